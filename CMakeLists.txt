@@ -33,7 +33,8 @@ pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 foreach(folder base loader/common loader/source loader/image loader/ceiling loader/device loader loader/scan faults/data faults/cuda faults
-    reports triage lab lab/suite lab/gate lab/bench lab/reproduce rescue reproducers scenarios cli python examples)
+    reports triage lab lab/suite lab/gate lab/bench lab/reproduce rescue reproducers scenarios bench/subjects cli
+    python examples)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,8 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/memory_main\\.c$")
 add_library(bench STATIC ${sources})
 target_link_libraries(bench PUBLIC lab m)
 
-add_subdirectory(subjects)
-add_dependencies(bench bench-reference bench-ceiling bench-memory)
+add_executable(bench-memory memory_main.c ${PROJECT_SOURCE_DIR}/faults/agent/proc.c)
+target_link_libraries(bench-memory PRIVATE base)
+set_target_properties(bench-memory PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_LIBEXEC_DIR})
+add_dependencies(bench bench-memory)
 
 loaderlab_unit_tests(bench bench)

@@ -5,7 +5,7 @@
 
 struct contender {
     const char *name;
-    const char *program, *variant; /* see subjects/stopwatch.h */
+    const char *program, *variant; /* see bench/subjects/stopwatch.h */
     int64_t shm;                   /* bytes; 0 is ample */
     const char *environment;       /* of ci/peers, for a program in Python */
     const char *remedy;            /* how to get it */

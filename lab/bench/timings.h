@@ -9,8 +9,7 @@ struct timings {
     struct values rates, cpu_per_image, first_batches, latencies;
 };
 
-/* `answer` is as in subjects/stopwatch.h, and has more than `warm_up` batches; that is 1 or more.
- */
+/* `answer` (bench/subjects/stopwatch.h) has more than `warm_up` batches, which is 1 or more. */
 void timings_add(struct timings *timings, const json_t *answer, size_t warm_up);
 /* `first` is the subject to hold against this one, round by round; it may be NULL. */
 json_t *timings_json(const struct timings *timings, const struct timings *first);

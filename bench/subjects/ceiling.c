@@ -2,7 +2,7 @@
  * A batch is complete whenever that many more images are. */
 #include "loader/ceiling/ceiling.h"
 #include "base/text.h"
-#include "lab/bench/subjects/stopwatch.h"
+#include "bench/subjects/stopwatch.h"
 #include "loader/image/geometry.h"
 #include "loader/source/source.h"
 

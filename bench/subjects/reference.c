@@ -1,5 +1,5 @@
 /* The reference loader from C, with `processes` or `threads`. */
-#include "lab/bench/subjects/stopwatch.h"
+#include "bench/subjects/stopwatch.h"
 
 #include <loaderlab.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "lab/bench/subjects/stopwatch.h"
+#include "bench/subjects/stopwatch.h"
 
 #include "base/clock.h"
 #include "base/files.h"
