@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(loaderlab VERSION 0.1.0 LANGUAGES C)
+# The one place that states the version: pyproject.toml reads this line.
+project(loaderlab VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Makes data loaders fail on demand, and judges the result")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -22,20 +24,13 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(CTest)
+include(cmake/Dependencies.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Preload.cmake)
 include(cmake/Tests.cmake)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-
-foreach(folder base loader/common loader/source loader/image loader/ceiling loader/device loader loader/scan faults/data faults/cuda faults
-    reports triage lab lab/suite lab/gate lab/bench lab/reproduce rescue reproducers scenarios bench/subjects cli
-    python examples)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder base loader/common loader/source loader/image loader/ceiling loader/device loader
+    loader/scan faults/data faults/cuda faults reports triage lab lab/suite lab/gate lab/bench
+    lab/reproduce rescue reproducers scenarios bench/subjects cli python examples packaging)
+  add_subdirectory(${folder})
 endforeach()

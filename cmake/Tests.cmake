@@ -1,8 +1,3 @@
-if(BUILD_TESTING)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-endif()
-
 # Makes each tests/test_*.c of the calling folder a cmocka test, linked with the given libraries
 # and with the folder's tests/support_*.c.
 function(loaderlab_unit_tests prefix)

@@ -1,5 +1,3 @@
-pkg_check_modules(SECCOMP REQUIRED libseccomp)
-
 # What the agent and the host both speak. It links nothing itself, since the agent is static.
 file(GLOB common_sources CONFIGURE_DEPENDS *.c)
 add_library(faults_common STATIC ${common_sources} sandbox/mounts.c sandbox/settings.c)

@@ -1,5 +1,3 @@
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c fit/*.c judge/*.c trace/*.c sweep/*.c)
 add_library(lab STATIC ${sources})
 target_link_libraries(lab PUBLIC faults reports PRIVATE triage PkgConfig::PCRE2 PkgConfig::XXHASH)

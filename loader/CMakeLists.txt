@@ -7,7 +7,7 @@ target_link_libraries(loader_engine PUBLIC loader_source loader_image loader_dev
 
 add_library(loaderlab SHARED)
 target_link_libraries(loaderlab PRIVATE loader_engine)
-target_include_directories(loaderlab PUBLIC include)
+target_include_directories(loaderlab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # nodelete: a thread that is stuck in storage may outlive its loader, and needs its code.
 target_link_options(loaderlab PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:--as-needed
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loaderlab.map)

@@ -6,4 +6,6 @@ file(GLOB page CONFIGURE_DEPENDS page/*)
 set_source_files_properties(html.c PROPERTIES OBJECT_DEPENDS "${page}"
   COMPILE_DEFINITIONS PAGE_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}/page")
 
+loaderlab_share(baselines FROM baselines)
+
 loaderlab_unit_tests(reports reports)

@@ -1,5 +1,3 @@
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(triage STATIC ${sources})
 target_link_libraries(triage PUBLIC base PkgConfig::JANSSON PRIVATE PkgConfig::PCRE2)

@@ -1,5 +1,5 @@
 # The programs that `loaderlab bench` measures.
-loaderlab_share(bench)
+loaderlab_share(bench WITHOUT *.c *.h)
 
 add_executable(bench-reference reference.c stopwatch.c)
 target_link_libraries(bench-reference PRIVATE loaderlab base)

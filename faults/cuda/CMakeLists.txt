@@ -27,6 +27,7 @@ foreach(major 12 13)
     add_dependencies(cuda_stand_in ${target})
   endforeach()
   target_link_libraries(cuda_model_${major} PRIVATE cuda_model_driver)
+  set_target_properties(cuda_model_${major} PROPERTIES INSTALL_RPATH $ORIGIN)
 endforeach()
 
 loaderlab_unit_tests(cuda cuda_model_13 cuda_model_driver)

@@ -1,5 +1,3 @@
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(faults_data STATIC ${sources})
 target_link_libraries(faults_data PUBLIC base PkgConfig::JPEG PkgConfig::XXHASH PkgConfig::ARCHIVE)

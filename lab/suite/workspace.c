@@ -23,8 +23,8 @@ static int check_tools(struct error *err)
     for (size_t i = 0; i < ARRAY_LENGTH(tools); i++) {
         AUTO_FREE char *path = program_find(tools[i]);
         if (!path)
-            return error_set(err, ERROR_UNSUPPORTED, "the suite needs %s: install that package",
-                             tools[i]);
+            return error_set(err, ERROR_UNSUPPORTED, "the suite needs %s (apt-get install %s)",
+                             tools[i], tools[i]);
     }
     return 0;
 }

@@ -1,8 +1,6 @@
-find_package(PNG REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(loader_image STATIC ${sources})
-target_link_libraries(loader_image PUBLIC loader_common PkgConfig::JPEG PNG::PNG m)
+target_link_libraries(loader_image PUBLIC loader_common PkgConfig::JPEG PkgConfig::PNG m)
 # A fused multiply-add rounds differently, and output must not depend on the machine.
 target_compile_options(loader_image PRIVATE -ffp-contract=off)
 

@@ -10,9 +10,7 @@ import re
 from typing import Any
 
 from . import errors
-
-# The package holds an installation's bin/, include/ and lib/.
-PREFIX = os.path.dirname(os.path.abspath(__file__))
+from ._installation import PREFIX, explain_missing_libraries, installed
 
 _HEADERS = ("loaderlab/types.h", "loaderlab.h")
 _NOT_FOR_CFFI = re.compile(r"^#ifdef __cplusplus\n.*?^#endif$|^#[^\n]*", re.MULTILINE | re.DOTALL)
@@ -34,16 +32,6 @@ _ERROR_TYPES: dict[str, type[errors.LoaderError]] = {
 }
 
 
-def _installed(relative: str) -> str:
-    path = os.path.realpath(os.path.join(PREFIX, relative))
-    if not os.path.exists(path):
-        raise ImportError(
-            f"{PREFIX} has no {relative}: install loaderlab with pip, or build it and put "
-            "build/python on PYTHONPATH"
-        )
-    return path
-
-
 class Library:
     """The loaded library: `lib` has its functions and constants, `ffi` its types."""
 
@@ -53,13 +41,19 @@ class Library:
         except ImportError as error:
             raise ImportError("loaderlab.Loader needs CFFI: pip install cffi") from error
         for header in _HEADERS:
-            with open(_installed(f"include/{header}"), encoding="utf-8") as file:
+            with open(installed(f"include/{header}"), encoding="utf-8") as file:
                 self.ffi.cdef(_NOT_FOR_CFFI.sub("", file.read()))
         self.ffi.cdef("void *malloc(size_t); void free(void *);")
-        self.lib: Any = self.ffi.dlopen(_installed("lib/libloaderlab.so"))
+        # It is linked with libloaderlab, and so knows that library's folder, which varies.
+        path = installed("lib/loaderlab/libloaderlab_dlpack.so")
+        try:
+            self.lib: Any = self.ffi.dlopen(path)
+        except OSError as error:
+            worker = os.path.join(PREFIX, "libexec/loaderlab/loaderlab-worker")
+            raise ImportError(explain_missing_libraries(worker) or str(error)) from error
         self.libc: Any = self.ffi.dlopen(None)
         # Not through CFFI, which can neither keep the GIL nor return a Python object.
-        self._capsule = ctypes.PyDLL(_installed("lib/libloaderlab_dlpack.so")).ll_dlpack_capsule
+        self._capsule = ctypes.PyDLL(path).ll_dlpack_capsule
         self._capsule.restype = ctypes.py_object
         self._capsule.argtypes = (ctypes.c_void_p, ctypes.c_bool, ctypes.c_bool, ctypes.c_void_p)
 

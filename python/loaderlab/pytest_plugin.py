@@ -1,7 +1,6 @@
 """The `loaderlab` fixture: runs a command under limits and faults, and returns the record.
 
-An installed loaderlab registers this plugin by itself. From a build tree, give pytest
-`-p loaderlab.pytest_plugin`.
+pip registers this plugin. Without pip, give pytest `-p loaderlab.pytest_plugin`.
 """
 
 from __future__ import annotations
@@ -19,7 +18,7 @@ from typing import Any
 
 import pytest
 
-from ._native import PREFIX
+from ._installation import PREFIX
 
 _CANNOT_RUN_HERE = 77
 _LONGEST_NAME = 120
