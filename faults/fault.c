@@ -1,5 +1,6 @@
 #include "faults/fault.h"
 
+#include "base/names.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -11,18 +12,26 @@ enum {
     ERRNO_LIMIT = 4095,
 };
 
+const char *const who_names[] = {"main", "worker", "any", "all", NULL};
+
 /* A number, or a name that `name_of` gives for one. */
 static int parse_named(const char *text, const char *(*name_of)(int), int limit, const char *what,
                        int64_t *value, struct error *err)
 {
     if (isdigit((unsigned char)*text))
         return parse_integer(text, 1, limit, value, err);
+    AUTO_STRINGS struct strings names = {0};
     for (*value = 1; *value <= limit; ++*value) {
         const char *name = name_of((int)*value);
         if (name && strcasecmp(name, text) == 0)
             return 0;
+        if (name)
+            strings_add(&names, name);
     }
-    return error_set(err, ERROR_INPUT, "'%s' is not %s", text, what);
+    /* They are too many to list. */
+    AUTO_FREE char *guess = names_guess(&names, text);
+    return guess ? names_refuse(&names, text, what, err)
+                 : error_set(err, ERROR_INPUT, "'%s' is not %s", text, what);
 }
 
 static int parse_errno(const char *text, int64_t *value, struct error *err)
@@ -66,13 +75,13 @@ static int parse_action(struct fault *fault, char *field, struct error *err)
     int action = action_find(name);
     const struct point_info *point = &points[fault->point];
     if (action < 0 || !(point->actions & ACTION_BIT(action))) {
-        AUTO_TEXT struct text known = {0};
+        AUTO_STRINGS struct strings known = {0};
         for (int i = 0; actions[i].name; i++) {
             if (point->actions & ACTION_BIT(i))
-                text_addf(&known, "%s%s", known.length ? ", " : "", actions[i].name);
+                strings_add(&known, actions[i].name);
         }
-        return error_set(err, ERROR_INPUT, "'%s' is not an action of %s, which has %s", name,
-                         point->name, text_get(&known));
+        AUTO_FREE char *what = xformat("an action of %s", point->name);
+        return names_refuse(&known, name, what, err);
     }
     fault->action = action;
     if (field)
@@ -124,10 +133,9 @@ static int parse_path(struct fault *fault, char *text, struct error *err)
 
 static int parse_who(struct fault *fault, char *text, struct error *err)
 {
-    static const char *const names[] = {"main", "worker", "any", "all", NULL};
-    int index = index_of(names, text);
+    int index = names_find(who_names, text, "a kind of process", err);
     if (index < 0)
-        return error_set(err, ERROR_INPUT, "'%s' is not main, worker, any or all", text);
+        return -1;
     fault->who = WHO_MAIN + index;
     return 0;
 }
@@ -152,6 +160,12 @@ static const struct filter {
     {"who", parse_who},   {"rank", parse_rank},        {"after", parse_after},
 };
 
+void fault_filter_names(struct strings *names)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
+        strings_add(names, filters[i].name);
+}
+
 static int parse_filter(struct fault *fault, char *field, unsigned *seen, struct error *err)
 {
     const char *name = strsep(&field, "=");
@@ -165,8 +179,9 @@ static int parse_filter(struct fault *fault, char *field, unsigned *seen, struct
         *seen |= 1U << i;
         return filters[i].parse(fault, field, err) < 0 ? error_prefix(err, "%s", name) : 0;
     }
-    return error_set(err, ERROR_INPUT,
-                     "'%s' is not a filter; there are when, prob, path, who, rank and after", name);
+    AUTO_STRINGS struct strings names = {0};
+    fault_filter_names(&names);
+    return names_refuse(&names, name, "a filter", err);
 }
 
 /* Cuts off the next field. A backslash keeps a colon in it, and the glob drops the backslash. */
@@ -182,13 +197,22 @@ static char *next_field(char **rest)
     return field;
 }
 
+int fault_parse_point(const char *name, struct error *err)
+{
+    int point = point_find(name);
+    if (point >= 0)
+        return point;
+    AUTO_STRINGS struct strings names = {0};
+    for (const struct point_info *known = points; known->name; known++)
+        strings_add(&names, known->name);
+    return names_refuse(&names, name, "a point", err);
+}
+
 static int parse_fields(char *rest, struct fault *fault, struct error *err)
 {
-    const char *name = next_field(&rest);
-    int point = point_find(name);
+    int point = fault_parse_point(next_field(&rest), err);
     if (point < 0)
-        return error_set(err, ERROR_INPUT, "'%s' is not a point; see 'loaderlab run --list-faults'",
-                         name);
+        return -1;
     fault->point = point;
     if (!rest)
         return error_set(err, ERROR_INPUT, "it has no action; write POINT:ACTION[:FILTER]...");

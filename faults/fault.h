@@ -12,6 +12,9 @@ enum who {
     WHO_ALL,
 };
 
+/* From WHO_MAIN on; NULL ends them. */
+extern const char *const who_names[];
+
 enum {
     FAULT_NO_VALUE = -1,
     FAULT_ANY_RANK = -1,
@@ -40,6 +43,9 @@ struct faults {
 int fault_parse(const char *spec, struct fault *fault, struct error *err);
 int faults_parse(const struct strings *specs, struct faults *faults, struct error *err);
 void faults_free(struct faults *faults);
+/* The enum point of that name, or -1. */
+int fault_parse_point(const char *name, struct error *err);
+void fault_filter_names(struct strings *names);
 
 /* Whether when= selects the matching call with this number, counted from 1. */
 bool fault_selects_call(const struct fault *fault, int64_t number);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/names.h"
 #include "base/resources.h"
 
 enum {
@@ -317,9 +318,8 @@ int triage_check_cause(const struct triage_rules *rules, const char *cause, stru
 {
     if (rules_cause(rules, cause))
         return 0;
-    AUTO_TEXT struct text ids = {0};
+    AUTO_STRINGS struct strings ids = {0};
     for (size_t i = 0; i < rules->cause_count; i++)
-        text_addf(&ids, "%s%s", i > 0 ? ", " : "", rules->causes[i].id);
-    return error_set(err, ERROR_INPUT, "'%s' is not a cause; choose from %s", cause,
-                     text_get(&ids));
+        strings_add(&ids, rules->causes[i].id);
+    return names_refuse(&ids, cause, "a cause", err);
 }

@@ -1,10 +1,13 @@
 #include "faults/data/spec.h"
 
+#include "base/names.h"
 #include "base/units.h"
 #include "faults/data/damage.h"
 
 #include <fnmatch.h>
 #include <string.h>
+
+const char *const damage_filter_names[] = {"count", "fraction", "path", "at", NULL};
 
 /* Ends the word at its "=", and returns what followed; NULL if it has none. */
 static const char *split_value(char *word)
@@ -45,16 +48,16 @@ static int parse_value(const char *text, struct damage_spec *spec, struct error 
 static int parse_kind(char *word, struct damage_spec *spec, struct error *err)
 {
     const char *value = split_value(word);
-    AUTO_TEXT struct text names = {0};
+    AUTO_STRINGS struct strings names = {0};
     for (const struct damage_kind *kind = damage_kinds; kind->name; kind++) {
         if (strcmp(kind->name, word) == 0) {
             spec->kind = kind;
             spec->parameters.amount = kind->default_amount;
             return value ? parse_value(value, spec, err) : 0;
         }
-        text_addf(&names, "%s%s", names.length ? ", " : "", kind->name);
+        strings_add(&names, kind->name);
     }
-    error_set(err, ERROR_INPUT, "unknown kind '%s'; the kinds are %s", word, text_get(&names));
+    names_refuse(&names, word, "a kind of damage", err);
     return -1;
 }
 
@@ -72,11 +75,9 @@ static int parse_quantity(const char *name, const char *value, struct damage_spe
 
 static int parse_filter(char *name, struct damage_spec *spec, struct error *err)
 {
-    static const char *const filters[] = {"count", "fraction", "path", "at", NULL};
     const char *value = split_value(name);
-    if (index_of(filters, name) < 0)
-        return error_set(err, ERROR_INPUT,
-                         "unknown filter '%s'; the filters are count, fraction, path, at", name);
+    if (names_find(damage_filter_names, name, "a filter", err) < 0)
+        return -1;
     if (!value || !*value)
         return error_set(err, ERROR_INPUT, "%s needs a value", name);
     if (strcmp(name, "at") == 0) {

@@ -11,6 +11,9 @@ struct damage_spec {
     char *glob;      /* NULL matches every file */
 };
 
+/* NULL ends them. */
+extern const char *const damage_filter_names[];
+
 int damage_spec_parse(const char *text, struct damage_spec *spec, struct error *err);
 /* Needed after a failed parse too. */
 void damage_spec_free(struct damage_spec *spec);

@@ -56,7 +56,7 @@ static void rejects_with_the_cause(void **state)
         {"read:short:when", "when needs a value"},
         {"read:short:when=1:when=2", "given twice"},
         {"read:short:prob=1.5", "prob"},
-        {"read:short:who=me", "'me' is not main"},
+        {"read:short:who=me", "'me' is not a kind of process; choose from main"},
         {"read:short:after=batch", "after"},
         {"read:short:", "is not a filter"},
         {"fork:error=EAGAIN:path=x", "concerns no file"},

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/names.h"
 #include "base/resources.h"
 #include "faults/history.h"
 #include "lab/execution.h"
@@ -29,13 +30,13 @@ const struct contender contenders[] = {
 
 const struct contender *contender_find(const char *name, struct error *err)
 {
-    AUTO_TEXT struct text names = {0};
+    AUTO_STRINGS struct strings names = {0};
     for (const struct contender *contender = contenders; contender->name; contender++) {
         if (strcmp(contender->name, name) == 0)
             return contender;
-        text_addf(&names, "%s%s", names.length ? ", " : "", contender->name);
+        strings_add(&names, contender->name);
     }
-    error_set(err, ERROR_INPUT, "there is no subject '%s'; there are %s", name, text_get(&names));
+    names_refuse(&names, name, "a subject", err);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "lab/reproduce/catalog.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/resources.h"
 #include "faults/data/make.h"
 #include "reports/outcome.h"
@@ -173,14 +174,25 @@ void catalog_free(struct catalog *catalog)
 
 const struct cause *catalog_find(const struct catalog *catalog, const char *name, struct error *err)
 {
-    AUTO_TEXT struct text names = {0};
+    AUTO_STRINGS struct strings names = {0};
     for (size_t i = 0; i < catalog->count; i++) {
         if (strcmp(catalog->causes[i].name, name) == 0)
             return &catalog->causes[i];
-        text_addf(&names, "%s%s", i > 0 ? ", " : "", catalog->causes[i].name);
+        strings_add(&names, catalog->causes[i].name);
     }
-    error_set(err, ERROR_INPUT, "unknown cause '%s'; the causes are %s", name, text_get(&names));
+    names_refuse(&names, name, "a cause", err);
     return NULL;
+}
+
+void catalog_variant_names(const struct catalog *catalog, struct strings *names)
+{
+    for (const struct cause *cause = catalog->causes; cause < catalog->causes + catalog->count;
+         cause++) {
+        for (size_t i = 0; i < cause->variant_count; i++) {
+            if (!strings_contain(names, cause->variants[i].name))
+                strings_add(names, cause->variants[i].name);
+        }
+    }
 }
 
 char *cause_variant_names(const struct cause *cause)

@@ -50,5 +50,7 @@ const struct cause *catalog_find(const struct catalog *catalog, const char *name
                                  struct error *err);
 const struct variant *cause_find_variant(const struct cause *cause, const char *name,
                                          struct error *err);
+/* Adds the name of each framework in which any cause has a reproducer. */
+void catalog_variant_names(const struct catalog *catalog, struct strings *names);
 /* "c, torch"; the caller frees it. */
 char *cause_variant_names(const struct cause *cause);

@@ -1,5 +1,7 @@
 #include "lab/reproduce/choose.h"
 
+#include "base/names.h"
+
 static void add(struct choice *choice, const struct variant *variant)
 {
     choice->variants =
@@ -24,6 +26,11 @@ static int add_cause(struct choice *choice, const struct cause *cause, const cha
 int choice_make(const struct catalog *catalog, const struct strings *causes, const char *with,
                 struct choice *choice, struct error *err)
 {
+    AUTO_STRINGS struct strings frameworks = {0};
+    catalog_variant_names(catalog, &frameworks);
+    strings_add(&frameworks, EVERY_VARIANT);
+    if (with && !strings_contain(&frameworks, with))
+        return names_refuse(&frameworks, with, "a framework that has reproducers", err);
     for (size_t i = 0; i < causes->count; i++) {
         const struct cause *cause = catalog_find(catalog, causes->items[i], err);
         if (!cause || add_cause(choice, cause, with, err) < 0)
@@ -31,11 +38,7 @@ int choice_make(const struct catalog *catalog, const struct strings *causes, con
     }
     for (size_t i = 0; causes->count == 0 && i < catalog->count; i++)
         add_cause(choice, &catalog->causes[i], with, err);
-    if (choice->count == 0)
-        return error_set(err, ERROR_INPUT,
-                         "no cause has a reproducer with '%s'; see 'loaderlab reproduce --list'",
-                         with);
-    return 0;
+    return choice->count > 0 ? 0 : error_set(err, ERROR_INPUT, "there is no reproducer");
 }
 
 void choice_free(struct choice *choice)

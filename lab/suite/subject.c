@@ -1,6 +1,7 @@
 #include "lab/suite/subject.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "lab/suite/script.h"
 
 #include <string.h>
@@ -12,23 +13,28 @@ static int stem_length(const char *file)
     return (int)(strlen(file) - (ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
 }
 
+int subject_names(const char *built_in, struct strings *names, struct error *err)
+{
+    AUTO_FREE char *folder = xformat("%s/subjects", built_in);
+    AUTO_STRINGS struct strings files = {0};
+    if (directory_list(folder, &files, err) < 0)
+        return -1;
+    for (size_t i = 0; i < files.count; i++) {
+        if (ends_with(files.items[i], SUFFIX))
+            strings_adopt(names, xformat("%.*s", stem_length(files.items[i]), files.items[i]));
+    }
+    return 0;
+}
+
 /* The path of the adapter for a built-in subject, or NULL with the names that there are. */
 static char *find_built_in(const char *built_in, const char *name, struct error *err)
 {
-    AUTO_FREE char *folder = xformat("%s/subjects", built_in);
-    AUTO_FREE char *wanted = xformat("%s" SUFFIX, name);
-    AUTO_STRINGS struct strings files = {0};
-    AUTO_TEXT struct text known = {0};
-    if (directory_list(folder, &files, err) < 0)
+    AUTO_STRINGS struct strings names = {0};
+    if (subject_names(built_in, &names, err) < 0)
         return NULL;
-    if (strings_contain(&files, wanted))
-        return xformat("%s/%s", folder, wanted);
-    for (size_t i = 0; i < files.count; i++) {
-        if (ends_with(files.items[i], SUFFIX))
-            text_addf(&known, "%.*s, ", stem_length(files.items[i]), files.items[i]);
-    }
-    error_set(err, ERROR_INPUT, "unknown subject '%s': give %sor the path of an adapter", name,
-              text_get(&known));
+    if (strings_contain(&names, name))
+        return xformat("%s/subjects/%s" SUFFIX, built_in, name);
+    names_refuse(&names, name, "a subject, or the path of an adapter", err);
     return NULL;
 }
 

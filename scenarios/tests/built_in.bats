@@ -77,6 +77,6 @@ fickle() {
   for script in matrix "repeat 2" backends; do
     # shellcheck disable=SC2086
     run -2 "$ROOT"/ci/$script --subject nobody
-    assert_regex "${lines[-1]}" "^loaderlab: unknown subject 'nobody'"
+    assert_regex "${lines[-1]}" "^loaderlab: 'nobody' is not a subject"
   done
 }

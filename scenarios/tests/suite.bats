@@ -184,7 +184,7 @@ END
   done <<'END'
 --shm 1m,lots|lots
 --shard 4/3|is not I/N
---subject nobody|unknown subject 'nobody'
+--subject nobody|'nobody' is not a subject
 --subject reference:wings|it has no feature 'wings'
 --subject half.bash|must define adapter_describe
 --subject reference --subject reference|two subjects

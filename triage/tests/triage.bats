@@ -129,7 +129,7 @@ END
   run -1 loaderlab triage --expect-cause worker-oom <<<"$BUS_ERROR"
   assert_line 'loaderlab: the cause is shm-exhausted, not worker-oom'
   run loaderlab triage --expect-cause oom <<<"$BUS_ERROR"
-  assert_usage_error "'oom' is not a cause; choose from unknown, none, "
+  assert_usage_error "'oom' is not a cause; did you mean worker-oom?"
 }
 
 @test "quoted text cannot act in a terminal" {

@@ -7,11 +7,11 @@ static void rejects_with_the_reason(void **state)
 {
     (void)state;
     static const char *const rejected[][2] = {
-        {"", "unknown kind ''"},
-        {"cut", "the kinds are cut-header, cut-scan"},
+        {"", "'' is not a kind of damage; choose from cut-header, "},
+        {"cut", "did you mean cut-header, cut-scan, cut-tail or cut-eoi?"},
         {"cut-scan=5", "cut-scan takes no value"},
-        {"cut-scan:", "unknown filter ''"},
-        {"cut-scan:when=3", "unknown filter 'when'"},
+        {"cut-scan:", "'' is not a filter"},
+        {"cut-scan:when=3", "'when' is not a filter"},
         {"cut-scan:count", "count needs a value"},
         {"cut-scan:count=0", "0"},
         {"cut-scan:count=1:fraction=1%", "give count or fraction, once"},

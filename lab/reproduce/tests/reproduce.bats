@@ -181,9 +181,9 @@ END
   done <<'END'
 |give causes, --all or --list
 shm-exhausted --all|give causes, --all or --list
-shm|unknown cause 'shm'; the causes are corrupt-image,
+shm|'shm' is not a cause; did you mean shm-exhausted, 
 fd-exhausted --with c|it has torch
---all --with caffe|no cause has a reproducer with 'caffe'
+--all --with caffe|'caffe' is not a framework that has reproducers
 fd-exhausted --python absent/python|there is no program absent/python
 shm-exhausted --data .|--data goes with a command
 shm-exhausted --fault nonsense|nonsense
