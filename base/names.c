@@ -48,6 +48,9 @@ static bool is_part(const char *part, const char *whole)
  * and "pytorch" for "torch"; then more slips, in up to a third of the letters. */
 static size_t unlikeness(const char *name, const char *word)
 {
+    /* An option's dashes would make any two short names look alike. */
+    name += strspn(name, "-");
+    word += strspn(word, "-");
     size_t distance = edit_distance(name, word);
     bool is_slip = distance * 3 <= MAX(strlen(name), strlen(word));
     if (is_slip && distance <= 1)

@@ -5,6 +5,20 @@
 #include <stdarg.h>
 #include <string.h>
 
+const char *command_word(const struct command *command)
+{
+    const char *blank = strrchr(command->name, ' ');
+    return blank ? blank + 1 : command->name;
+}
+
+char *command_title(const struct command *command, char separator)
+{
+    char *title = xformat("loaderlab%s%s", *command->name ? " " : "", command->name);
+    for (char *blank = title; (blank = strchr(blank, ' ')); blank++)
+        *blank = separator;
+    return title;
+}
+
 int command_fail(const struct error *err)
 {
     AUTO_TEXT struct text line = {0};

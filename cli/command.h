@@ -1,7 +1,7 @@
 /* A subcommand, and what all of them share: exit statuses, error lines and --json. */
 #pragma once
 
-#include "base/error.h"
+#include "base/strings.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -13,15 +13,27 @@ enum {
     STATUS_INCONCLUSIVE = 3,
 };
 
+/* Adds what could stand where `word` is being typed. It need not leave out what does not match. */
+typedef void completer(struct strings *values, const char *word);
+
+/* Its --help and its man page are made from this, and from its option tables. */
 struct command {
-    const char *name;
+    const char *name;     /* all that follows "loaderlab", as "data make" */
     const char *summary;  /* one line */
-    const char *usage;    /* what follows "loaderlab NAME" */
-    const char *examples; /* one command a line */
+    const char *usage;    /* what follows the name; one form a line */
+    const char *details;  /* one paragraph a line; may be NULL */
+    const char *examples; /* one command, or comment, a line */
+    const char *page;     /* where in docs/ there is more; may be NULL */
     /* argv[0] is the name. Returns the exit status. */
     int (*run)(const struct command *self, int argc, char **argv);
+    const struct command *const *subcommands; /* for `dispatch`; NULL ends them */
+    completer *complete;                      /* for its operands, unless they are files */
 };
 
+/* The last word of its name. */
+const char *command_word(const struct command *command);
+/* "loaderlab data make", with `separator` between the words. The caller frees it. */
+NEVER_NULL char *command_title(const struct command *command, char separator);
 /* Prints the error as one line and returns its exit status. */
 int command_fail(const struct error *err);
 /* Prints one line and exits with status 2: for use before anything needs cleaning up. */

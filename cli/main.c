@@ -1,6 +1,6 @@
 /* The loaderlab command: finds the subcommand and runs it. */
 #include "base/interrupt.h"
-#include "cli/command.h"
+#include "cli/dispatch.h"
 
 #include <string.h>
 
@@ -15,36 +15,34 @@ static const struct command *const commands[] = {
     NULL,
 };
 
-static void print_help(void)
-{
-    puts("Usage: loaderlab COMMAND [OPTIONS]\n\n"
-         "Breaks a data loader on purpose and checks every sample that it delivers.\n\n"
-         "Commands:");
-    for (const struct command *const *command = commands; *command; command++)
-        printf("  %-10s %s\n", (*command)->name, (*command)->summary);
-    puts("\n'loaderlab COMMAND --help' gives each command's options and examples.");
-}
+static const struct command loaderlab = {
+    .name = "",
+    .summary = "Break a data loader on purpose, and check every sample that it delivers",
+    .usage = "COMMAND [OPTIONS]\n"
+             "COMMAND --help\n"
+             "--version",
+    .details = "The exit status is 0 if all was as expected, 1 if not, 2 for wrong usage or input, "
+               "3 if the result is inconclusive, and 77 if it cannot run here.\n"
+               "The sandbox of a trial sets limits. It is no defence against hostile code.",
+#ifndef FIRST_AID
+    .examples = "# Every scenario, on the reference loader or on your own script\n"
+                "loaderlab suite\n"
+                "loaderlab suite --watch torch --stop-after 50batches -- python train.py\n"
+                "# From a bug report to its cause, and to that failure on demand\n"
+                "loaderlab triage report.txt\n"
+                "loaderlab reproduce shm-exhausted",
+#endif
+    .subcommands = commands,
+};
 
 int main(int argc, char **argv)
 {
-    if (argc < 2)
-        command_usage_error("no command given; see 'loaderlab --help'");
-    const char *name = argv[1];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
-        print_help();
-        return STATUS_AS_EXPECTED;
-    }
-    if (strcmp(name, "--version") == 0) {
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         puts("loaderlab " LOADERLAB_VERSION);
         return STATUS_AS_EXPECTED;
     }
-    for (const struct command *const *command = commands; *command; command++) {
-        if (strcmp(name, (*command)->name) == 0) {
-            int status = (*command)->run(*command, argc - 1, argv + 1);
-            fflush(stdout);
-            interrupt_finish();
-            return status;
-        }
-    }
-    command_usage_error("unknown command '%s'; see 'loaderlab --help'", name);
+    int status = dispatch(&loaderlab, argc, argv);
+    fflush(stdout);
+    interrupt_finish();
+    return status;
 }

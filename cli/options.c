@@ -2,7 +2,10 @@
 #include "cli/options.h"
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/units.h"
+#include "cli/complete.h"
+#include "cli/help.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -58,15 +61,11 @@ int option_duration(const struct option_spec *spec, const char *value, struct er
 
 int option_choice(const struct option_spec *spec, const char *value, struct error *err)
 {
-    int index = index_of(spec->choices, value);
-    if (index >= 0) {
-        *(int *)spec->target = index;
-        return 0;
-    }
-    AUTO_TEXT struct text choices = {0};
-    for (size_t i = 0; spec->choices[i]; i++)
-        text_addf(&choices, "%s%s", i > 0 ? ", " : "", spec->choices[i]);
-    return error_set(err, ERROR_INPUT, "'%s' is not one of %s", value, text_get(&choices));
+    int index = names_find(spec->choices, value, "one of its values", err);
+    if (index < 0)
+        return -1;
+    *(int *)spec->target = index;
+    return 0;
 }
 
 /* Checked now, so that a typing mistake does not cost the result of a long run. */
@@ -96,34 +95,36 @@ void arguments_refuse_operands(const struct arguments *arguments)
                             arguments->operands.items[0]);
 }
 
-static void print_help(const struct command *command, const struct option_spec *const *tables)
+const struct option_spec *option_find(const struct option_spec *const *tables, const char *word)
 {
-    printf("Usage: loaderlab %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
-           command->summary);
-    for (; *tables; tables++) {
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    for (; *tables && starts_with(name, "--"); tables++) {
         for (const struct option_spec *spec = *tables; spec->name; spec++) {
-            AUTO_FREE char *form =
-                xformat("--%s %s", spec->name, spec->value_name ? spec->value_name : "");
-            printf("  %-28s %s\n", form, spec->help);
-        }
-    }
-    AUTO_STRINGS struct strings examples = {0};
-    strings_split(&examples, command->examples, '\n');
-    puts("\nExamples:");
-    for (size_t i = 0; i < examples.count; i++)
-        printf("  %s\n", examples.items[i]);
-}
-
-static const struct option_spec *find_option(const struct option_spec *const *tables,
-                                             const char *word)
-{
-    for (; *tables && starts_with(word, "--"); tables++) {
-        for (const struct option_spec *spec = *tables; spec->name; spec++) {
-            if (strcmp(spec->name, word + 2) == 0)
+            if (strcmp(spec->name, name + 2) == 0)
                 return spec;
         }
     }
     return NULL;
+}
+
+void option_names(const struct option_spec *const *tables, struct strings *names)
+{
+    for (; *tables; tables++) {
+        for (const struct option_spec *spec = *tables; spec->name; spec++)
+            strings_adopt(names, xformat("--%s", spec->name));
+    }
+    strings_add(names, "--help");
+}
+
+static _Noreturn void refuse_option(const struct command *command,
+                                    const struct option_spec *const *tables, const char *word)
+{
+    AUTO_STRINGS struct strings names = {0};
+    option_names(tables, &names);
+    const char *guess = names_guess(&names, word);
+    if (guess)
+        command_usage_error("unknown option %s; did you mean %s?", word, guess);
+    command_usage_error("unknown option %s; see 'loaderlab %s --help'", word, command->name);
 }
 
 /* Parses the option at words[0] and returns how many words it took. */
@@ -132,9 +133,9 @@ static int parse_option(const struct command *command, const struct option_spec 
 {
     const char *equals = strchrnul(words[0], '=');
     AUTO_FREE char *name = xstrndup(words[0], (size_t)(equals - words[0]));
-    const struct option_spec *spec = find_option(tables, name);
+    const struct option_spec *spec = option_find(tables, name);
     if (!spec)
-        command_usage_error("unknown option %s; see 'loaderlab %s --help'", name, command->name);
+        refuse_option(command, tables, name);
     if (*equals && !spec->value_name)
         command_usage_error("%s takes no value", name);
 
@@ -152,6 +153,10 @@ static int parse_option(const struct command *command, const struct option_spec 
 struct arguments options_parse(const struct command *command, int argc, char **argv,
                                const struct option_spec *const *tables)
 {
+    if (argc > 1 && strcmp(argv[1], COMPLETE_FLAG) == 0) {
+        complete_print(command, tables, argv + 2);
+        exit(STATUS_AS_EXPECTED);
+    }
     struct arguments arguments = {0};
     for (int i = 1; i < argc;) {
         const char *word = argv[i];
@@ -159,10 +164,8 @@ struct arguments options_parse(const struct command *command, int argc, char **a
             strings_add_all(&arguments.command, (const char *const *)argv + i + 1);
             break;
         }
-        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            print_help(command, tables);
+        if (help_serve(word, command, tables))
             exit(STATUS_AS_EXPECTED);
-        }
         if (word[0] == '-' && word[1])
             i += parse_option(command, tables, argv + i, &arguments.options);
         else

@@ -1,4 +1,4 @@
-/* Options as a table, from which both parsing and --help follow. */
+/* Options as a table, from which parsing, --help, the man pages and completion follow. */
 #pragma once
 
 #include "base/strings.h"
@@ -12,11 +12,13 @@ typedef int option_parser(const struct option_spec *spec, const char *value, str
 struct option_spec {
     const char *name;       /* without the dashes; NULL ends a table */
     const char *value_name; /* NULL if it takes no value */
-    const char *help;
+    const char *help;       /* with the default in brackets */
     option_parser *parse;
     void *target;
     int64_t min, max;           /* for option_integer; min also for sizes and durations */
-    const char *const *choices; /* for option_choice, NULL-terminated */
+    const char *const *choices; /* NULL-terminated; help lists them after its text */
+    completer *complete;        /* for values that are neither choices nor paths */
+    const char *heading;        /* in help, a group of options begins here */
 };
 
 option_parser option_flag;     /* bool */
@@ -33,6 +35,11 @@ option_parser option_output;   /* const char *: "-", or a file that can be made 
         "json", "FILE", "write the result as JSON; - is standard output", option_output, \
             .target = (path)                                                             \
     }
+
+/* `word` is "--name" or "--name=value", and NULL ends `tables`. NULL if there is no such option. */
+const struct option_spec *option_find(const struct option_spec *const *tables, const char *word);
+/* Adds each as "--name". */
+void option_names(const struct option_spec *const *tables, struct strings *names);
 
 struct arguments {
     struct strings operands; /* before "--" */

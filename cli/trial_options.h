@@ -9,8 +9,9 @@
 struct option_spec *trial_options(struct trial *trial);
 option_parser option_shm; /* struct limits */
 
+#define LIMITS_HEADING "Limits of a trial"
 #define OPTION_SHM(limits)                                                                  \
     {                                                                                       \
         "shm", "SIZE|ro|none", "the size of /dev/shm, or read-only, or absent", option_shm, \
-            .target = (limits)                                                              \
+            .target = (limits), .heading = LIMITS_HEADING                                   \
     }

@@ -1,6 +1,7 @@
 #include "lab/bench/bench.h"
 #include "base/clock.h"
 #include "cli/options.h"
+#include "cli/values.h"
 
 static int option_subjects(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -44,7 +45,7 @@ static int run(const struct command *self, int argc, char **argv)
     const char *json = NULL;
     const struct option_spec options[] = {
         {"subject", "NAME,...", "measure only these; the first is held against the others (all)",
-         option_subjects, .target = &bench.subjects},
+         option_subjects, .target = &bench.subjects, .complete = complete_contenders},
         {"samples", "N", "repeat the photos, or pick among them, to make so many (4000)",
          option_integer, &bench.samples, .min = 2, .max = 10000000},
         {"batch", "N", "samples in a batch (64)", option_integer, &bench.batch, .min = 1,
@@ -61,8 +62,8 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &bench.budget, .min = MILLISECOND},
         {"python", "PROGRAM", "the interpreter that has the frameworks (those of ci/peers)",
          option_string, .target = &bench.python},
-        {"backend", "KIND", "auto (the default), bwrap, docker or none", option_choice,
-         &bench.backend, .choices = backend_names},
+        {"backend", "NAME", "the sandbox (auto)", option_choice, &bench.backend,
+         .choices = backend_names},
         OPTION_JSON(&json),
         {0},
     };
@@ -78,10 +79,13 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_bench = {
     .name = "bench",
-    .summary = "Give the same work to the reference, libjpeg-turbo, DALI and PyTorch, and compare",
+    .summary = "Compare the reference loader with libjpeg-turbo, DALI and PyTorch",
     .usage = "PHOTOS [OPTIONS]",
+    .details = "Each loads the JPEG files below PHOTOS, with the same transforms, in alternating "
+               "rounds. A framework that is not installed is skipped.",
     .examples = "loaderlab bench photos\n"
                 "loaderlab bench photos --subject reference,torch-pillow --workers 8 --rounds 9\n"
                 "loaderlab bench photos --python .venv/bin/python --json bench.json",
+    .page = "performance.md",
     .run = run,
 };

@@ -2,7 +2,9 @@
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "cli/dispatch.h"
 #include "cli/options.h"
+#include "cli/values.h"
 #include "faults/data/damage.h"
 #include "faults/data/make.h"
 
@@ -67,8 +69,8 @@ static int run_make(const struct command *self, int argc, char **argv)
          .target = &recipe.exact_size},
         {"seed", "N", "the same seed gives the same bytes (0)", option_integer, &recipe.seed,
          .max = INT64_MAX},
-        {"format", "FORMAT", "folder (the default), recordio, webdataset or list", option_choice,
-         &recipe.format, .choices = dataset_format_names},
+        {"format", "FORMAT", "how they are stored (folder)", option_choice, &recipe.format,
+         .choices = dataset_format_names},
         OPTION_JSON(&json_path),
         {0},
     };
@@ -107,8 +109,8 @@ static int run_damage(const struct command *self, int argc, char **argv)
     int64_t seed = 0;
     const char *json_path = NULL;
     const struct option_spec options[] = {
-        {"damage", "KIND[:FILTER]...", "what to do, and to which files; may be repeated",
-         option_repeated, .target = &specs},
+        {"damage", "SPEC", "KIND[=VALUE][:FILTER]...; may be repeated", option_repeated,
+         .target = &specs, .complete = complete_damage},
         {"seed", "N", "chooses the files (0)", option_integer, &seed, .max = INT64_MAX},
         OPTION_JSON(&json_path),
         {0},
@@ -135,42 +137,31 @@ static const struct command make = {
     .summary = "Write a seeded set of photo-like JPEGs into a new or empty directory",
     .usage = "DIR [OPTIONS]",
     .examples = MAKE_EXAMPLES,
+    .page = "data.md",
     .run = run_make,
 };
 
 static const struct command damage = {
     .name = "data damage",
-    .summary = "Make a damaged copy of a directory or a file, and list what was damaged.\n\n"
-               "Kinds for JPEGs:    cut-header, cut-scan, cut-tail, cut-eoi, empty\n"
-               "Kinds for any file: truncate[=SIZE|PERCENT], zero[=BYTES], flip[=BITS], delete\n"
-               "Filters:            count=N (1), fraction=F, path=GLOB, at=OFFSET|PERCENT",
+    .summary = "Make a damaged copy of a directory or a file, and list what was damaged",
     .usage = "SRC DST --damage SPEC... [OPTIONS]",
+    .details = "Kinds for JPEGs: cut-header, cut-scan, cut-tail, cut-eoi, empty. Kinds for any "
+               "file: truncate[=SIZE|PERCENT], zero[=BYTES], flip[=BITS], delete.\n"
+               "Filters: count=N (1), fraction=F, path=GLOB, at=OFFSET|PERCENT.",
     .examples = DAMAGE_EXAMPLES,
+    .page = "data.md",
     .run = run_damage,
 };
 
-static int run(const struct command *self, int argc, char **argv)
-{
-    const char *verb = argc > 1 ? argv[1] : "";
-    const struct command *chosen = strcmp(verb, "make") == 0     ? &make
-                                   : strcmp(verb, "damage") == 0 ? &damage
-                                                                 : NULL;
-    if (chosen)
-        return chosen->run(chosen, argc - 1, argv + 1);
-    if (strcmp(verb, "--help") != 0 && strcmp(verb, "-h") != 0)
-        command_usage_error("'loaderlab data' needs make or damage; see 'loaderlab data --help'");
-    const struct option_spec options[] = {
-        {"help", NULL, "after make or damage, shows its options", .parse = NULL},
-        {0},
-    };
-    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options);
-    return STATUS_AS_EXPECTED;
-}
+static const struct command *const verbs[] = {&make, &damage, NULL};
 
 const struct command command_data = {
     .name = "data",
     .summary = "Make a dataset, or a damaged copy of one",
-    .usage = "make DIR [OPTIONS] | damage SRC DST --damage SPEC... [OPTIONS]",
+    .usage = "make DIR [OPTIONS]\n"
+             "damage SRC DST --damage SPEC... [OPTIONS]",
     .examples = MAKE_EXAMPLES "\n" DAMAGE_EXAMPLES,
-    .run = run,
+    .page = "data.md",
+    .run = dispatch,
+    .subcommands = verbs,
 };

@@ -66,7 +66,11 @@ const struct command command_doctor = {
     .name = "doctor",
     .summary = "Describe this container's limits, for a bug report",
     .usage = "[OPTIONS]",
+    .details =
+        "Run it inside the failing container. It changes nothing and prints no secrets. Given "
+        "workers and a batch shape, its status is 1 if PyTorch would not fit in /dev/shm.",
     .examples = "loaderlab doctor\n"
                 "loaderlab doctor --workers 8 --batch-shape 64x3x224x224",
+    .page = "first-aid.md",
     .run = run,
 };

@@ -34,7 +34,9 @@ const struct command command_fit = {
     .name = "fit",
     .summary = "Find the smallest /dev/shm in which a command passes repeatedly",
     .usage = "[OPTIONS] -- COMMAND...",
+    .details = "It ends with the docker run flag and the Kubernetes volume to paste.",
     .examples = "loaderlab fit --stop-after 50batches -- python train.py\n"
                 "loaderlab fit --repeat 3 --image trainer:latest -- python /app/train.py",
+    .page = "first-aid.md",
     .run = run,
 };

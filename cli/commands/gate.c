@@ -37,7 +37,7 @@ static int option_ignore(const struct option_spec *spec, const char *value, stru
     unsigned *ignored = spec->target;
     for (size_t i = 0; i < names.count; i++) {
         int measure;
-        const struct option_spec one = {.target = &measure, .choices = measure_names};
+        const struct option_spec one = {.target = &measure, .choices = spec->choices};
         if (option_choice(&one, names.items[i], err) < 0)
             return -1;
         *ignored |= 1U << measure;
@@ -52,17 +52,17 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
 {
     struct comparison *comparison = &request->comparison;
     const struct option_spec options[] = {
+        {"out", "DIR", "write gate.md there, and the reports with known failures marked",
+         option_string, .target = &request->verdicts.out},
+        OPTION_JSON(&request->json_path),
         {"baseline", "FILE", "hold the records in each DIR to this file", option_string,
-         .target = &request->verdicts.baseline},
+         .target = &request->verdicts.baseline, .heading = "Verdicts"},
         {"update", NULL, "rewrite the baseline from the records", option_flag,
          .target = &request->verdicts.update},
         {"partial", NULL, "leave alone the trials that have no record", option_flag,
          .target = &request->verdicts.partial},
-        {"out", "DIR", "write gate.md there, and the reports with known failures marked",
-         option_string, .target = &request->verdicts.out},
-        OPTION_JSON(&request->json_path),
         {"old", "CMD", "a command line of the shell, before the change", option_string,
-         .target = &request->lines[SIDE_OLD]},
+         .target = &request->lines[SIDE_OLD], .heading = "Speed and memory"},
         {"new", "CMD", "and after it", option_string, .target = &request->lines[SIDE_NEW]},
         {"old-rev", "REV", "run COMMAND in a checkout of this git revision", option_string,
          .target = &request->revisions.names[SIDE_OLD]},
@@ -74,8 +74,8 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
          .target = &comparison->min_effect},
         {"min-memory-effect", "PERCENT", "the same for memory and shm (10%)", option_effect,
          .target = &comparison->min_memory_effect},
-        {"ignore", "MEASURE,...", "do not judge time, throughput, cpu, memory, shm or samples",
-         option_ignore, .target = &comparison->ignored},
+        {"ignore", "MEASURE,...", "show these, but do not judge them", option_ignore,
+         .target = &comparison->ignored, .choices = measure_names},
         {"max-rounds", "N", "end as inconclusive after so many pairs of runs (500)", option_integer,
          .target = &comparison->max_rounds, .min = 1, .max = 100000},
         {"max-time", "TIME", "or after so long (20m)", option_duration,
@@ -171,10 +171,18 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_gate = {
     .name = "gate",
     .summary = "Fail if a change made a loader's verdicts, speed or memory use worse",
-    .usage = "--baseline FILE DIR... | --old CMD --new CMD | --old-rev REV -- COMMAND...",
-    .examples = "loaderlab gate --baseline baseline.txt --update loaderlab-results\n"
+    .usage = "--baseline FILE [OPTIONS] DIR...\n"
+             "--old CMD --new CMD [OPTIONS]\n"
+             "--old-rev REV [OPTIONS] -- COMMAND...",
+    .details = "The first form holds the records of a suite to a baseline, and runs nothing. The "
+               "others run two commands in turn until a difference is shown or ruled out. The "
+               "status is 0 if nothing got worse, 1 if something did, and 3 if it cannot tell.",
+    .examples = "# Accept today's verdicts; later, fail if one gets worse\n"
+                "loaderlab gate --baseline baseline.txt --update loaderlab-results\n"
                 "loaderlab gate --baseline baseline.txt loaderlab-results\n"
+                "# Speed and memory, of two commands or of two revisions\n"
                 "loaderlab gate --old 'python old.py' --new 'python new.py'\n"
-                "loaderlab gate --old-rev main --build make -- ./loader /data/photos",
+                "loaderlab gate --old-rev main --build make -- ./my-loader /data/photos",
+    .page = "gate.md",
     .run = run,
 };

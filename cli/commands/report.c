@@ -29,9 +29,10 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_report = {
     .name = "report",
-    .summary = "Merge the records of runs or shards into a table, a page, JUnit XML and Markdown",
+    .summary = "Merge the records of runs or shards into a page, JUnit XML and Markdown",
     .usage = "DIR... [OPTIONS]",
     .examples = "loaderlab report loaderlab-results\n"
                 "loaderlab report shard-1 shard-2 shard-3 --out merged",
+    .page = "reports.md",
     .run = run,
 };

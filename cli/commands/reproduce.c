@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/trial_options.h"
+#include "cli/values.h"
 #include "lab/reproduce/choose.h"
 #include "lab/reproduce/export.h"
 #include "lab/reproduce/print.h"
@@ -18,13 +19,6 @@ struct request {
     bool list, all;
 };
 
-static const struct option_spec *find_option(const struct option_spec *spec, const char *name)
-{
-    while (spec->name && !(starts_with(name, "--") && strcmp(spec->name, name + 2) == 0))
-        spec++;
-    return spec->name ? spec : NULL;
-}
-
 /* Also how a plan is read, so that it can hold any trial option. */
 static int apply_option(struct trial *trial, const char *option, struct error *err)
 {
@@ -32,7 +26,8 @@ static int apply_option(struct trial *trial, const char *option, struct error *e
     const struct option_spec shm[] = {OPTION_SHM(&trial->sandbox.limits), {0}};
     const char *equals = strchrnul(option, '=');
     AUTO_FREE char *name = xstrndup(option, (size_t)(equals - option));
-    const struct option_spec *spec = find_option(strcmp(name, "--shm") == 0 ? shm : shared, name);
+    const struct option_spec *spec =
+        option_find((const struct option_spec *const[]){shm, shared, NULL}, name);
     if (!spec || !spec->value_name != !*equals)
         return error_set(err, ERROR_INPUT, "'%s' is not a trial option, as --name[=value]", option);
     if (spec->parse(spec, *equals ? equals + 1 : "", err) < 0)
@@ -179,7 +174,7 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &request.list},
         {"all", NULL, "reproduce every cause", option_flag, .target = &request.all},
         {"with", "NAME", "c, torch, mxnet...; or all (the first that --list shows)", option_string,
-         .target = &request.with},
+         .target = &request.with, .complete = complete_frameworks},
         {"python", "PATH", "the interpreter ($LOADERLAB_ENVS/NAME/bin/python)", option_string,
          .target = &request.settings.python},
         {"export", "DIR", "run nothing: write a standalone script and its docker run line",
@@ -209,9 +204,16 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_reproduce = {
     .name = "reproduce",
     .summary = "Show a known loader failure and its fix, or try its plan on your command",
-    .usage = "CAUSE... | --all | --list [OPTIONS] [-- COMMAND...]",
+    .usage = "CAUSE... [OPTIONS]\n"
+             "CAUSE [OPTIONS] -- COMMAND...\n"
+             "--all [OPTIONS]\n"
+             "--list",
+    .details = "It passes if the broken program fails in the known way, and the fixed one delivers "
+               "the right data. With a command, it runs that under the same limits and faults.",
     .examples = "loaderlab reproduce shm-exhausted\n"
                 "loaderlab reproduce shm-exhausted --with torch --export bug-report\n"
                 "loaderlab reproduce shm-exhausted --stop-after 50batches -- python train.py",
+    .page = "reproducers.md",
     .run = run,
+    .complete = complete_reproducers,
 };

@@ -45,9 +45,11 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_rescue = {
     .name = "rescue",
     .summary = "Run a PyTorch or MXNet program, unchanged, where /dev/shm is too small",
-    .usage = "[OPTIONS] -- COMMAND...\n\n"
-             "Batches move out of /dev/shm, but still count against the container's memory limit.",
+    .usage = "[OPTIONS] -- COMMAND...",
+    .details =
+        "Batches move out of /dev/shm, but still count against the container's memory limit.",
     .examples = "loaderlab rescue -- python train.py\n"
                 "loaderlab rescue --dir /scratch -- torchrun --nproc-per-node 8 train.py",
+    .page = "first-aid.md",
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "cli/trial_options.h"
+#include "cli/values.h"
 #include "faults/points.h"
 #include "reports/record.h"
 #include "reports/trial_text.h"
@@ -16,7 +17,7 @@ static int option_outcomes(const struct option_spec *spec, const char *value, st
     strings_split(&names, value, ',');
     for (size_t i = 0; i < names.count; i++) {
         int outcome;
-        if (option_choice(&(struct option_spec){.target = &outcome, .choices = outcome_names},
+        if (option_choice(&(struct option_spec){.target = &outcome, .choices = spec->choices},
                           names.items[i], err) < 0)
             return -1;
         *(unsigned *)spec->target |= OUTCOME_BIT(outcome);
@@ -116,13 +117,12 @@ static int run(const struct command *self, int argc, char **argv)
     AUTO_TRIAL struct trial trial = trial_defaults();
     AUTO_EXPECTATION struct expectation expectation = {0};
     struct request request = {.name = "trial"};
-    const struct option_spec first[] = {OPTION_SHM(&trial.sandbox.limits), {0}};
     AUTO_FREE struct option_spec *shared = trial_options(&trial);
     const struct option_spec own[] = {
         {"expect", "OUTCOME,...", "the outcomes that pass (ok)", option_outcomes,
-         .target = &expectation.outcomes},
+         .target = &expectation.outcomes, .choices = outcome_names},
         {"expect-cause", "CAUSE", "triage must find this cause in the output", option_string,
-         .target = &expectation.cause},
+         .target = &expectation.cause, .complete = complete_causes},
         {"expect-output", "REGEX", "the output must match this too", option_repeated,
          .target = &expectation.outputs},
         {"twin", "WORD", "each word of a broken command in which avoided faults do fire",
@@ -137,9 +137,10 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &request.quiet},
         {"list-faults", NULL, "print the points, actions and filters", option_flag,
          .target = &request.list_faults},
+        OPTION_SHM(&trial.sandbox.limits),
         {0},
     };
-    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, first, shared, own);
+    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, own, shared);
     AUTO_STRINGS struct strings labels = request.labels;
     if (request.list_faults) {
         struct error err;
@@ -156,9 +157,13 @@ const struct command command_run = {
     .name = "run",
     .summary = "Run one command under limits and faults, and judge what it did",
     .usage = "[OPTIONS] -- COMMAND...",
+    .details = "The command runs in a sandbox, where what it writes has no lasting effect. For "
+               "--check and for faults at a batch it must write a ledger, as loaderlab load does, "
+               "and any PyTorch script with --watch torch.",
     .examples = "loaderlab run --shm 1m --check -- loaderlab load photos --workers 2\n"
-                "loaderlab run --fault batch:signal=KILL:who=worker:when=3 --check -- loaderlab "
+                "loaderlab run --check --fault batch:signal=KILL:who=worker:when=1 -- loaderlab "
                 "load photos\n"
                 "loaderlab run --data photos --damage cut-scan --expect error -- python train.py",
+    .page = "outcomes.md",
     .run = run,
 };

@@ -97,7 +97,9 @@ const struct command command_scan = {
     .name = "scan",
     .summary = "List every bad sample of a dataset, with its reason",
     .usage = "DATA [OPTIONS]",
+    .details = "DATA is any dataset that loaderlab load takes. The status is 1 if a sample is bad.",
     .examples = "loaderlab scan imagenet/train\n"
                 "loaderlab scan 'shards/train-{000..127}.tar' --json bad.json",
+    .page = "datasets.md",
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/results.h"
 #include "cli/trial_options.h"
+#include "cli/values.h"
 
 #define DEFAULT_SIZES "1m,64m,1g"
 
@@ -110,7 +111,7 @@ static int run(const struct command *self, int argc, char **argv)
          option_sizes, .target = &selection.shm},
         {"subject", "NAME|FILE",
          "a loader's adapter, or NAME:FEATURE,...; may be repeated (reference)", option_repeated,
-         .target = &selection.subjects},
+         .target = &selection.subjects, .complete = complete_subjects},
         {"scenarios", "DIR|FILE", "bats scenarios in place of the built-in ones; may be repeated",
          option_repeated, .target = &selection.scenarios},
         {"filter", "REGEX", "only scenarios whose FAMILY/TITLE matches", option_string,
@@ -155,11 +156,14 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_suite = {
     .name = "suite",
-    .summary = "Run every failure scenario on a loader, at several sizes of /dev/shm, and report",
+    .summary = "Run every failure scenario on a loader, at several sizes of /dev/shm",
     .usage = "[OPTIONS] [-- COMMAND...]",
+    .details = "An honest error passes; wrong data, a hang or a leak fails. With no --subject and "
+               "no command, the loader is the reference.",
     .examples =
         "loaderlab suite\n"
         "loaderlab suite --subject reference --subject torch --shm 64m --filter '^shm/'\n"
         "loaderlab suite --watch torch --data photos --stop-after 50batches -- python train.py",
+    .page = "suite.md",
     .run = run,
 };

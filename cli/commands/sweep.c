@@ -2,7 +2,8 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "cli/trial_options.h"
-#include "faults/points.h"
+#include "cli/values.h"
+#include "faults/fault.h"
 #include "reports/sweep_text.h"
 
 static int option_points(const struct option_spec *spec, const char *value, struct error *err)
@@ -10,11 +11,9 @@ static int option_points(const struct option_spec *spec, const char *value, stru
     AUTO_STRINGS struct strings names = {0};
     strings_split(&names, value, ',');
     for (size_t i = 0; i < names.count; i++) {
-        int point = point_find(names.items[i]);
+        int point = fault_parse_point(names.items[i], err);
         if (point < 0)
-            return error_set(err, ERROR_INPUT,
-                             "'%s' is not a point; see 'loaderlab run --list-faults'",
-                             names.items[i]);
+            return -1;
         *(uint64_t *)spec->target |= POINT_BIT(point);
     }
     return 0;
@@ -39,7 +38,7 @@ static int run(const struct command *self, int argc, char **argv)
     const char *json = NULL;
     const struct option_spec own[] = {
         {"points", "POINT,...", "fail only these (all that the command uses)", option_points,
-         .target = &sweep.points},
+         .target = &sweep.points, .complete = complete_points},
         {"only", "FILTERS", "fail only the calls that match, such as after=batch1:who=worker",
          option_string, .target = &sweep.filters},
         {"random", "N", "try N random plans of several faults, drawn from --seed", option_integer,
@@ -73,10 +72,13 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_sweep = {
     .name = "sweep",
-    .summary = "Fail each call of a command in turn, or at random, and report what breaks it",
+    .summary = "Fail each call of a command in turn, and report what breaks it",
     .usage = "[OPTIONS] -- COMMAND...",
+    .details = "An honest error is no finding; wrong data, a hang, a crash or a leak is. Each "
+               "finding comes with a line that replays it.",
     .examples = "loaderlab sweep --budget 2m -- loaderlab load photos --workers 2\n"
                 "loaderlab sweep --random 200 --seed 7 --jobs 2 -- ./my-loader photos\n"
                 "loaderlab sweep --only after=batch1 --stop-after 6batches -- python train.py",
+    .page = "sweep.md",
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "triage/triage.h"
 #include "base/json.h"
 #include "cli/options.h"
+#include "cli/values.h"
 
 #include <fcntl.h>
 
@@ -80,7 +81,7 @@ static int run_triage(const struct command *self, int argc, char **argv)
         {"markdown", NULL, "write a reply that is ready to post", option_flag,
          .target = &options.markdown},
         {"expect-cause", "CAUSE", "exit with status 1 if it finds another cause", option_string,
-         .target = &options.expected},
+         .target = &options.expected, .complete = complete_causes},
         {"causes", "DIR", "also know your own causes, each DIR/CAUSE/triage.json", option_repeated,
          .target = &options.directories},
         {"list", NULL, "list the causes that it knows", option_flag, .target = &options.list},
@@ -101,8 +102,11 @@ const struct command command_triage = {
     .name = "triage",
     .summary = "Name the cause and the remedy of a pasted bug report or log",
     .usage = "[OPTIONS] [FILE|-]",
+    .details =
+        "With no FILE it reads standard input. The status is 0 for any answer, even unknown.",
     .examples = "loaderlab triage report.txt\n"
                 "gh issue view 123 | loaderlab triage --markdown\n"
                 "(cat train.log; loaderlab doctor) | loaderlab triage",
+    .page = "triage.md",
     .run = run_triage,
 };

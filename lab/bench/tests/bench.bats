@@ -105,7 +105,7 @@ END
 
 @test "wrong input is refused in one line" {
   bench --subject torch
-  assert_usage_error 'choose from reference, '
+  assert_usage_error 'did you mean torch-torchvision or torch-pillow?'
   bench --samples 4
   assert_usage_error 'nothing to time'
   bench --python nowhere/python
