@@ -25,12 +25,13 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 include(CTest)
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Preload.cmake)
 include(cmake/Tests.cmake)
 
 foreach(folder base loader/common loader/source loader/image loader/ceiling loader/device loader
     loader/scan faults/data faults/cuda faults reports triage lab lab/suite lab/gate lab/bench
-    lab/reproduce rescue reproducers scenarios bench/subjects cli python examples packaging)
+    lab/reproduce rescue reproducers scenarios bench/subjects cli python examples fuzz packaging)
   add_subdirectory(${folder})
 endforeach()

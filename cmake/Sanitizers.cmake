@@ -1,0 +1,36 @@
+# Builds for ci/sanitize and ci/fuzz.
+set(LOADERLAB_SANITIZE "" CACHE STRING "address (with UBSan), thread, or fuzzer (which needs clang)")
+if(NOT LOADERLAB_SANITIZE)
+  return()
+endif()
+
+set(flags_address -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+set(flags_thread -fsanitize=thread)
+set(flags_fuzzer ${flags_address} -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping)
+if(NOT DEFINED flags_${LOADERLAB_SANITIZE})
+  message(FATAL_ERROR "LOADERLAB_SANITIZE is '${LOADERLAB_SANITIZE}': choose address, thread or fuzzer")
+endif()
+add_compile_options(${flags_${LOADERLAB_SANITIZE}} -fno-omit-frame-pointer)
+add_link_options(${flags_${LOADERLAB_SANITIZE}})
+
+# No sanitizer works in a static program. So it gets plain copies of its libraries' sources, and the
+# linker then has no need of the libraries themselves.
+function(loaderlab_unsanitized program)
+  if(NOT TARGET ${program})
+    return()
+  endif()
+  foreach(library ${ARGN})
+    get_target_property(folder ${library} SOURCE_DIR)
+    get_target_property(sources ${library} SOURCES)
+    foreach(source ${sources})
+      get_filename_component(source ${source} ABSOLUTE BASE_DIR ${folder})
+      target_sources(${program} PRIVATE ${source})
+    endforeach()
+  endforeach()
+  target_compile_options(${program} PRIVATE -fno-sanitize=all)
+  target_link_options(${program} PRIVATE -fno-sanitize=all)
+endfunction()
+
+cmake_language(DEFER CALL loaderlab_unsanitized agent faults_common base)
+cmake_language(DEFER CALL loaderlab_unsanitized first_aid rescue base)
+cmake_language(DEFER CALL loaderlab_unsanitized probe_static)

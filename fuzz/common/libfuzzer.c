@@ -1,0 +1,43 @@
+/* Hands libFuzzer's inputs to a target. Its limits count CPU time, where libFuzzer's own would
+ * count the time for which the machine was busy with something else. */
+#include "fuzz/common/fuzz.h"
+
+#include <signal.h>
+#include <sys/time.h>
+
+enum {
+    MOST_SECONDS_FOR_AN_INPUT = 20
+};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+static void on_slow_input(int number)
+{
+    static const char message[] = "this input takes too long\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    abort();
+}
+
+/* libFuzzer then finishes its input, prints its totals and exits with status 0. */
+static void on_cpu_limit(int number)
+{
+    (void)number;
+    raise(SIGUSR1);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    signal(SIGPROF, on_slow_input);
+    signal(SIGXCPU, on_cpu_limit);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS_FOR_AN_INPUT}, NULL);
+    fuzz_one(bytes, length);
+    return 0;
+}
