@@ -4,10 +4,12 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 int file_read(const char *path, struct text *contents, struct error *err)
 {
@@ -30,22 +32,54 @@ int write_all(int fd, const void *bytes, size_t length)
     return 0;
 }
 
-int file_write_atomic(const char *path, const void *bytes, size_t length, struct error *err)
+/* The file that a rename should replace: `path`, or what it links to. NULL for a device, a pipe or
+ * a link such as /dev/stdout, which a rename would not write to. */
+static char *replaceable_file(const char *path)
 {
-    /* A rename would replace a device, a pipe or a link such as /dev/stdout, not write to it. */
     struct stat status;
-    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (lstat(path, &status) < 0 || S_ISREG(status.st_mode))
+        return xstrdup(path);
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
+    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL)
+                                                                         : NULL;
+}
+
+static int fill_file(const char *path, mode_t mode, const void *bytes, size_t length, bool sync)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    /* EINVAL: a pipe, or a file system that cannot sync. */
+    if (fd < 0 || write_all(fd, bytes, length) < 0 || (sync && fsync(fd) < 0 && errno != EINVAL))
+        return -1;
+    return close(take_fd(&fd));
+}
+
+static int replace_file(const char *path, const void *bytes, size_t length, bool sync,
+                        struct error *err)
+{
+    AUTO_FREE char *target = replaceable_file(path);
     /* Containers that share a directory may share PIDs too. */
     AUTO_FREE char *draft =
-        in_place ? xstrdup(path) : xformat("%s.%d-%jx.tmp", path, getpid(), (uintmax_t)clock_now());
-    AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd >= 0 && write_all(fd, bytes, length) == 0 && close(take_fd(&fd)) == 0 &&
-        (in_place || rename(draft, path) == 0))
+        target ? xformat("%s.%d-%jx.tmp", target, getpid(), (uintmax_t)clock_now()) : NULL;
+    struct stat old;
+    mode_t mode = stat(path, &old) == 0 ? old.st_mode & 0777 : 0666;
+    if (fill_file(draft ? draft : path, mode, bytes, length, sync) == 0 &&
+        (!draft || rename(draft, target) == 0))
         return 0;
     error_errno(err, ERROR_SYSTEM, "cannot write %s", path);
-    if (!in_place)
+    if (draft)
         unlink(draft);
     return -1;
+}
+
+int file_write_atomic(const char *path, const void *bytes, size_t length, struct error *err)
+{
+    return replace_file(path, bytes, length, false, err);
+}
+
+int file_write_durable(const char *path, const void *bytes, size_t length, struct error *err)
+{
+    return replace_file(path, bytes, length, true, err);
 }
 
 int file_copy(const char *from, const char *to, struct error *err)

@@ -7,6 +7,9 @@
 int file_read(const char *path, struct text *contents, struct error *err);
 /* Replaces the file in one step, so that no reader sees half of it. */
 int file_write_atomic(const char *path, const void *bytes, size_t length, struct error *err);
+/* The same, and a power failure leaves the old file or the new one, whole. It waits for the disk,
+ * so it is for what users keep and cannot render again. */
+int file_write_durable(const char *path, const void *bytes, size_t length, struct error *err);
 /* Makes a new file with the same contents and times; shares blocks where the file system can. */
 int file_copy(const char *from, const char *to, struct error *err);
 /* Writes everything, through short writes and EINTR. Returns 0, or -1 with errno. */

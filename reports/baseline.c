@@ -194,7 +194,7 @@ int baseline_save(const struct baseline *baseline, const char *path, struct erro
     AUTO_FREE char *copy = xstrdup(path);
     if (directory_make(dirname(copy), err) < 0)
         return -1;
-    return file_write_atomic(path, text.data, text.length, err);
+    return file_write_durable(path, text.data, text.length, err);
 }
 
 void baseline_free(struct baseline *baseline)

@@ -42,7 +42,7 @@ int record_save(const json_t *record, const char *directory, struct error *err)
         return error_set(err, ERROR_SYSTEM, "cannot encode the record for %s", path);
     if (directory_make(folder, err) < 0)
         return -1;
-    return file_write_atomic(path, json, strlen(json), err);
+    return file_write_durable(path, json, strlen(json), err);
 }
 
 /* The first member that every record has and this one lacks, or has in another form; else NULL. */

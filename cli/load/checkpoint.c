@@ -15,7 +15,13 @@ int checkpoint_write(const char *path, const struct checkpoint *checkpoint, stru
     AUTO_JSON json_t *document = json_pack(
         "{si ss so}", "schema", CHECKPOINT_SCHEMA, "state", checkpoint->state, "digest",
         checkpoint->has_digest ? json_sprintf("%016" PRIx64, checkpoint->digest) : json_null());
-    return command_write_json(path, document, err);
+    if (strcmp(path, "-") == 0)
+        return command_write_json(path, document, err);
+    AUTO_FREE char *json = json_dumps(document, JSON_INDENT(2));
+    if (!json)
+        return error_set(err, ERROR_SYSTEM, "cannot encode the state for %s", path);
+    AUTO_FREE char *contents = xformat("%s\n", json);
+    return file_write_durable(path, contents, strlen(contents), err);
 }
 
 int checkpoint_read(const char *path, struct checkpoint *checkpoint, struct error *err)
