@@ -23,6 +23,7 @@ void interrupt_catch(void)
     if (event >= 0)
         return;
     event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; i < ARRAY_LENGTH(signals); i++) {
         struct sigaction before, action = {.sa_handler = note_signal};
         sigaction(signals[i], &action, &before);

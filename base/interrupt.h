@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 
-/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE are noted, and break blocking calls. */
+/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE are noted, and break blocking calls. Children can
+ * be waited for too, even if whoever started this program ignores SIGCHLD. */
 void interrupt_catch(void);
 /* -1 and ERROR_INTERRUPTED once a signal has come, else 0. */
 int interrupt_check(struct error *err);

@@ -147,6 +147,8 @@ static void examine_faults(struct checkup *checkup)
 
 void examine_tools(struct checkup *checkup)
 {
+    /* If our caller ignores it, every attempt would seem to fail. */
+    signal(SIGCHLD, SIG_DFL);
     bool has_memfd = problem_of(try_memfd) == 0;
     report_word(checkup, "rescue", has_memfd ? "ok" : "needs-dir", NULL);
     if (!has_memfd)

@@ -81,3 +81,10 @@ subject() {
     "${load[@]}" --on-bad skip
   assert_json random.json .trials 60
 }
+
+@test "a caller that ignores SIGCHLD changes nothing" {
+  run -0 timeout 60 env --ignore-signal=CHLD loaderlab sweep --points pipe -- bash -c ': | :'
+  assert_line --partial "Ran 2 of 2 trials"
+  run env --ignore-signal=CHLD loaderlab doctor
+  assert_line "rescue: ok"
+}
