@@ -179,6 +179,11 @@ bool path_is_within(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
 }
 
+char *path_below(const char *directory, const char *name)
+{
+    return xformat("%s%s%s", directory, !*directory || ends_with(directory, "/") ? "" : "/", name);
+}
+
 char *program_find(const char *name)
 {
     if (strchr(name, '/'))

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "faults/history.h"
 #include "lab/control.h"
+#include "lab/deletions.h"
 #include "lab/describe.h"
 #include "lab/diagnose.h"
 #include "lab/expectation.h"
@@ -40,20 +41,6 @@ static const struct account *get_control(struct experiment *experiment, int numb
 static const struct account *second_control(void *experiment, struct error *err)
 {
     return get_control(experiment, 1, err);
-}
-
-/* By the names that loaders give a file: from the dataset's root, or by its whole path. */
-static void list_deleted(const struct experiment *experiment, struct strings *ids)
-{
-    const struct damage_list *damage = &experiment->subject.launch.damage;
-    const char *data = experiment->trial->data;
-    for (size_t i = 0; i < damage->count; i++) {
-        if (!damage->files[i].deleted)
-            continue;
-        strings_add(ids, damage->files[i].path);
-        strings_adopt(
-            ids, xformat("%s%s%s", data, ends_with(data, "/") ? "" : "/", damage->files[i].path));
-    }
 }
 
 static int64_t count_injuries(const struct launch_result *launch)
@@ -94,15 +81,15 @@ static int conduct(struct experiment *experiment, json_t *record, struct error *
     if (execution_run(trial, &experiment->faults, EXECUTION_TRIAL, subject, err) < 0)
         return -1;
 
-    AUTO_STRINGS struct strings deleted = {0};
-    list_deleted(experiment, &deleted);
+    AUTO_DELETIONS struct deletions deletions = {0};
+    deletions_survey(trial, &subject->launch.damage, &deletions);
     struct audit_request request = {
         .trial = &subject->account,
         .control = trial->check ? &experiment->controls[0].account : NULL,
         .second_control = second_control,
         .context = experiment,
         .unique = trial->unique,
-        .deleted = &deleted,
+        .deleted = &deletions.excused,
         .injuries = count_injuries(&subject->launch),
         .directory = subject->directory,
     };
@@ -112,6 +99,11 @@ static int conduct(struct experiment *experiment, json_t *record, struct error *
     if (trial->watch_torch && subject->account.bytes == 0)
         strings_add(&audit.remarks, "--watch saw no DataLoader: none had begun, or Python ran with "
                                     "-I, -E, -S or a PYTHONPATH of its own");
+    if (audit.total.excused && deletions.doubtful_list)
+        findings_add(json_object_get(record, "findings"), OUTCOME_INCONCLUSIVE,
+                     "deleted files are missing without a skip, which is a loss if it reads %s: "
+                     "name that list in the command, or keep it out of --data",
+                     deletions.doubtful_list);
     add_leak_of_control(experiment, record);
     judge_trial(subject->launch.history, &audit, record);
     return interrupt_check(err);

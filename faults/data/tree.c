@@ -1,15 +1,10 @@
 #include "faults/data/tree.h"
 
+#include "base/files.h"
 #include "base/interrupt.h"
-#include "base/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-static char *join(const char *directory, const char *name)
-{
-    return xformat("%s%s%s", directory, !*directory || ends_with(directory, "/") ? "" : "/", name);
-}
 
 static void add_node(struct tree *tree, struct node node)
 {
@@ -56,12 +51,12 @@ static enum node_type classify(const struct tree *tree, struct node *node, const
 static void add_child(struct tree *tree, size_t parent, const char *name, bool known_as_file)
 {
     const struct node *directory = &tree->nodes[parent];
-    struct node node = {.path = join(directory->path, name),
+    struct node node = {.path = path_below(directory->path, name),
                         .parent = parent,
                         .type = NODE_FILE,
                         .behind_link = directory->behind_link};
     if (!known_as_file) {
-        AUTO_FREE char *location = join(directory->real_path, name);
+        AUTO_FREE char *location = path_below(directory->real_path, name);
         node.type = classify(tree, &node, location);
     }
     add_node(tree, node);
@@ -127,5 +122,5 @@ char *tree_real_path(const struct tree *tree, size_t index)
     const struct node *node = &tree->nodes[index];
     if (node->real_path)
         return xstrdup(node->real_path);
-    return join(tree->nodes[node->parent].real_path, basename(node->path));
+    return path_below(tree->nodes[node->parent].real_path, basename(node->path));
 }

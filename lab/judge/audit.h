@@ -13,7 +13,7 @@ struct audit_request {
     void *context;
     bool unique;
 
-    const struct strings *deleted; /* IDs that damage took out of the dataset */
+    const struct strings *deleted; /* IDs that may be missing, since their files are */
     int64_t injuries;              /* damaged files and fired faults */
     const char *directory;         /* for sorting */
 };

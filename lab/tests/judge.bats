@@ -24,6 +24,22 @@ judged() {
   assert_json "$RECORD" '[.checked, .samples.delivered, .batches, .exit.status]' '["digests",9,3,0]'
 }
 
+@test "a deleted file may go unmentioned only by a loader that has no list of it" {
+  touch data/{1,2,3}.jpg
+  # Delivers those of the listed files, or else of the folder's, that exist.
+  local delete=(--check --data data --damage 'delete:path=2.jpg' -- bash -c '
+    for file in $(cat "$@" || ls data); do
+      [[ ! -e data/$file ]] || printf "sample\ts\t$file\tx\n" >>"$LOADERLAB_LEDGER"
+    done' bash)
+  trial "${delete[@]}" no-list
+  assert_outcome ok
+  echo {1,2,3}.jpg >data/all.txt
+  trial "${delete[@]}" data/all.txt
+  assert_line "corrupt: 1 sample was lost without a word: 2.jpg in stream s"
+  trial "${delete[@]}" no-list
+  assert_line --regexp "^inconclusive: .* if it reads data/all.txt"
+}
+
 @test "a lost, duplicated, swapped or altered sample is corrupt, and is named" {
   judged lose "corrupt 1 0 0 0"
   assert_failure 1
