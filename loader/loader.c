@@ -123,6 +123,11 @@ static int open_dataset(ll_loader *loader, const char *path, const struct settin
     loader->source = source_attach(loader->ring->index, loader->ring->plan.index_bytes, err);
     context->ring = loader->ring;
     context->source = loader->source;
+    if (loader->source && source_shards_lack_labels(loader->source))
+        events_notice(&loader->events, LL_EVENT_DEGRADED, LL_E_DATASET, path,
+                      "no sample of %s has a .cls member, so every label is 0. Folders in a tar "
+                      "file are not classes: to use them as such, unpack it",
+                      path);
     return loader->source ? 0 : -1;
 }
 

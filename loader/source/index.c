@@ -83,7 +83,7 @@ static int number_repeats(struct builder *builder, ll_error *err)
 }
 
 /* A dataset without labels is one of a single class. */
-static int label_unlabelled(struct builder *builder, ll_error *err)
+static int label_unlabelled(struct builder *builder, struct index_header *header, ll_error *err)
 {
     struct index_sample *samples = builder->tables[TABLE_SAMPLES].data;
     for (size_t i = 0; i < builder_count(builder); i++)
@@ -93,6 +93,7 @@ static int label_unlabelled(struct builder *builder, ll_error *err)
         const double label = 0;
         if (samples[i].flaw != FLAW_NO_LABEL)
             continue;
+        header->shards_lack_labels |= samples[i].shard != NO_SHARD;
         samples[i].flaw = FLAW_NONE;
         samples[i].label_count = 1;
         if (buffer_add(&builder->tables[TABLE_LABELS], &label, sizeof label, err) < 0)
@@ -155,7 +156,7 @@ static size_t aligned(size_t bytes)
 struct index_header *builder_finish(struct builder *builder, ll_error *err)
 {
     struct index_header header = {.magic = INDEX_MAGIC, .bytes = sizeof header};
-    if (number_repeats(builder, err) < 0 || label_unlabelled(builder, err) < 0 ||
+    if (number_repeats(builder, err) < 0 || label_unlabelled(builder, &header, err) < 0 ||
         even_out_labels(builder, &header, err) < 0)
         return NULL;
     for (int table = 0; table < TABLE_COUNT; table++) {

@@ -58,7 +58,8 @@ struct index_shard {
 
 struct index_header {
     uint64_t magic, bytes, fingerprint;
-    uint32_t label_width, labels_are_whole;
+    uint32_t label_width;
+    bool labels_are_whole, shards_lack_labels;
     struct {
         uint64_t offset, bytes;
     } tables[TABLE_COUNT];

@@ -99,6 +99,11 @@ bool source_labels_are_whole(const struct source *source)
     return source->index->labels_are_whole;
 }
 
+bool source_shards_lack_labels(const struct source *source)
+{
+    return source->index->shards_lack_labels;
+}
+
 void source_labels(const struct source *source, uint64_t sample, double *labels)
 {
     const double *all = index_table(source->index, TABLE_LABELS);

@@ -46,6 +46,8 @@ void source_blame(const struct source *source, uint64_t sample, ll_error *err);
 uint32_t source_label_width(const struct source *source);
 /* Whether every label is a whole number, so that batches can carry them as int64. */
 bool source_labels_are_whole(const struct source *source);
+/* Whether every label is 0 only because no sample of the tar shards has one. */
+bool source_shards_lack_labels(const struct source *source);
 /* Writes source_label_width values. */
 void source_labels(const struct source *source, uint64_t sample, double *labels);
 /* The name of class folder `label`, or NULL if there is none. */
