@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "loader/common/fail.h"
+#include "loader/common/sized.h"
 #include "loader/host.h"
 
 #include <inttypes.h>
@@ -15,8 +16,14 @@ enum {
     MAX_WORKERS = 1024,
     MAX_DEFAULT_WORKERS = 8,
     MAX_RING_BATCHES = 1024,
-    FIRST_RELEASE_BYTES = offsetof(ll_options, scaled_decode) + sizeof(int32_t),
 };
+
+/* `reserved` counts as a later release's, so that this library refuses whatever it comes to mean.
+ */
+static const struct sized_form form = {.first_bytes =
+                                           offsetof(ll_options, scaled_decode) + sizeof(int32_t),
+                                       .bytes = offsetof(ll_options, reserved),
+                                       .remedy = "start from ll_options_init"};
 
 static const ll_options defaults = {
     .struct_size = sizeof defaults,
@@ -37,23 +44,6 @@ void ll_options_init(ll_options *options, size_t struct_size)
     memset(options, 0, struct_size);
     memcpy(options, &defaults, struct_size < sizeof defaults ? struct_size : sizeof defaults);
     options->struct_size = struct_size;
-}
-
-/* An older caller's struct is completed with defaults; a newer one's must ask for nothing new. */
-static int adopt(ll_options *options, const ll_options *given, ll_error *err)
-{
-    size_t size = given->struct_size;
-    if (size < FIRST_RELEASE_BYTES || size > 4096)
-        return loader_fail(err, LL_E_ARGUMENT, NULL,
-                           "the options' struct_size is %zu: start from ll_options_init", size);
-    for (size_t i = sizeof defaults; i < size; i++)
-        if (((const char *)given)[i])
-            return loader_fail(err, LL_E_ARGUMENT, NULL,
-                               "an option is set that libloaderlab %s lacks: upgrade the library",
-                               LOADERLAB_VERSION);
-    *options = defaults;
-    memcpy(options, given, size < sizeof defaults ? size : sizeof defaults);
-    return 0;
 }
 
 static int check_ranges(const ll_options *options, ll_error *err)
@@ -151,7 +141,8 @@ static int parse_device(const char *name, int *device, ll_error *err)
 int settings_resolve(struct settings *settings, const ll_options *given, ll_error *err)
 {
     ll_options *options = &settings->options;
-    if (adopt(options, given ? given : &defaults, err) < 0 || check_ranges(options, err) < 0 ||
+    *options = defaults;
+    if ((given && sized_adopt(options, given, &form, err) < 0) || check_ranges(options, err) < 0 ||
         settle_rank(options, err) < 0 || settle_workers(options, err) < 0 ||
         parse_device(options->device, &settings->device, err) < 0)
         return -1;

@@ -72,6 +72,7 @@ typedef struct ll_options {
     ll_layout layout;          /* NCHW */
     float mean[3], std[3];     /* ImageNet's; for pixels scaled to 0..1; unused for uint8 */
     int32_t scaled_decode;     /* 0; 1 decodes large JPEGs smaller: faster, with other pixels */
+    int32_t reserved;          /* 0 */
 } ll_options;
 
 /* The library allocates the next three structs, and later releases add to their ends. */

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "loader/common/fail.h"
+#include "loader/common/sized.h"
 #include "loader/host.h"
 #include "loader/image/image.h"
 #include "loader/source/source.h"
@@ -14,7 +15,6 @@
 enum {
     MAX_THREADS = 256,
     RESULTS = 1024, /* how far the threads may run ahead of a slow sample */
-    FIRST_RELEASE_BYTES = offsetof(ll_scan_options, on_progress) + sizeof(void *),
 };
 
 struct result {
@@ -182,20 +182,15 @@ static int report_all(struct scan *scan, ll_error *err)
 
 static int adopt(ll_scan_options *options, const ll_scan_options *given, ll_error *err)
 {
-    if (!given)
-        return 0;
-    if (given->struct_size < FIRST_RELEASE_BYTES || given->struct_size > 4096)
-        return loader_fail(err, LL_E_ARGUMENT, NULL,
-                           "the scan's struct_size is %zu: set it to sizeof(ll_scan_options)",
-                           given->struct_size);
-    for (size_t i = sizeof *options; i < given->struct_size; i++)
-        if (((const char *)given)[i])
-            return loader_fail(err, LL_E_ARGUMENT, NULL,
-                               "a scan option is set that this libloaderlab lacks: upgrade it");
-    if (given->workers < 0 || given->workers > MAX_THREADS)
+    static const struct sized_form form = {.first_bytes = offsetof(ll_scan_options, on_progress) +
+                                                          sizeof(void *),
+                                           .bytes = sizeof *options,
+                                           .remedy = "set it to sizeof(ll_scan_options)"};
+    if (given && sized_adopt(options, given, &form, err) < 0)
+        return -1;
+    if (options->workers < 0 || options->workers > MAX_THREADS)
         return loader_fail(err, LL_E_ARGUMENT, NULL, "workers is %d, and must be from 0 to %d",
-                           given->workers, MAX_THREADS);
-    *options = *given;
+                           options->workers, MAX_THREADS);
     return 0;
 }
 
