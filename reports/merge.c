@@ -63,49 +63,79 @@ json_t *merge_load(const struct strings *directories, struct error *err)
     return NULL;
 }
 
-/* `present` maps the number of each trial that has a record to that record's `suite`. */
-static int check_suite(json_t *present, struct error *err)
+/* Of a run, which maps the number of each trial that has a record to that record's `suite`. */
+static const json_t *any_suite(json_t *run)
 {
-    const json_t *suite = json_object_iter_value(json_object_iter(present));
-    int64_t total = json_get_integer(suite, "trials"), shards = json_get_integer(suite, "shards");
-    int64_t trial = 1;
-    for (; trial <= total; trial++) {
+    return json_object_iter_value(json_object_iter(run));
+}
+
+/* 0 if there is none. */
+static int64_t first_missing_trial(json_t *run)
+{
+    for (int64_t trial = 1; trial <= json_get_integer(any_suite(run), "trials"); trial++) {
         AUTO_FREE char *key = xformat("%" PRId64, trial);
-        if (!json_object_get(present, key))
-            break;
+        if (!json_object_get(run, key))
+            return trial;
     }
-    if (trial > total)
+    return 0;
+}
+
+static int check_run(json_t *run, json_t *runs_of_plan, struct error *err)
+{
+    const json_t *suite = any_suite(run);
+    int64_t total = json_get_integer(suite, "trials"), shards = json_get_integer(suite, "shards");
+    int64_t trial = first_missing_trial(run);
+    if (trial == 0)
         return 0;
     if (shards <= 1)
         return error_set(err, ERROR_INPUT,
                          "a suite has records of only %zu of its %" PRId64
-                         " trials: finish it with "
-                         "'suite --resume', or give --partial",
-                         json_object_size(present), total);
+                         " trials: finish it with 'suite --resume', or give --partial",
+                         json_object_size(run), total);
+    int64_t shard = (trial - 1) % shards + 1;
+    AUTO_FREE char *key = xformat("%" PRId64, trial);
+    const char *name;
+    json_t *other;
+    json_object_foreach (runs_of_plan, name, other) {
+        if (json_object_get(other, key))
+            return error_set(err, ERROR_INPUT,
+                             "shard %" PRId64 "/%" PRId64
+                             " is from run %.80s and another from run %.80s, so one is out of "
+                             "date: run all of them with one --run-id, or into an empty directory",
+                             shard, shards, name, json_get_string(suite, "run"));
+    }
     return error_set(
         err, ERROR_INPUT,
         "shard %" PRId64 "/%" PRId64 " is missing, unfinished or was run with other options: "
         "there are records of %zu of the suite's %" PRId64 " trials (--partial shows them)",
-        (trial - 1) % shards + 1, shards, json_object_size(present), total);
+        shard, shards, json_object_size(run), total);
+}
+
+static json_t *object_at(json_t *parent, const char *key)
+{
+    if (!json_object_get(parent, key))
+        json_object_set_new(parent, key, json_object());
+    return json_object_get(parent, key);
 }
 
 int merge_check_complete(const json_t *records, struct error *err)
 {
-    AUTO_JSON json_t *suites = json_object();
+    AUTO_JSON json_t *plans = json_object();
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *suite = json_object_get(json_array_get(records, i), "suite");
         const char *plan = json_get_string(suite, "plan");
-        if (!*plan)
-            continue;
-        if (!json_object_get(suites, plan))
-            json_object_set_new(suites, plan, json_object());
         AUTO_FREE char *trial = xformat("%" PRId64, json_get_integer(suite, "trial"));
-        json_object_set(json_object_get(suites, plan), trial, suite);
+        if (*plan)
+            json_object_set(object_at(object_at(plans, plan), json_get_string(suite, "run")), trial,
+                            suite);
     }
-    for (void *entry = json_object_iter(suites); entry;
-         entry = json_object_iter_next(suites, entry)) {
-        if (check_suite(json_object_iter_value(entry), err) < 0)
-            return -1;
+    const char *plan, *name;
+    json_t *runs, *run;
+    json_object_foreach (plans, plan, runs) {
+        json_object_foreach (runs, name, run) {
+            if (check_run(run, runs, err) < 0)
+                return -1;
+        }
     }
     return 0;
 }

@@ -28,6 +28,10 @@ spec:
           env:
             - name: SHARD_COUNT # as completions
               value: "3"
+            - name: RUN_ID # so that an earlier job's records cannot stand in for a pod that failed
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['batch.kubernetes.io/controller-uid']
             - name: JOB_COMPLETION_INDEX
               valueFrom:
                 fieldRef:

@@ -117,6 +117,8 @@ static int run(const struct command *self, int argc, char **argv)
         {"filter", "REGEX", "only scenarios whose FAMILY/TITLE matches", option_string,
          .target = &selection.filter},
         {"shard", "I/N", "only the Ith of N parts", option_shard, .target = &selection},
+        {"run-id", "ID", "the same in all shards of one run, such as CI's number for it",
+         option_string, .target = &settings.run_id},
         {"list", NULL, "name the trials, and run none", option_flag, .target = &list},
         {"out", "DIR", "where records and reports go (loaderlab-results)", option_string,
          .target = &settings.out},

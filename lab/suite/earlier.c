@@ -8,6 +8,11 @@ static const char *plan_of(const json_t *record)
     return json_get_string(json_object_get(record, "suite"), "plan");
 }
 
+static const char *run_of(const json_t *record)
+{
+    return json_get_string(json_object_get(record, "suite"), "run");
+}
+
 static bool is_of_this_shard(const struct suite_identity *suite, const json_t *record)
 {
     return strcmp(plan_of(record), suite->plan) == 0 &&
@@ -19,7 +24,7 @@ static bool is_of_another_suite(const struct suite_identity *suite, const json_t
     return *plan_of(record) && strcmp(plan_of(record), suite->plan) != 0;
 }
 
-int earlier_resume(const struct suite_identity *suite, json_t *finished, struct error *err)
+int earlier_resume(struct suite_identity *suite, json_t *finished, struct error *err)
 {
     AUTO_JSON json_t *records = record_load_all(suite->out, err);
     if (!records)
@@ -31,9 +36,15 @@ int earlier_resume(const struct suite_identity *suite, json_t *finished, struct 
                              "--resume: %s holds a suite with other scenarios or options: give the "
                              "same ones, or start anew without --resume",
                              suite->out);
-        if (is_of_this_shard(suite, record))
+        if (!is_of_this_shard(suite, record))
+            continue;
+        if (!suite->run)
+            suite->run = xstrdup(run_of(record));
+        if (strcmp(run_of(record), suite->run) == 0)
             json_object_set(finished, json_get_string(record, "name"), record);
     }
+    if (!suite->run)
+        suite->run = xstrdup("1");
     return 0;
 }
 
@@ -49,7 +60,7 @@ static int remove_reports(const char *out, struct error *err)
     return 0;
 }
 
-int earlier_set_aside(const struct suite_identity *suite, struct error *err)
+int earlier_set_aside(struct suite_identity *suite, struct error *err)
 {
     AUTO_FREE char *records = xformat("%s/records", suite->out);
     AUTO_FREE char *previous = xformat("%s/previous/records", suite->out);
@@ -57,6 +68,7 @@ int earlier_set_aside(const struct suite_identity *suite, struct error *err)
     if (directory_list(records, &files, err) < 0)
         return -1;
     bool first = true;
+    unsigned long starts = 0;
     for (size_t i = 0; i < files.count; i++) {
         struct error unreadable;
         AUTO_FREE char *from = xformat("%s/%s", records, files.items[i]);
@@ -64,6 +76,8 @@ int earlier_set_aside(const struct suite_identity *suite, struct error *err)
         AUTO_JSON json_t *record = ends_with(from, ".json") ? record_load(from, &unreadable) : NULL;
         if (!is_of_this_shard(suite, record) && !is_of_another_suite(suite, record))
             continue;
+        if (is_of_this_shard(suite, record))
+            starts = strtoul(run_of(record), NULL, 10);
         if (first && (directory_make(previous, err) < 0 || remove_reports(suite->out, err) < 0))
             return -1;
         first = false;
@@ -71,5 +85,7 @@ int earlier_set_aside(const struct suite_identity *suite, struct error *err)
         if (rename(from, to) < 0 && errno != ENOENT)
             return error_errno(err, ERROR_SYSTEM, "cannot move %s to %s", from, previous);
     }
+    if (!suite->run)
+        suite->run = xformat("%lu", starts + 1);
     return 0;
 }

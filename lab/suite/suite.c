@@ -18,6 +18,11 @@ struct suite_state {
     struct progress progress;
 };
 
+static void suite_state_free(struct suite_state *state)
+{
+    free(state->identity.run);
+}
+
 /* A digest of all that decides which trials there are and how each is run. */
 static char *identify_plan(const struct suite_plan *plan, const struct suite_settings *settings)
 {
@@ -59,11 +64,12 @@ static int keep_record(void *context, const struct planned_trial *trial, json_t 
                                      json_text(trial->shm)));
     json_object_set_new(
         record, "suite",
-        json_pack("{ss sI sI sI sI so so}", "plan", state->identity.plan, "trial",
-                  (json_int_t)trial->number, "trials", (json_int_t)state->plan->all_names.count,
-                  "shards", (json_int_t)state->plan->shard_count, "position",
-                  (json_int_t)scenario->position, "version", json_text(trial->subject->version),
-                  "data", json_text(workspace_data_note(state->workspace, trial->subject))));
+        json_pack("{ss so sI sI sI sI so so}", "plan", state->identity.plan, "run",
+                  json_text(state->identity.run), "trial", (json_int_t)trial->number, "trials",
+                  (json_int_t)state->plan->all_names.count, "shards",
+                  (json_int_t)state->plan->shard_count, "position", (json_int_t)scenario->position,
+                  "version", json_text(trial->subject->version), "data",
+                  json_text(workspace_data_note(state->workspace, trial->subject))));
     json_object_set(state->finished, json_get_string(record, "name"), record);
     state->failed += board_verdict(record) == VERDICT_FAIL;
     return record_save(record, state->identity.out, err);
@@ -126,11 +132,15 @@ json_t *suite_run(struct suite_plan *plan, const struct suite_settings *settings
     AUTO_FREE char *digest = identify_plan(plan, settings);
     AUTO_JSON json_t *names = trial_names(plan);
     AUTO_JSON json_t *finished = json_object();
-    struct suite_state state = {.plan = plan,
-                                .workspace = &workspace,
-                                .identity = {settings->out, digest, names},
-                                .finished = finished,
-                                .progress = progress_start("suite", (int64_t)plan->count)};
+    CLEANUP(suite_state_free)
+    struct suite_state state = {
+        .plan = plan,
+        .workspace = &workspace,
+        .identity = {settings->out, digest,
+                     settings->run_id ? xstrdup(settings->run_id) : NULL,
+                     names},
+        .finished = finished,
+        .progress = progress_start("suite", (int64_t)plan->count)};
     if ((settings->resume ? earlier_resume(&state.identity, finished, err)
                           : earlier_set_aside(&state.identity, err)) < 0)
         return NULL;

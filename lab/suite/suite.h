@@ -10,6 +10,7 @@ struct suite_settings {
     const char *features;   /* what that command has, with commas; may be NULL */
     const char *data;       /* may be NULL */
     const char *python;     /* may be NULL */
+    const char *run_id;     /* the same in all shards of one run; may be NULL */
     const char *out;
     int64_t samples, seed;
     bool resume;

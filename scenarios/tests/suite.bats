@@ -102,6 +102,20 @@ END
   assert_usage_error "shard 2/3 is missing"
 }
 
+@test "the records of an earlier run do not stand in for a shard that did not run" {
+  scenarios <<<'scenario "any" { accept ok; }'
+  for shard in 1 2 1; do run -0 suite --shm 1m,64m --shard $shard/2; done
+  run loaderlab report out
+  assert_usage_error "shard 2/2 is from run 1 and another from run 2"
+  run -0 suite --shm 1m,64m --shard 2/2
+  run -0 loaderlab report out
+
+  run -0 suite --shm 1m,64m --shard 1/2 --run-id nightly
+  run -2 loaderlab report out
+  run -0 suite --shm 1m,64m --shard 2/2 --run-id nightly --resume
+  run -0 loaderlab report out
+}
+
 @test "Ctrl-C leaves only the finished records, and --resume goes on from them" {
   scenarios <<'END'
 scenario "first" { accept ok; }
