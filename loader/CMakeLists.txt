@@ -12,7 +12,7 @@ target_include_directories(loaderlab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SO
 target_link_options(loaderlab PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:--as-needed
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loaderlab.map)
 set_target_properties(loaderlab PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  VERSION ${PROJECT_VERSION} SOVERSION 0 # the ABI's, which only grows
   LIBRARY_OUTPUT_DIRECTORY ${LOADERLAB_LIB_DIR}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/loaderlab.map)
 

@@ -86,8 +86,9 @@ static int parse(const char *text, struct fields *fields, ll_error *err)
         return loader_fail(err, LL_E_STATE, NULL, "this is not a saved state of loaderlab");
     if (values[FIELD_VERSION] != STATE_VERSION)
         return loader_fail(err, LL_E_STATE, NULL,
-                           "the saved state has version %" PRIu64 ", and this release reads %d",
-                           values[FIELD_VERSION], STATE_VERSION);
+                           "the saved state has version %" PRIu64 ", and this release reads %d%s",
+                           values[FIELD_VERSION], STATE_VERSION,
+                           values[FIELD_VERSION] > STATE_VERSION ? ": upgrade it" : "");
     for (int i = FIELD_VERSION + 1; i < FIELD_COUNT; i++)
         if (!read_field(&text, names[i], &values[i]))
             return loader_fail(err, LL_E_STATE, NULL, "the saved state is damaged at %s", names[i]);

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LOADERLAB_BUILD", ROOT / "build"))
+LOADERLAB = BUILD / "bin/loaderlab"
 SHARED = Path(os.environ.get("LOADERLAB_SHARED", ROOT.parent / "shared"))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 ENVS = Path(os.environ.get("LOADERLAB_ENVS", CACHE / "loaderlab/envs"))

@@ -36,11 +36,12 @@ int checkpoint_read(const char *path, struct checkpoint *checkpoint, struct erro
     const char *state = json_get_string(document, "state");
     const char *digest = json_get_string(document, "digest");
     checkpoint->has_digest = *digest;
-    if (!*state || digest[strspn(digest, "0123456789abcdef")] != '\0')
-        return error_set(err, ERROR_INPUT, "%s is not a file that --save-state wrote", path);
-    if (schema != CHECKPOINT_SCHEMA)
-        return error_set(err, ERROR_INPUT, "%s has schema %" PRId64 ", and this release reads %d",
+    if (schema > CHECKPOINT_SCHEMA)
+        return error_set(err, ERROR_INPUT,
+                         "%s has schema %" PRId64 ", and this loaderlab reads up to %d: upgrade it",
                          path, schema, CHECKPOINT_SCHEMA);
+    if (schema < 1 || !*state || digest[strspn(digest, "0123456789abcdef")] != '\0')
+        return error_set(err, ERROR_INPUT, "%s is not a file that --save-state wrote", path);
     snprintf(checkpoint->state, sizeof checkpoint->state, "%s", state);
     checkpoint->digest = strtoull(digest, NULL, 16);
     return 0;

@@ -133,14 +133,13 @@ json_t *suite_run(struct suite_plan *plan, const struct suite_settings *settings
     AUTO_JSON json_t *names = trial_names(plan);
     AUTO_JSON json_t *finished = json_object();
     CLEANUP(suite_state_free)
-    struct suite_state state = {
-        .plan = plan,
-        .workspace = &workspace,
-        .identity = {settings->out, digest,
-                     settings->run_id ? xstrdup(settings->run_id) : NULL,
-                     names},
-        .finished = finished,
-        .progress = progress_start("suite", (int64_t)plan->count)};
+    struct suite_state state = {.plan = plan,
+                                .workspace = &workspace,
+                                .identity = {settings->out, digest,
+                                             settings->run_id ? xstrdup(settings->run_id) : NULL,
+                                             names},
+                                .finished = finished,
+                                .progress = progress_start("suite", (int64_t)plan->count)};
     if ((settings->resume ? earlier_resume(&state.identity, finished, err)
                           : earlier_set_aside(&state.identity, err)) < 0)
         return NULL;

@@ -158,15 +158,16 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next loop go on from a saved place."""
-        position = state.get("position") if isinstance(state, Mapping) else None
-        if not isinstance(position, str) or "\0" in position:
-            raise StateError("this is not a state from Loader.state_dict()", "state")
-        if state.get("version") != _STATE_VERSION:
+        members = state if isinstance(state, Mapping) else {}
+        version, position = members.get("version"), members.get("position")
+        if isinstance(version, int) and version > _STATE_VERSION:
             raise StateError(
-                f"the state has version {state.get('version')!r}, and this loaderlab reads "
-                f"version {_STATE_VERSION}",
+                f"the state has version {version}, and this loaderlab reads up to "
+                f"{_STATE_VERSION}: upgrade it",
                 "state",
             )
+        if version != _STATE_VERSION or not isinstance(position, str) or "\0" in position:
+            raise StateError("this is not a state from Loader.state_dict()", "state")
         self._session.load_state(os.fsencode(position))
         self._end_loop()
         self._resumed_in = self.epoch

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("LOADERLAB_BUILD", ROOT / "build"))
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-ENVS = Path(os.environ.get("LOADERLAB_ENVS", CACHE / "loaderlab/envs"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "base/tests"))
+from places import BUILD, LOADERLAB, ROOT, peer_python
 
 sys.path.insert(0, str(BUILD / "python"))
 for variable in ("RANK", "WORLD_SIZE", "LOADERLAB_LEDGER", "LOADERLAB_AGENT"):
@@ -31,7 +29,7 @@ def build():
 @pytest.fixture(scope="session")
 def command():
     def run(*words, check=True):
-        words = [BUILD / "bin/loaderlab", *map(str, words)]
+        words = [LOADERLAB, *map(str, words)]
         result = subprocess.run(words, capture_output=True, text=True, timeout=300)
         assert result.returncode == 0 or not check, result.stdout + result.stderr
         return result
@@ -58,15 +56,7 @@ def cut_photos(command, photos):
 @pytest.fixture(scope="session")
 def peer():
     """The interpreter of a framework's environment."""
-
-    def find(name):
-        interpreter = ENVS / name / "bin/python"
-        if not interpreter.exists():
-            missing = pytest.fail if os.environ.get("LOADERLAB_NO_SKIPS") else pytest.skip
-            missing(f"needs {name}: run ci/peers {name}")
-        return interpreter
-
-    return find
+    return peer_python
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
-import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-LOADERLAB = Path(os.environ.get("LOADERLAB_BUILD", ROOT / "build")) / "bin" / "loaderlab"
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "base/tests"))
+from places import LOADERLAB
 
 
 @pytest.fixture(scope="session")

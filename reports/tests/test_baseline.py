@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import LOADERLAB
+from places import LOADERLAB
 from made_up import record, save
 from markdown_it import MarkdownIt
 
