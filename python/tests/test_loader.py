@@ -167,7 +167,7 @@ def test_every_option_of_the_library_is_offered_and_documented(root):
         name.removesuffix("_ms") for name, _ in _native.library().ffi.typeof("ll_options").fields
     }
     offered = set(inspect.signature(Loader).parameters)
-    assert offered - {"path"} == fields - {"struct_size"}
+    assert offered - {"path"} == fields - {"struct_size", "reserved"}
     manual = (root / "docs/python.md").read_text()
     assert [name for name in offered - {"batch_size"} if f"`{name}`" not in manual] == []
 
