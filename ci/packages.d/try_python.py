@@ -1,0 +1,32 @@
+"""What an installed Python package must be able to do. ci/packages gives this to pytest."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from pathlib import Path
+
+from loaderlab import Loader
+from loaderlab.pytest_plugin import Lab
+
+COUNT = 24
+
+
+def make_photos(folder: Path) -> Path:
+    photos = folder / "my photos"
+    subprocess.run(["loaderlab", "data", "make", photos, f"--count={COUNT}"], check=True)
+    return photos
+
+
+def test_a_loader_delivers_every_sample(tmp_path: Path) -> None:
+    photos = make_photos(tmp_path)
+    for mode in ("fork", "spawn"):
+        with Loader(photos, batch_size=8, size=32, workers=2, mode=mode) as loader:
+            assert [images.shape for images, _ in loader] == [(8, 3, 32, 32)] * (COUNT // 8)
+
+
+def test_the_fixture_runs_a_trial(tmp_path: Path, loaderlab: Lab) -> None:
+    script = "import sys, loaderlab\nfor _ in loaderlab.Loader(sys.argv[1], batch_size=8): pass"
+    command = [sys.executable, "-c", script, str(make_photos(tmp_path))]
+    record = loaderlab.run(command, shm="1m", check=True, cuda="stand-in")
+    assert record.samples.delivered == COUNT

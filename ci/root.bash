@@ -1,0 +1,74 @@
+# A bare Debian root, for scripts that must see what a new user's machine sees. They need root.
+
+# By default this machine's release, so that what is built here runs there.
+# shellcheck source=/dev/null
+RELEASE=${LOADERLAB_RELEASE:-$(source /etc/os-release && echo "${VERSION_CODENAME:-}")}
+ROOT_USER=tester
+
+# Sets WORK to a folder that goes when the script ends. Not in /tmp or $TMPDIR: a root needs its
+# devices to work, and debootstrap a path with no space.
+make_work() {
+  [[ $(id -u) == 0 ]] || die 77 "it makes and enters a Debian root, so run it as root"
+  WORK=$(mktemp -d /var/tmp/loaderlab-root.XXXXXX)
+  trap 'rm -rf --one-file-system "$WORK"' EXIT
+}
+
+# make_root DIR: from a cached debootstrap, with one ordinary user added.
+make_root() {
+  local cached=$LOADERLAB_ENVS/root-$RELEASE.tar
+  mkdir -p "$1" "$LOADERLAB_ENVS"
+  if [[ -f $cached ]]; then
+    tar -C "$1" -xf "$cached"
+  else
+    command -v debootstrap >/dev/null || die 77 "it needs debootstrap: apt-get install debootstrap"
+    say "making a bare $RELEASE, to be kept as $cached"
+    unshare --mount debootstrap --variant=minbase "$RELEASE" "$1" >/dev/null
+    rm -f "$1"/var/cache/apt/archives/*.deb
+    tar -C "$1" -cf "$cached.$$" . && mv "$cached.$$" "$cached"
+  fi
+  cp -L /etc/resolv.conf /etc/hosts "$1/etc/"
+  in_root "$1" useradd --create-home "$ROOT_USER"
+}
+
+# The kernel gives no user namespace to a process in a chroot, so this pivots. All its mounts and
+# processes end with its namespaces.
+enter_root() {
+  set -e
+  mount --bind "$1" "$1"
+  cd "$1"
+  mount -t proc proc proc
+  mount -t sysfs -o ro sysfs sys
+  mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
+  mount -t tmpfs tmpfs dev/shm
+  pivot_root . mnt
+  hash -r
+  umount --lazy /mnt
+  # Not exec: the first process must reap orphans.
+  env -i PATH=/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin HOME=/root "${@:2}"
+  exit
+}
+
+# in_root DIR COMMAND...: as root, with a bare environment and this machine's network.
+in_root() {
+  unshare --mount --pid --ipc --fork --kill-child \
+    bash -c "$(declare -f enter_root); enter_root \"\$@\"" - "$@"
+}
+
+# in_root_as_user DIR COMMAND...: the same as the ordinary user, in its home.
+in_root_as_user() {
+  in_root "$1" setpriv --reuid "$ROOT_USER" --regid "$ROOT_USER" --init-groups \
+    env --chdir "/home/$ROOT_USER" "HOME=/home/$ROOT_USER" "${@:2}"
+}
+
+# root_install DIR PACKAGE...
+root_install() {
+  in_root "$1" apt-get update -qq
+  in_root "$1" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+    -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-unsafe-io "${@:2}" >/dev/null
+}
+
+# clone_to DIR: of the last commit.
+clone_to() {
+  git -C "$ROOT" diff --quiet HEAD || say "uncommitted changes are left out"
+  git -c advice.detachedHead=false clone --quiet --no-hardlinks "$ROOT" "$1"
+}
