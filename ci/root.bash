@@ -27,6 +27,8 @@ make_root() {
     tar -C "$1" -cf "$cached.$$" . && mv "$cached.$$" "$cached"
   fi
   cp -L /etc/resolv.conf /etc/hosts "$1/etc/"
+  # The root is thrown away, so nothing in it need reach the disk.
+  echo force-unsafe-io >"$1/etc/dpkg/dpkg.cfg.d/throw-away"
   in_root "$1" useradd --create-home "$ROOT_USER"
 }
 
@@ -62,9 +64,9 @@ in_root_as_user() {
 
 # root_install DIR PACKAGE...
 root_install() {
-  in_root "$1" apt-get update -qq
+  [[ -e $1/updated ]] || in_root "$1" sh -c "apt-get update -qq && touch /updated"
   in_root "$1" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-    -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-unsafe-io "${@:2}" >/dev/null
+    "${@:2}" >"$WORK/apt.log" 2>&1 || die 1 "cannot install ${*:2}: $(tail "$WORK/apt.log")"
 }
 
 # clone_to DIR: of the last commit.

@@ -20,8 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, docker.io | docker-ce")
 set(shlibs ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 file(CONFIGURE OUTPUT ${shlibs}
   CONTENT "libloaderlab ${PROJECT_VERSION_MAJOR} loaderlab (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${shlibs}
-  ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm ${CMAKE_CURRENT_SOURCE_DIR}/debian/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${shlibs} ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # What only the .deb holds.
