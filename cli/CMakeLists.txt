@@ -12,11 +12,8 @@ file(GENERATE OUTPUT command_list.inc CONTENT "${command_list}")
 
 add_executable(loaderlab_command ${sources})
 target_include_directories(loaderlab_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(loaderlab_command PRIVATE base PkgConfig::JANSSON PkgConfig::XXHASH
-  Threads::Threads ${CMAKE_DL_LIBS})
-foreach(library loaderlab reproduce suite gate bench lab faults_data reports triage rescue)
-  target_link_libraries(loaderlab_command PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
-endforeach()
+target_link_libraries(loaderlab_command PRIVATE loaderlab reproduce suite gate bench lab faults_data
+  reports triage rescue base PkgConfig::JANSSON PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(loaderlab_command PROPERTIES
   OUTPUT_NAME loaderlab RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_BIN_DIR})
 

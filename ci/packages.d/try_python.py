@@ -10,6 +10,12 @@ from loaderlab import Loader
 from loaderlab.pytest_plugin import Lab
 
 COUNT = 24
+WATCHED_EPOCH = """
+import sys
+from loaderlab import Loader, watch
+for batch in watch(Loader(sys.argv[1], batch_size=8)):
+    pass
+"""
 
 
 def make_photos(folder: Path) -> Path:
@@ -26,7 +32,6 @@ def test_a_loader_delivers_every_sample(tmp_path: Path) -> None:
 
 
 def test_the_fixture_runs_a_trial(tmp_path: Path, loaderlab: Lab) -> None:
-    script = "import sys, loaderlab\nfor _ in loaderlab.Loader(sys.argv[1], batch_size=8): pass"
-    command = [sys.executable, "-c", script, str(make_photos(tmp_path))]
-    record = loaderlab.run(command, shm="1m", check=True, cuda="stand-in")
+    command = [sys.executable, "-c", WATCHED_EPOCH, str(make_photos(tmp_path))]
+    record = loaderlab.run(command, shm="1m", check=True)
     assert record.samples.delivered == COUNT
