@@ -1,6 +1,7 @@
 #include "lab/diagnose.h"
 
 #include "lab/judge/findings.h"
+#include "reports/record.h"
 #include "triage/triage.h"
 
 int diagnose_validate(const char *cause, struct error *err)
@@ -27,7 +28,7 @@ static void add_silent_deaths(struct text *report, const json_t *findings)
 void diagnose_trial(const struct expectation *expectation, const struct text *output,
                     json_t *record)
 {
-    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
+    enum outcome outcome = record_outcome(record);
     if (outcome == OUTCOME_UNSUPPORTED || (outcome > OUTCOME_ERROR && !expectation->cause))
         return;
     json_t *findings = json_object_get(record, "findings");

@@ -1,6 +1,7 @@
 #include "lab/expectation.h"
 
 #include "lab/diagnose.h"
+#include "reports/record.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -48,29 +49,6 @@ void expectation_free(struct expectation *expectation)
     strings_free(&expectation->twin);
 }
 
-static enum outcome outcome_of(const json_t *record)
-{
-    return index_of(outcome_names, json_get_string(record, "outcome"));
-}
-
-static size_t count_fired(const json_t *record)
-{
-    size_t fired = 0, i;
-    const json_t *fault;
-    json_array_foreach (json_object_get(record, "faults"), i, fault)
-        fired += json_get_bool(fault, "fired");
-    return fired;
-}
-
-static void set_verdict(json_t *record, enum verdict verdict, const char *reason)
-{
-    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
-    AUTO_FREE char *summary =
-        reason ? xformat("%s; %s", json_get_string(record, "summary"), reason) : NULL;
-    if (summary)
-        json_object_set_new(record, "summary", json_text(summary));
-}
-
 /* How the output differs from what is expected of it; NULL if it does not. */
 static char *output_mismatch(const struct expectation *expectation, const struct text *output,
                              const json_t *record)
@@ -97,36 +75,38 @@ void expectation_apply(const struct expectation *expectation, const struct text 
     }
     json_object_set_new(record, "expected", names);
 
-    enum outcome outcome = outcome_of(record);
+    enum outcome outcome = record_outcome(record);
     bool died = outcome == OUTCOME_CRASH || outcome == OUTCOME_KILLED || outcome == OUTCOME_ERROR;
-    bool none_fired = json_array_size(json_object_get(record, "faults")) && !count_fired(record);
+    bool none_fired =
+        json_array_size(json_object_get(record, "faults")) && !record_count_fired(record);
     AUTO_FREE char *mismatch = output_mismatch(expectation, output, record);
     if (outcome == OUTCOME_UNSUPPORTED)
-        set_verdict(record, VERDICT_SKIP, NULL);
+        record_overrule(record, VERDICT_SKIP, NULL);
     else if (outcome == OUTCOME_INCONCLUSIVE ||
              (outcome == OUTCOME_NOT_FIRED &&
               (expectation->twin.count || !(expected & OUTCOME_BIT(outcome)))))
-        set_verdict(record, VERDICT_INCONCLUSIVE, NULL);
+        record_overrule(record, VERDICT_INCONCLUSIVE, NULL);
     else if (none_fired &&
              (died || (outcome != OUTCOME_NOT_FIRED && expected & OUTCOME_BIT(outcome))))
-        set_verdict(record, VERDICT_BLOCKED, "no fault had fired by then");
+        record_overrule(record, VERDICT_BLOCKED, "no fault had fired by then");
     else if (!(expected & OUTCOME_BIT(outcome)))
-        set_verdict(record, VERDICT_FAIL, NULL);
+        record_overrule(record, VERDICT_FAIL, NULL);
     else
-        set_verdict(record, mismatch ? VERDICT_FAIL : VERDICT_PASS, mismatch);
+        record_overrule(record, mismatch ? VERDICT_FAIL : VERDICT_PASS, mismatch);
 }
 
 bool expectation_wants_twin(const struct expectation *expectation, const json_t *record)
 {
     const char *checked = json_get_string(record, "checked");
-    return expectation->twin.count && outcome_of(record) == OUTCOME_NOT_FIRED &&
+    return expectation->twin.count && record_outcome(record) == OUTCOME_NOT_FIRED &&
            (strcmp(checked, "digests") == 0 || strcmp(checked, "ids") == 0);
 }
 
 void expectation_apply_twin(const json_t *twin_record, json_t *record)
 {
-    if (count_fired(twin_record) == json_array_size(json_object_get(record, "faults")))
-        set_verdict(record, VERDICT_AVOIDED, "its data is right, and the fault fires in the twin");
+    if (record_count_fired(twin_record) == json_array_size(json_object_get(record, "faults")))
+        record_overrule(record, VERDICT_AVOIDED,
+                        "its data is right, and the fault fires in the twin");
     else
-        set_verdict(record, VERDICT_INCONCLUSIVE, "nor does it fire in the twin");
+        record_overrule(record, VERDICT_INCONCLUSIVE, "nor does it fire in the twin");
 }

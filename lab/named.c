@@ -1,6 +1,6 @@
 #include "lab/named.h"
 
-#include "reports/outcome.h"
+#include "reports/record.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -129,7 +129,7 @@ static json_t *answer(bool applies, bool value)
 
 void named_apply(const struct faults *faults, const struct text *output, json_t *record)
 {
-    if (strcmp(json_get_string(record, "outcome"), outcome_names[OUTCOME_ERROR]) != 0)
+    if (record_outcome(record) != OUTCOME_ERROR)
         return;
     CLEANUP(sought_free) struct sought sought = {0};
     AUTO_TEXT struct text messages = {0};

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "reports/record.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -18,15 +19,13 @@ struct standing standing_of(const json_t *record)
 {
     const json_t *faults = json_object_get(record, "faults");
     int checked = index_of(checked_names, json_get_string(record, "checked"));
-    struct standing standing = {
-        .verdict = index_of(verdict_names, json_get_string(record, "verdict")),
-        .outcome = index_of(outcome_names, json_get_string(record, "outcome")),
+    return (struct standing){
+        .verdict = record_verdict(record),
+        .outcome = record_outcome(record),
+        .fired = (int64_t)record_count_fired(record),
         .faults = (int64_t)json_array_size(faults),
         .checked = checked < 0 ? 0 : checked,
     };
-    for (size_t i = 0; i < json_array_size(faults); i++)
-        standing.fired += json_get_bool(json_array_get(faults, i), "fired");
-    return standing;
 }
 
 char *baseline_name(const json_t *record)

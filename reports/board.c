@@ -117,7 +117,7 @@ struct board board_arrange(const json_t *records)
                           .tables = xcalloc(count + 1, sizeof *board.tables)};
     for (size_t i = 0; i < count; i++) {
         board.records[i] = json_array_get(records, i);
-        board.tally[board_verdict(board.records[i])]++;
+        board.tally[record_verdict(board.records[i])]++;
         board.known += board_is_known(board.records[i]);
     }
     qsort(board.records, count, sizeof(const json_t *), compare_records);
@@ -143,12 +143,6 @@ void board_free(struct board *board)
     free(board->records);
 }
 
-enum verdict board_verdict(const json_t *record)
-{
-    int verdict = index_of(verdict_names, json_get_string(record, "verdict"));
-    return verdict < 0 ? VERDICT_INCONCLUSIVE : (enum verdict)verdict;
-}
-
 bool board_is_known(const json_t *record)
 {
     return json_get_bool(json_object_get(record, "baseline"), "known");
@@ -156,8 +150,7 @@ bool board_is_known(const json_t *record)
 
 double board_rate(const json_t *record)
 {
-    bool finished =
-        index_of(outcome_names, json_get_string(record, "outcome")) >= OUTCOME_NOT_FIRED;
+    bool finished = record_outcome(record) >= OUTCOME_NOT_FIRED;
     return finished ? json_get_number(record, "samples_per_s") : 0;
 }
 
@@ -185,7 +178,7 @@ static bool needs_fidelity(const struct board_table *table, const struct board_r
                            const json_t *record)
 {
     AUTO_FREE char *all = board_fidelity(table, row);
-    return board_verdict(record) != VERDICT_SKIP &&
+    return record_verdict(record) != VERDICT_SKIP &&
            strcmp(all, json_get_string(record, "fidelity")) != 0;
 }
 
@@ -194,7 +187,7 @@ char *board_cell(const struct board_table *table, const struct board_row *row, s
     const json_t *record = row->cells[column];
     if (!record)
         return xstrdup("-");
-    enum verdict verdict = board_verdict(record);
+    enum verdict verdict = record_verdict(record);
     const char *outcome = json_get_string(record, "outcome");
     AUTO_TEXT struct text cell = {0};
     text_add(&cell, board_is_known(record) ? "known " : "");
@@ -217,7 +210,7 @@ char *board_fidelity(const struct board_table *table, const struct board_row *ro
     AUTO_TEXT struct text text = {0};
     for (size_t i = 0; i < table->column_count; i++) {
         const char *fidelity = json_get_string(row->cells[i], "fidelity");
-        if (!row->cells[i] || board_verdict(row->cells[i]) == VERDICT_SKIP ||
+        if (!row->cells[i] || record_verdict(row->cells[i]) == VERDICT_SKIP ||
             strings_contain(&seen, fidelity))
             continue;
         text_addf(&text, "%s%s", seen.count > 0 ? ", " : "", fidelity);

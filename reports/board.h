@@ -2,8 +2,7 @@
  * each subject and shm size. Every renderer starts from this, so all of them agree. */
 #pragma once
 
-#include "base/json.h"
-#include "reports/outcome.h"
+#include "reports/record.h"
 
 enum {
     VERDICT_KINDS = VERDICT_SKIP + 1
@@ -40,7 +39,6 @@ struct board {
 struct board board_arrange(const json_t *records);
 void board_free(struct board *board);
 
-enum verdict board_verdict(const json_t *record);
 /* Whether it does not pass, and `loaderlab gate` found that its baseline says so. */
 bool board_is_known(const json_t *record);
 /* Samples per second; 0 if unknown, or if the run broke off, since its rate then says nothing. */

@@ -37,7 +37,7 @@ static void add_json_line(struct text *out, const json_t *value)
 static json_t *describe_cell(const json_t *record, size_t line)
 {
     return json_pack("{sI sb ss ss ss ss sf sO?}", "line", (json_int_t)line, "known",
-                     board_is_known(record), "verdict", verdict_names[board_verdict(record)],
+                     board_is_known(record), "verdict", verdict_names[record_verdict(record)],
                      "outcome", json_get_string(record, "outcome"), "fidelity",
                      json_get_string(record, "fidelity"), "summary",
                      json_get_string(record, "summary"), "rate", board_rate(record), "latency",

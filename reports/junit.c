@@ -31,7 +31,7 @@ static void add_attribute(struct text *out, const char *name, const char *value)
 /* A known failure is a skip that says so, as pytest reports an expected one. */
 static enum verdict shown_verdict(const json_t *record)
 {
-    return board_is_known(record) ? VERDICT_SKIP : board_verdict(record);
+    return board_is_known(record) ? VERDICT_SKIP : record_verdict(record);
 }
 
 static void add_counts(struct text *out, const json_t **records, size_t count)
@@ -68,7 +68,7 @@ static void add_properties(struct text *out, const json_t *record)
 
 static void add_problem(struct text *out, const json_t *record)
 {
-    bool failed = board_verdict(record) == VERDICT_FAIL;
+    bool failed = record_verdict(record) == VERDICT_FAIL;
     const char *element = failed ? "failure" : "error";
     text_addf(out, "      <%s", element);
     add_attribute(out, "type", json_get_string(record, failed ? "outcome" : "verdict"));
@@ -97,7 +97,7 @@ static void add_case(struct text *out, const char *family, const json_t *record)
         text_add(out, "      <skipped");
         add_attribute(out, "message", message);
         text_add(out, "/>\n");
-    } else if (board_verdict(record) >= VERDICT_FAIL) {
+    } else if (record_verdict(record) >= VERDICT_FAIL) {
         add_problem(out, record);
     }
     text_add(out, "    </testcase>\n");

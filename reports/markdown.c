@@ -73,7 +73,7 @@ static void add_table(struct page *page, const struct board_table *table)
         add_cell(&line, xstrdup(row->title), false);
         for (size_t column = 0; column < table->column_count; column++)
             add_cell(&line, board_cell(table, row, column),
-                     board_verdict(row->cells[column]) == VERDICT_FAIL);
+                     record_verdict(row->cells[column]) == VERDICT_FAIL);
         add_cell(&line, board_fidelity(table, row), false);
         text_add(&line, "\n");
         add_piece(page, &line);
@@ -89,7 +89,7 @@ static void add_detail(struct page *page, const json_t *record)
     while ((*output & 0xc0) == 0x80)
         output++;
     AUTO_TEXT struct text detail = {0};
-    text_addf(&detail, "\n### %s: ", verdict_names[board_verdict(record)]);
+    text_addf(&detail, "\n### %s: ", verdict_names[record_verdict(record)]);
     add_words(&detail, json_get_string(record, "name"));
     text_add(&detail, "\n\nReason: ");
     add_words(&detail, json_get_string(record, "summary"));
@@ -144,7 +144,7 @@ static void add_details(struct page *page, const struct board *board)
         add_piece(page, &heading);
     for (enum verdict verdict = VERDICT_FAIL; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
         for (size_t i = 0; i < board->record_count && !page->full; i++) {
-            if (board_verdict(board->records[i]) == verdict)
+            if (record_verdict(board->records[i]) == verdict)
                 add_detail(page, board->records[i]);
         }
     }

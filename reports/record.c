@@ -1,7 +1,6 @@
 #include "reports/record.h"
 
 #include "base/files.h"
-#include "reports/outcome.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -101,6 +100,45 @@ json_t *record_load_all(const char *directory, struct error *err)
             return NULL;
     }
     return take_pointer(&records);
+}
+
+enum outcome record_outcome(const json_t *record)
+{
+    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
+    return outcome < 0 ? OUTCOME_INCONCLUSIVE : (enum outcome)outcome;
+}
+
+enum verdict record_verdict(const json_t *record)
+{
+    int verdict = index_of(verdict_names, json_get_string(record, "verdict"));
+    return verdict < 0 ? VERDICT_INCONCLUSIVE : (enum verdict)verdict;
+}
+
+void record_set_outcome(json_t *record, enum outcome outcome)
+{
+    json_object_set_new(record, "outcome", json_string(outcome_names[outcome]));
+}
+
+void record_set_verdict(json_t *record, enum verdict verdict, const char *summary)
+{
+    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
+    json_object_set_new(record, "summary", json_text(summary));
+}
+
+void record_overrule(json_t *record, enum verdict verdict, const char *reason)
+{
+    AUTO_FREE char *summary = xformat("%s%s%s", json_get_string(record, "summary"),
+                                      reason ? "; " : "", reason ? reason : "");
+    record_set_verdict(record, verdict, summary);
+}
+
+size_t record_count_fired(const json_t *record)
+{
+    size_t fired = 0, i;
+    const json_t *fault;
+    json_array_foreach (json_object_get(record, "faults"), i, fault)
+        fired += json_get_bool(fault, "fired");
+    return fired;
 }
 
 char *record_cause(const json_t *record)

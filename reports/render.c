@@ -5,15 +5,12 @@
 
 const char render_legend[] =
     "A cell gives the verdict, the outcome, and samples per second where the run finished. An "
-    "honest "
-    "error can pass. \"Avoided\" is a pass: the design rules the fault out, and it fires in a "
-    "broken "
-    "twin. \"Blocked\" (the subject died before its fault), \"inconclusive\" and \"skip\" are not "
-    "passes. Fidelity is real (a real limit, signal or damaged file), injected (a forced result in "
-    "a "
-    "real program) or simulated (a stand-in device). Columns name the subject and the size of "
-    "/dev/shm; \"own\" is for scenarios that set it themselves. A broken reproducer passes by "
-    "failing as it should.";
+    "honest error can pass. \"Avoided\" is a pass: the design rules the fault out, and it fires in "
+    "a broken twin. \"Blocked\" (the subject died before its fault), \"inconclusive\" and \"skip\" "
+    "are not passes. Fidelity is real (a real limit, signal or damaged file), injected (a forced "
+    "result in a real program) or simulated (a stand-in device). Columns name the subject and the "
+    "size of /dev/shm; \"own\" is for scenarios that set it themselves. A broken reproducer passes "
+    "by failing as it should.";
 
 int render_files(const struct board *board, const char *directory, struct error *err)
 {
@@ -50,7 +47,7 @@ json_t *render_skip_reasons(const struct board *board)
     json_t *reasons = json_object();
     for (size_t i = 0; i < board->record_count; i++) {
         const char *reason = json_get_string(board->records[i], "summary");
-        if (board_verdict(board->records[i]) == VERDICT_SKIP)
+        if (record_verdict(board->records[i]) == VERDICT_SKIP)
             json_object_set_new(reasons, reason,
                                 json_integer(json_get_integer(reasons, reason) + 1));
     }
@@ -70,7 +67,7 @@ struct strings render_circumstances(const struct board *board)
     for (size_t i = 0; i < board->record_count; i++) {
         const json_t *record = board->records[i], *suite = json_object_get(record, "suite");
         const json_t *where = json_object_get(record, "environment");
-        if (board_verdict(record) == VERDICT_SKIP)
+        if (record_verdict(record) == VERDICT_SKIP)
             continue;
         if (*json_get_string(suite, "version"))
             note(seen, xformat("Subject: %s %s",

@@ -81,7 +81,7 @@ static void put_row(struct screen *screen, const struct board_table *table,
     for (size_t column = 0; column < table->column_count; column++) {
         const json_t *record = row->cells[column];
         AUTO_FREE char *cell = board_cell(table, row, column);
-        put(screen, cell, record ? verdict_colours[board_verdict(record)] : NULL,
+        put(screen, cell, record ? verdict_colours[record_verdict(record)] : NULL,
             screen->cell_widths[column]);
     }
     AUTO_FREE char *fidelity = board_fidelity(table, row);
@@ -137,7 +137,7 @@ static void put_reasons(struct screen *screen, const struct board *board)
     for (enum verdict verdict = VERDICT_INCONCLUSIVE; verdict >= VERDICT_FAIL; verdict--) {
         for (size_t i = 0; i < board->record_count; i++) {
             const json_t *record = board->records[i];
-            if (board_verdict(record) != verdict)
+            if (record_verdict(record) != verdict)
                 continue;
             put_reason(screen, verdict, json_get_string(record, "name"),
                        json_get_string(record, "summary"));

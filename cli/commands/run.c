@@ -80,7 +80,7 @@ static void name_record(json_t *record, const struct request *request)
 
 static int status_of(const json_t *record, const struct expectation *expectation)
 {
-    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
+    enum outcome outcome = record_outcome(record);
     if (outcome <= OUTCOME_INCONCLUSIVE && expectation->outcomes & OUTCOME_BIT(outcome))
         return STATUS_AS_EXPECTED;
     static const int statuses[] = {
@@ -88,7 +88,7 @@ static int status_of(const json_t *record, const struct expectation *expectation
         [VERDICT_FAIL] = STATUS_NOT_AS_EXPECTED,      [VERDICT_BLOCKED] = STATUS_INCONCLUSIVE,
         [VERDICT_INCONCLUSIVE] = STATUS_INCONCLUSIVE, [VERDICT_SKIP] = ERROR_UNSUPPORTED,
     };
-    return statuses[index_of(verdict_names, json_get_string(record, "verdict"))];
+    return statuses[record_verdict(record)];
 }
 
 static int run_trial(const struct trial *trial, const struct expectation *expectation,

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "lab/fit/search.h"
+#include "reports/record.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,15 +29,10 @@ static void fitting_free(struct fitting *fitting)
     json_decref(fitting->sizes);
 }
 
-static bool has(const json_t *record, const char *member, const char *value)
-{
-    return strcmp(json_get_string(record, member), value) == 0;
-}
-
 static json_t *run_trial(const struct fitting *fitting)
 {
     AUTO_JSON json_t *record = trial_run(&fitting->trial, &fitting->expectation, fitting->err);
-    if (record && has(record, "outcome", "unsupported")) {
+    if (record && record_outcome(record) == OUTCOME_UNSUPPORTED) {
         error_set(fitting->err, ERROR_UNSUPPORTED, "%s", json_get_string(record, "summary"));
         return NULL;
     }
@@ -46,7 +42,7 @@ static json_t *run_trial(const struct fitting *fitting)
 static json_t *run_ample(struct fitting *fitting)
 {
     AUTO_JSON json_t *record = run_trial(fitting);
-    if (record && !has(record, "verdict", "pass")) {
+    if (record && record_verdict(record) != VERDICT_PASS) {
         error_set(fitting->err, ERROR_SYSTEM,
                   "the command does not pass even with ample /dev/shm: %.300s. To see why: %.600s",
                   json_get_string(record, "summary"), json_get_string(record, "replay"));
@@ -76,7 +72,7 @@ static int measure_peak(struct fitting *fitting)
     if (!plain)
         return -1;
     /* What it does in any case is no fault of the size. */
-    if (!has(plain, "outcome", "leak"))
+    if (record_outcome(plain) != OUTCOME_LEAK)
         fitting->expectation.outcomes &= ~OUTCOME_BIT(OUTCOME_LEAK);
     if (!fitting->options->no_pause && json_get_integer(plain, "batches") > 2)
         plan_pause(fitting, plain);
@@ -117,7 +113,7 @@ static int probe(void *context, int64_t bytes)
         progress_clear(&progress);
         if (!record)
             return -1;
-        if (!has(record, "verdict", "pass")) {
+        if (record_verdict(record) != VERDICT_PASS) {
             note_size(fitting, bytes, passed, record);
             return 0;
         }

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "reports/costs.h"
+#include "reports/record.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
 
@@ -32,7 +33,7 @@ static int run_side(struct session *session, enum side side, struct error *err)
     const json_t *record = session->records[side] = trial_run(&trial, &finishes, err);
     if (!record)
         return -1;
-    int verdict = index_of(verdict_names, json_get_string(record, "verdict"));
+    enum verdict verdict = record_verdict(record);
     if (verdict == VERDICT_SKIP)
         return error_set(err, ERROR_UNSUPPORTED, "%s", json_get_string(record, "summary"));
     if (verdict != VERDICT_PASS)
@@ -82,9 +83,7 @@ static int conclude_broken(const struct session *session, struct text *out)
     const char *output = json_get_string(record, "output_tail");
     text_addf(out, "%s%s", output, !*output || ends_with(output, "\n") ? "" : "\n");
     add_line(out, json_get_string(record, "outcome"), json_get_string(record, "summary"));
-    bool failed =
-        session->broken == SIDE_NEW &&
-        index_of(verdict_names, json_get_string(record, "verdict")) != VERDICT_INCONCLUSIVE;
+    bool failed = session->broken == SIDE_NEW && record_verdict(record) != VERDICT_INCONCLUSIVE;
     if (failed)
         text_add(out, "The gate fails: the old command finishes, and the new one did not.\n");
     else

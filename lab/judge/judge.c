@@ -2,6 +2,7 @@
 
 #include "faults/history.h"
 #include "lab/judge/findings.h"
+#include "reports/record.h"
 
 #include <inttypes.h>
 
@@ -41,20 +42,16 @@ bool judge_claims_success(const json_t *history)
     return ended_by(history, END_EXIT) && status && json_integer_value(status) == 0;
 }
 
-static int outcome_of(const json_t *finding)
-{
-    return index_of(outcome_names, json_get_string(finding, "outcome"));
-}
-
 /* The first of the findings with the gravest outcome that is not in `ignored`, or NULL. */
 static const json_t *gravest(const json_t *findings, unsigned ignored)
 {
     const json_t *found = NULL, *finding;
     size_t i;
     json_array_foreach (findings, i, finding) {
-        int outcome = outcome_of(finding);
-        if (outcome >= 0 && !(ignored & OUTCOME_BIT(outcome)) &&
-            (!found || outcome < outcome_of(found)))
+        bool is_remark = json_is_null(json_object_get(finding, "outcome"));
+        enum outcome outcome = record_outcome(finding);
+        if (!is_remark && !(ignored & OUTCOME_BIT(outcome)) &&
+            (!found || outcome < record_outcome(found)))
             found = finding;
     }
     return found;
@@ -178,8 +175,7 @@ static char *describe_success(const json_t *history, const struct audit *audit)
 static void conclude(json_t *record, const char *otherwise)
 {
     const json_t *finding = gravest(json_object_get(record, "findings"), 0);
-    json_object_set_new(record, "outcome",
-                        json_string(outcome_names[finding ? outcome_of(finding) : OUTCOME_OK]));
+    record_set_outcome(record, finding ? record_outcome(finding) : OUTCOME_OK);
     json_object_set_new(record, "summary",
                         json_string(finding ? json_get_string(finding, "text") : otherwise));
 }

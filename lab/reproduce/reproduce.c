@@ -15,23 +15,10 @@ struct attempt {
     char *data_directory, *data; /* NULL if the programs take none */
 };
 
-static enum verdict verdict_of(const json_t *record)
+static void set_skip(json_t *record, const char *reason)
 {
-    return index_of(verdict_names, json_get_string(record, "verdict"));
-}
-
-/* Takes ownership of `summary`. */
-static void set_verdict(json_t *record, enum verdict verdict, char *summary)
-{
-    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
-    json_object_set_new(record, "summary", json_text(summary));
-    free(summary);
-}
-
-static void set_skip(json_t *record, char *reason)
-{
-    json_object_set_new(record, "outcome", json_string(outcome_names[OUTCOME_UNSUPPORTED]));
-    set_verdict(record, VERDICT_SKIP, reason);
+    record_set_outcome(record, OUTCOME_UNSUPPORTED);
+    record_set_verdict(record, VERDICT_SKIP, reason);
 }
 
 static json_t *run_program(const struct attempt *attempt, bool fixed, struct error *err)
@@ -73,10 +60,13 @@ static void notice_missing_framework(const struct variant *variant, json_t *reco
 {
     AUTO_FREE char *line = last_line_of(record);
     AUTO_FREE char *advice = setup_advice(variant);
-    if (starts_with(line, "ModuleNotFoundError: "))
-        set_skip(record, xformat("%s: %s", strchr(line, ' ') + 1, advice));
-    else if (json_get_integer(json_object_get(record, "exit"), "status") == STATUS_CANNOT_RUN_HERE)
-        set_skip(record, take_pointer(&line));
+    if (starts_with(line, "ModuleNotFoundError: ")) {
+        AUTO_FREE char *reason = xformat("%s: %s", strchr(line, ' ') + 1, advice);
+        set_skip(record, reason);
+    } else if (json_get_integer(json_object_get(record, "exit"), "status") ==
+               STATUS_CANNOT_RUN_HERE) {
+        set_skip(record, line);
+    }
 }
 
 /* What an expectation cannot say. */
@@ -87,10 +77,11 @@ static void hold_to_role(const struct role *role, bool fixed, json_t *record)
     bool verified = strcmp(json_get_string(record, "checked"), "digests") == 0 &&
                     json_get_integer(samples, "delivered") > 0 &&
                     json_get_integer(samples, "unchecked") == 0;
+    AUTO_FREE char *too_quick = xformat("no batch took %g s", role->waits_s);
     if (fixed && !verified)
-        set_verdict(record, VERDICT_FAIL, xstrdup("it finished, but its data was not verified"));
+        record_set_verdict(record, VERDICT_FAIL, "it finished, but its data was not verified");
     else if (longest < role->waits_s)
-        set_verdict(record, VERDICT_FAIL, xformat("no batch took %g s", role->waits_s));
+        record_set_verdict(record, VERDICT_FAIL, too_quick);
 }
 
 static int file_record(json_t *record, const struct cause *cause, const char *with,
@@ -126,12 +117,11 @@ static json_t *record_program(const struct attempt *attempt, const json_t *broke
     AUTO_JSON json_t *record = run_program(attempt, fixed, err);
     if (!record && err->kind != ERROR_UNSUPPORTED)
         return NULL;
-    if (fixed && variant->fixed.avoids &&
-        strcmp(json_get_string(record, "outcome"), outcome_names[OUTCOME_NOT_FIRED]) == 0)
+    if (fixed && variant->fixed.avoids && record_outcome(record) == OUTCOME_NOT_FIRED)
         expectation_apply_twin(broken, record);
     if (!record)
-        set_skip(record = record_new(), xstrdup(err->message));
-    else if (verdict_of(record) <= VERDICT_AVOIDED)
+        set_skip(record = record_new(), err->message);
+    else if (record_verdict(record) <= VERDICT_AVOIDED)
         hold_to_role(fixed ? &variant->fixed : &variant->broken, fixed, record);
     else if (variant->script)
         notice_missing_framework(variant, record);
@@ -149,20 +139,19 @@ static json_t *result_new(const struct cause *cause, const struct strings *plan)
 
 static void judge_pair(json_t *result, const json_t *broken, const json_t *fixed)
 {
-    enum verdict of_broken = verdict_of(broken), of_fixed = verdict_of(fixed);
+    enum verdict of_broken = record_verdict(broken), of_fixed = record_verdict(fixed);
     if (of_broken == VERDICT_FAIL)
-        set_verdict(result, VERDICT_FAIL, xstrdup("the broken program did not fail as it must"));
+        record_set_verdict(result, VERDICT_FAIL, "the broken program did not fail as it must");
     else if (of_fixed == VERDICT_FAIL)
-        set_verdict(result, VERDICT_FAIL, xstrdup("the fixed program did not pass"));
+        record_set_verdict(result, VERDICT_FAIL, "the fixed program did not pass");
     else if (of_broken == VERDICT_SKIP || of_fixed == VERDICT_SKIP)
-        set_verdict(
-            result, VERDICT_SKIP,
-            xstrdup(json_get_string(of_broken == VERDICT_SKIP ? broken : fixed, "summary")));
+        record_set_verdict(result, VERDICT_SKIP,
+                           json_get_string(of_broken == VERDICT_SKIP ? broken : fixed, "summary"));
     else if (of_broken != VERDICT_PASS || of_fixed > VERDICT_AVOIDED)
-        set_verdict(result, VERDICT_INCONCLUSIVE,
-                    xstrdup("a control failed, or the plan was not carried out"));
+        record_set_verdict(result, VERDICT_INCONCLUSIVE,
+                           "a control failed, or the plan was not carried out");
     else
-        set_verdict(result, VERDICT_PASS, xstrdup("reproduced, and the fix holds"));
+        record_set_verdict(result, VERDICT_PASS, "reproduced, and the fix holds");
 }
 
 json_t *reproduce_variant(const struct variant *variant, const struct reproduce_settings *settings,
@@ -178,7 +167,7 @@ json_t *reproduce_variant(const struct variant *variant, const struct reproduce_
     if (!broken)
         return NULL;
     AUTO_JSON json_t *fixed = NULL;
-    if (verdict_of(broken) != VERDICT_SKIP && !(fixed = record_program(&attempt, broken, err)))
+    if (record_verdict(broken) != VERDICT_SKIP && !(fixed = record_program(&attempt, broken, err)))
         return NULL;
 
     json_t *result = result_new(variant->cause, &variant->plan);
@@ -192,16 +181,16 @@ json_t *reproduce_variant(const struct variant *variant, const struct reproduce_
 
 static void judge_command(json_t *result, const json_t *record)
 {
-    enum verdict verdict = verdict_of(record);
-    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
+    enum verdict verdict = record_verdict(record);
+    enum outcome outcome = record_outcome(record);
     const char *summary = json_get_string(record, "summary");
     if (verdict == VERDICT_FAIL)
         summary = "the command did not end honestly";
     else if (verdict == VERDICT_PASS)
         summary = outcome >= OUTCOME_SKIPPED ? "the command withstood the plan"
                                              : "the command failed under the plan, and said so";
-    set_verdict(result, verdict == VERDICT_BLOCKED ? VERDICT_INCONCLUSIVE : verdict,
-                xstrdup(summary));
+    record_set_verdict(result, verdict == VERDICT_BLOCKED ? VERDICT_INCONCLUSIVE : verdict,
+                       summary);
 }
 
 json_t *reproduce_on_command(const struct cause *cause, const struct strings *command,

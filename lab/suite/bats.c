@@ -1,7 +1,6 @@
 #include "lab/suite/bats.h"
 
 #include "lab/suite/script.h"
-#include "reports/board.h"
 #include "reports/record.h"
 
 #define SKIP_MARK " # skip"
@@ -18,12 +17,6 @@ struct tap_reader {
     const struct bats_listener *listener;
 };
 
-static void overrule(json_t *record, enum verdict verdict, const char *summary)
-{
-    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
-    json_object_set_new(record, "summary", json_text(summary));
-}
-
 /* bats puts the failed command first, and what the scenario printed last. */
 static const char *last_line(const struct text *notes)
 {
@@ -36,8 +29,8 @@ static json_t *broken_record(const struct text *notes)
     json_t *record = record_new();
     AUTO_FREE char *summary = xformat("the scenario is broken: %s",
                                       notes->length > 0 ? last_line(notes) : "it reported nothing");
-    overrule(record, VERDICT_INCONCLUSIVE, summary);
-    json_object_set_new(record, "outcome", json_string(outcome_names[OUTCOME_INCONCLUSIVE]));
+    record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);
+    record_set_outcome(record, OUTCOME_INCONCLUSIVE);
     json_object_set_new(record, "output_tail", json_text(text_get(notes)));
     return record;
 }
@@ -59,14 +52,15 @@ static int finish_trial(struct tap_reader *reader, bool ok, const char *skip_rea
 {
     AUTO_JSON json_t *record = collect_record(reader);
     /* A scenario that skips after its trial has left out the rest of its checks. */
-    if (skip_reason && (!record || board_verdict(record) < VERDICT_FAIL)) {
+    if (skip_reason && (!record || record_verdict(record) < VERDICT_FAIL)) {
         json_decref(record);
         record = record_new();
-        overrule(record, VERDICT_SKIP, *skip_reason ? skip_reason : "no reason was given");
+        record_set_verdict(record, VERDICT_SKIP,
+                           *skip_reason ? skip_reason : "no reason was given");
     } else if (!record) {
         record = broken_record(&reader->notes);
-    } else if (!ok && board_verdict(record) < VERDICT_FAIL) {
-        overrule(record, VERDICT_FAIL, last_line(&reader->notes));
+    } else if (!ok && record_verdict(record) < VERDICT_FAIL) {
+        record_set_verdict(record, VERDICT_FAIL, last_line(&reader->notes));
     }
     const struct bats_listener *listener = reader->listener;
     return listener->finished(listener->context, &reader->trials[reader->finished++], record, err);

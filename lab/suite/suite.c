@@ -3,7 +3,6 @@
 #include "base/progress.h"
 #include "lab/suite/bats.h"
 #include "lab/suite/earlier.h"
-#include "reports/board.h"
 #include "reports/record.h"
 
 #include <inttypes.h>
@@ -71,7 +70,7 @@ static int keep_record(void *context, const struct planned_trial *trial, json_t 
                   "version", json_text(trial->subject->version), "data",
                   json_text(workspace_data_note(state->workspace, trial->subject))));
     json_object_set(state->finished, json_get_string(record, "name"), record);
-    state->failed += board_verdict(record) == VERDICT_FAIL;
+    state->failed += record_verdict(record) == VERDICT_FAIL;
     return record_save(record, state->identity.out, err);
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "faults/fault.h"
 #include "lab/sweep/jobs.h"
+#include "reports/record.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -12,15 +13,10 @@ enum {
     REPLAYS = 3
 };
 
-static bool has_outcome(const json_t *record, const char *outcome)
-{
-    return strcmp(json_get_string(record, "outcome"), outcome) == 0;
-}
-
 bool inquiry_is_failure(const json_t *record)
 {
-    return has_outcome(record, "corrupt") || has_outcome(record, "hang") ||
-           has_outcome(record, "crash") || has_outcome(record, "leak");
+    return record_outcome(record) == OUTCOME_CORRUPT || record_outcome(record) == OUTCOME_HANG ||
+           record_outcome(record) == OUTCOME_CRASH || record_outcome(record) == OUTCOME_LEAK;
 }
 
 /* Why no program could have withstood this fault of the record, or NULL. */
@@ -30,7 +26,8 @@ static const char *excuse_for(const json_t *record, const json_t *fired)
     struct error err;
     if (fault_parse(json_get_string(fired, "spec"), &fault, &err) < 0)
         return NULL;
-    bool corrupt = has_outcome(record, "corrupt"), crashed = has_outcome(record, "crash");
+    bool corrupt = record_outcome(record) == OUTCOME_CORRUPT,
+         crashed = record_outcome(record) == OUTCOME_CRASH;
     /* It trusts the headers that it reads, and glibc's does not check its first allocation. */
     if (crashed && json_get_bool(fired, "hit_linker"))
         return "a fault in the dynamic linker";
@@ -42,10 +39,10 @@ static const char *excuse_for(const json_t *record, const json_t *fired)
     if (!json_get_bool(fired, "hit_main") || corrupt)
         return NULL;
     if (fault.action == ACTION_STALL)
-        return has_outcome(record, "hang") ? "a stall in the main process" : NULL;
+        return record_outcome(record) == OUTCOME_HANG ? "a stall in the main process" : NULL;
     if (fault.value == SIGSTOP)
-        return has_outcome(record, "hang") ? "a stopped main process" : NULL;
-    return has_outcome(record, "hang") ? NULL : "a fatal signal in the main process";
+        return record_outcome(record) == OUTCOME_HANG ? "a stopped main process" : NULL;
+    return record_outcome(record) == OUTCOME_HANG ? NULL : "a fatal signal in the main process";
 }
 
 /* Adds the sweep's own faults that fired and have no excuse. Returns an excuse of the others. */
@@ -80,10 +77,10 @@ static char *key_of(const json_t *record, const struct strings *plan)
     struct text key = {0};
     text_addf(&key, "%s %s ", json_get_string(record, "outcome"), what);
     const json_t *samples = json_object_get(record, "samples");
-    if (has_outcome(record, "corrupt"))
+    if (record_outcome(record) == OUTCOME_CORRUPT)
         text_addf(&key, "%d%d", json_get_integer(samples, "wrong") > 0,
                   json_get_integer(samples, "duplicated") > 0);
-    if (has_outcome(record, "crash"))
+    if (record_outcome(record) == OUTCOME_CRASH)
         text_add(&key, json_get_string(record, "summary"));
     return text_take(&key);
 }
@@ -97,7 +94,7 @@ static int fails_alike(const struct inquiry *inquiry, const struct strings *plan
         AUTO_STRINGS struct strings culprits = {0};
         if (!again)
             return -1;
-        if (has_outcome(again, json_get_string(*record, "outcome")) &&
+        if (record_outcome(again) == record_outcome(*record) &&
             !list_culprits(inquiry, again, &culprits)) {
             json_decref(*record);
             *record = take_pointer(&again);

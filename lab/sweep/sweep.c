@@ -32,7 +32,7 @@ static json_t *run_clean(const struct trial *base, struct plans *plans, struct e
     AUTO_JSON json_t *record = jobs_run_here(base, &counters, err);
     if (!record)
         return NULL;
-    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
+    enum outcome outcome = record_outcome(record);
     if (outcome < OUTCOME_NOT_FIRED) {
         error_set(err, outcome == OUTCOME_UNSUPPORTED ? ERROR_UNSUPPORTED : ERROR_SYSTEM,
                   "a sweep needs a clean run first, and that was %s: %s", outcome_names[outcome],

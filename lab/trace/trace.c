@@ -6,6 +6,7 @@
 #include "lab/judge/findings.h"
 #include "lab/trace/events.h"
 #include "lab/trace/frames.h"
+#include "reports/record.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -129,13 +130,6 @@ static void add_findings(const json_t *trace, bool is_empty_driver, json_t *find
                      "does only with one went untraced");
 }
 
-static void overrule(json_t *record, enum verdict verdict, const char *reason)
-{
-    AUTO_FREE char *summary = xformat("%s; %s", json_get_string(record, "summary"), reason);
-    json_object_set_new(record, "summary", json_text(summary));
-    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
-}
-
 void trace_judge(const struct trial *trial, const struct faults *faults, const char *files,
                  json_t *record)
 {
@@ -149,8 +143,8 @@ void trace_judge(const struct trial *trial, const struct faults *faults, const c
     for (char *rest = events.data, *line; (line = strsep(&rest, "\n"));)
         read_event(&reading, line);
     if (!reading.loaded) {
-        overrule(record, VERDICT_INCONCLUSIVE,
-                 "--trace-cuda saw nothing, as with a statically linked program");
+        record_overrule(record, VERDICT_INCONCLUSIVE,
+                        "--trace-cuda saw nothing, as with a statically linked program");
         return;
     }
     bool empty = trace_uses_empty_driver(trial, faults);
@@ -164,7 +158,8 @@ void trace_judge(const struct trial *trial, const struct faults *faults, const c
     json_object_set_new(record, "cuda_trace", trace);
     add_findings(trace, empty, json_object_get(record, "findings"));
     if (json_array_size(json_object_get(trace, "forks")))
-        overrule(record, VERDICT_FAIL,
-                 "it forked after initialising CUDA, which such a child cannot use: start the "
-                 "workers first, or spawn them");
+        record_overrule(
+            record, VERDICT_FAIL,
+            "it forked after initialising CUDA, which such a child cannot use: start the "
+            "workers first, or spawn them");
 }
