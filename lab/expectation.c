@@ -1,43 +1,22 @@
 #include "lab/expectation.h"
 
 #include "lab/diagnose.h"
+#include "lab/pattern.h"
 #include "reports/record.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
-
-static void free_pattern(pcre2_code **pattern)
-{
-    pcre2_code_free(*pattern);
-}
-
-static pcre2_code *compile(const char *pattern, struct error *err)
-{
-    int problem;
-    PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE,
-                                     &problem, &offset, NULL);
-    PCRE2_UCHAR message[128];
-    if (!code && pcre2_get_error_message(problem, message, sizeof message))
-        error_set(err, ERROR_INPUT, "--expect-output '%.200s': %s", pattern, (char *)message);
-    return code;
-}
-
-static bool output_matches(const char *pattern, const struct text *output)
+static bool output_matches(const char *source, const struct text *output)
 {
     struct error err;
-    CLEANUP(free_pattern) pcre2_code *code = compile(pattern, &err);
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    int result = pcre2_match(code, (PCRE2_SPTR)text_get(output), output->length, 0, 0, match, NULL);
-    pcre2_match_data_free(match);
-    return result >= 0;
+    AUTO_PATTERN struct pattern *pattern = pattern_compile(source, "--expect-output", &err);
+    return pattern && pattern_matches(pattern, text_get(output), output->length);
 }
 
 int expectation_validate(const struct expectation *expectation, struct error *err)
 {
     for (size_t i = 0; i < expectation->outputs.count; i++) {
-        CLEANUP(free_pattern) pcre2_code *code = compile(expectation->outputs.items[i], err);
-        if (!code)
+        AUTO_PATTERN struct pattern *pattern =
+            pattern_compile(expectation->outputs.items[i], "--expect-output", err);
+        if (!pattern)
             return -1;
     }
     return expectation->cause ? diagnose_validate(expectation->cause, err) : 0;

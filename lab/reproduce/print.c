@@ -1,9 +1,7 @@
 #include "lab/reproduce/print.h"
 
+#include "lab/pattern.h"
 #include "reports/record.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 
 enum {
     TAIL_LINES = 8
@@ -23,22 +21,16 @@ static void print_output_line(FILE *out, const char *line)
     fprintf(out, "           | %s\n", line);
 }
 
-static void print_last_match(FILE *out, const char *pattern, const struct strings *lines)
+static void print_last_match(FILE *out, const char *source, const struct strings *lines)
 {
-    int problem;
-    PCRE2_SIZE offset;
-    pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    for (size_t i = lines->count; code && match && i-- > 0;) {
-        PCRE2_SPTR line = (PCRE2_SPTR)lines->items[i];
-        if (pcre2_match(code, line, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL) >= 0) {
+    struct error err;
+    AUTO_PATTERN struct pattern *pattern = pattern_compile(source, "output", &err);
+    for (size_t i = lines->count; pattern && i-- > 0;) {
+        if (pattern_matches(pattern, lines->items[i], strlen(lines->items[i]))) {
             print_output_line(out, lines->items[i]);
-            break;
+            return;
         }
     }
-    pcre2_match_data_free(match);
-    pcre2_code_free(code);
 }
 
 /* The lines that the program had to print, if it did as it must; else the last ones. */

@@ -2,9 +2,8 @@
 
 #include "base/resources.h"
 #include "base/units.h"
+#include "lab/pattern.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <string.h>
 
 static int add_subjects(struct suite_plan *plan, const struct strings *given, const char *built_in,
@@ -27,25 +26,16 @@ static int add_subjects(struct suite_plan *plan, const struct strings *given, co
 static int apply_filter(const struct scenarios *scenarios, const char *filter, bool *wanted,
                         struct error *err)
 {
-    int problem;
-    PCRE2_SIZE offset;
-    pcre2_code *pattern =
-        pcre2_compile((PCRE2_SPTR)filter, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
-    if (!pattern) {
-        PCRE2_UCHAR reason[200];
-        pcre2_get_error_message(problem, reason, sizeof reason);
-        return error_set(err, ERROR_INPUT, "--filter '%s': %s", filter, (char *)reason);
-    }
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    AUTO_PATTERN struct pattern *pattern = pattern_compile(filter, "--filter", err);
+    if (!pattern)
+        return -1;
     bool any = false;
     for (size_t i = 0; i < scenarios->count; i++) {
         AUTO_FREE char *name =
             xformat("%s/%s", scenarios->items[i].family, scenarios->items[i].title);
-        wanted[i] = pcre2_match(pattern, (PCRE2_SPTR)name, strlen(name), 0, 0, match, NULL) >= 0;
+        wanted[i] = pattern_matches(pattern, name, strlen(name));
         any |= wanted[i];
     }
-    pcre2_match_data_free(match);
-    pcre2_code_free(pattern);
     if (!any)
         return error_set(err, ERROR_INPUT, "no scenario matches '%s'; see --list", filter);
     return 0;
