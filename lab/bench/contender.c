@@ -6,6 +6,7 @@
 #include "base/resources.h"
 #include "faults/history.h"
 #include "lab/execution.h"
+#include "lab/peers.h"
 
 #include <inttypes.h>
 
@@ -40,18 +41,11 @@ const struct contender *contender_find(const char *name, struct error *err)
     return NULL;
 }
 
-/* As needs_python in scenarios/lib/subject.bash finds it. */
 static char *find_python(const struct bench *bench, const char *environment)
 {
     if (bench->python)
         return xstrdup(bench->python);
-    const char *envs = getenv("LOADERLAB_ENVS"), *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    AUTO_FREE char *folder = envs && *envs ? xstrdup(envs)
-                             : cache && *cache
-                                 ? xformat("%s/loaderlab/envs", cache)
-                                 : xformat("%s/.cache/loaderlab/envs", home ? home : "");
-    AUTO_FREE char *python = xformat("%s/%s/bin/python", folder, environment);
+    AUTO_FREE char *python = peer_python(environment);
     return access(python, X_OK) == 0 ? take_pointer(&python) : xstrdup("python3");
 }
 

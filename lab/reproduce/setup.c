@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/resources.h"
 #include "faults/data/make.h"
+#include "lab/peers.h"
 
 static int apply_options(const struct reproduce_settings *settings, const struct strings *options,
                          struct trial *trial, struct error *err)
@@ -40,18 +41,9 @@ char *setup_advice(const struct variant *variant)
                    variant->name);
 }
 
-/* Where ci/peers puts it. */
-static char *environment_python(const char *name)
-{
-    const char *environments = getenv("LOADERLAB_ENVS"), *home = getenv("HOME");
-    if (environments && *environments)
-        return xformat("%s/%s/bin/python", environments, name);
-    return xformat("%s/.cache/loaderlab/envs/%s/bin/python", home ? home : "", name);
-}
-
 static char *find_interpreter(const struct variant *variant, const char *given, struct error *err)
 {
-    AUTO_FREE char *wanted = given ? xstrdup(given) : environment_python(variant->name);
+    AUTO_FREE char *wanted = given ? xstrdup(given) : peer_python(variant->name);
     AUTO_FREE char *advice = setup_advice(variant);
     char *python = program_find(wanted);
     if (!python && given)

@@ -196,3 +196,12 @@ shm-exhausted --with c --export new|only a script can be exported
 --list --reproducers file|file is not a directory
 END
 }
+
+@test "a framework is looked for where ci/peers puts it" {
+  local python=$BATS_TEST_TMPDIR/cache/loaderlab/envs/torch/bin/python
+  mkdir -p "${python%/*}"
+  printf '#!/bin/sh\necho from the cache; exit 77\n' >"$python"
+  chmod +x "$python"
+  LOADERLAB_ENVS='' XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache run -77 loaderlab reproduce shm-exhausted --with torch
+  assert_output --partial "from the cache"
+}
