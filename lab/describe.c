@@ -1,10 +1,10 @@
 #include "lab/describe.h"
 
+#include "base/machine.h"
 #include "lab/replay.h"
 #include "lab/trace/trace.h"
 #include "reports/record.h"
 
-#include <sched.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -45,8 +45,6 @@ static json_t *describe_environment(const struct trial *trial, const struct faul
 {
     struct utsname system;
     uname(&system);
-    cpu_set_t cpus;
-    int cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
     char started[32];
     strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     AUTO_FREE char *directory = get_current_dir_name();
@@ -54,7 +52,7 @@ static json_t *describe_environment(const struct trial *trial, const struct faul
     return json_pack("{ss ss so ss ss si ss? so ss}", "loaderlab", LOADERLAB_VERSION, "backend",
                      backend_names[trial->sandbox.backend], "image",
                      json_text(trial->sandbox.image), "kernel", system.release, "machine",
-                     system.machine, "cpus", cpu_count, "cuda",
+                     system.machine, "cpus", machine_cpus(), "cuda",
                      cuda ? cuda_setting_names[cuda] : NULL, "directory", json_text(directory),
                      "started", started);
 }

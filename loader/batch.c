@@ -1,5 +1,6 @@
 #include "loader/batch.h"
 
+#include "base/numbers.h"
 #include "base/units.h"
 #include "loader/common/fail.h"
 
@@ -22,11 +23,6 @@ size_t batch_label_bytes(const struct source *source)
     return source_label_width(source) * (is_whole ? sizeof(int64_t) : sizeof(float));
 }
 
-static size_t aligned(size_t bytes)
-{
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-}
-
 static void set_shape(ll_batch *batch, const struct sample_format *format)
 {
     for (int axis = 1; axis < 4; axis++)
@@ -37,11 +33,11 @@ static void set_shape(ll_batch *batch, const struct sample_format *format)
 struct batch *batch_create(const struct source *source, const struct sample_format *format,
                            struct position position, uint32_t capacity, ll_error *err)
 {
-    size_t labels = aligned(sizeof(struct batch));
-    size_t samples = labels + aligned(capacity * batch_label_bytes(source));
+    size_t labels = round_up(sizeof(struct batch), ALIGNMENT);
+    size_t samples = labels + round_up(capacity * batch_label_bytes(source), ALIGNMENT);
     size_t scratch = samples + capacity * sizeof(uint64_t);
     size_t pads = scratch + source_label_width(source) * sizeof(double);
-    char *block = aligned_alloc(ALIGNMENT, aligned(pads + capacity));
+    char *block = aligned_alloc(ALIGNMENT, round_up(pads + capacity, ALIGNMENT));
     if (!block) {
         loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot allocate a batch");
         return NULL;
@@ -101,7 +97,7 @@ void batch_borrow_slot(struct batch *batch, struct ring *ring, uint32_t slot)
 int batch_copy_images(struct batch *batch, const void *images, ll_error *err)
 {
     size_t bytes = image_bytes(&batch->public);
-    batch->copy = aligned_alloc(ALIGNMENT, aligned(bytes));
+    batch->copy = aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
     if (!batch->copy)
         return loader_fail_errno(err, LL_E_RESOURCE, NULL,
                                  "so many batches are kept that the next, of %s, must be copied, "

@@ -1,6 +1,7 @@
 #include "loader/host.h"
 
 #include "base/cleanup.h"
+#include "base/machine.h"
 #include "loader/common/fail.h"
 #include "loader/device/device.h"
 
@@ -24,9 +25,7 @@ static bool read_line(const char *path, char *line, size_t size)
 
 int host_usable_cpus(void)
 {
-    cpu_set_t set;
-    long cpus = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
-                                                            : sysconf(_SC_NPROCESSORS_ONLN);
+    long cpus = machine_cpus();
     char line[64], *end;
     if (read_line("/sys/fs/cgroup/cpu.max", line, sizeof line)) {
         long quota = strtol(line, &end, 10), period = strtol(end, NULL, 10);

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "loader/common/fail.h"
 
@@ -39,11 +40,6 @@ static void futex_wait(atomic_uint *word, uint32_t expected, int64_t timeout)
 static void futex_wake_all(atomic_uint *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
-}
-
-static size_t round_up(size_t bytes, size_t unit)
-{
-    return (bytes + unit - 1) / unit * unit;
 }
 
 static size_t append(size_t *end, size_t bytes, size_t alignment)

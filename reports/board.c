@@ -1,5 +1,6 @@
 #include "reports/board.h"
 
+#include "base/numbers.h"
 #include "base/units.h"
 
 static const char *label(const json_t *record, const char *key)
@@ -32,11 +33,6 @@ static struct board_column column_of(const json_t *record)
     if (is_reproducer(record))
         return (struct board_column){label(record, "with"), label(record, "program")};
     return (struct board_column){label(record, "subject"), label(record, "shm")};
-}
-
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
 }
 
 /* Sizes come first, in their order; words such as "ro" follow. */

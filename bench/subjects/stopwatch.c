@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/machine.h"
+#include "base/numbers.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -14,17 +16,9 @@ void stopwatch_fail(const char *message)
     _exit(1);
 }
 
-static double cpu_seconds(int who)
-{
-    struct rusage used;
-    getrusage(who, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
-}
-
 static double cpu_seconds_of_tree(void)
 {
-    return cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
+    return to_seconds(cpu_time_used(RUSAGE_SELF) + cpu_time_used(RUSAGE_CHILDREN));
 }
 
 static int number(const char *text)
@@ -64,7 +58,7 @@ void stopwatch_note(struct stopwatch *watch, int64_t batch, int64_t samples)
 static int compare_laps(const void *left, const void *right)
 {
     const struct lap *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
+    return compare_numbers(a->time, b->time);
 }
 
 int stopwatch_answer(struct stopwatch *watch, const char *version)

@@ -1,5 +1,6 @@
 #include "faults/agent/activity.h"
 
+#include "base/machine.h"
 #include "faults/agent/family.h"
 #include "faults/agent/journal.h"
 
@@ -60,19 +61,11 @@ static bool has_worked(const struct effort *then, const struct effort *now)
     return now->transfers > then->transfers || (now->sleeps >= 0 && now->sleeps == then->sleeps);
 }
 
-static int64_t cpu_time_of_reaped(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
-           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
-}
-
 bool activity_seen(struct activity *activity)
 {
     AUTO_PROCESSES struct processes processes = processes_of_subject();
     struct activity now = {xcalloc(processes.count + 1, sizeof(struct effort)), processes.count,
-                           journal_now(), cpu_time_of_reaped(), 0};
+                           journal_now(), cpu_time_used(RUSAGE_CHILDREN), 0};
     bool seen = false;
     for (size_t i = 0; i < processes.count; i++) {
         now.efforts[i] = measure(&processes.items[i]);

@@ -1,6 +1,7 @@
 #include "faults/agent/usage.h"
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/units.h"
 #include "faults/agent/proc.h"
 
@@ -43,10 +44,7 @@ void usage_sample(struct usage *usage)
 
 double usage_cpu_seconds(void)
 {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    return to_seconds(cpu_time_used(RUSAGE_CHILDREN));
 }
 
 /* The kernel knows the peak of the largest process, however short it was. */

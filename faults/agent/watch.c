@@ -1,5 +1,6 @@
 #include "faults/agent/watch.h"
 
+#include "base/numbers.h"
 #include "faults/agent/journal.h"
 
 #include <poll.h>
@@ -19,11 +20,6 @@ enum {
     SLOT_GATE,
     SLOT_FIRST_CLIENT, /* the clients, and then the heads */
 };
-
-static int64_t earlier(int64_t first, int64_t second)
-{
-    return first < second ? first : second;
-}
 
 /* Reads at most `budget` bytes, so that a flood cannot keep the agent from its other duties.
  * Returns whether more is waiting. */
@@ -103,18 +99,18 @@ static void reap(struct agent *agent)
 
 static bool has_stalled(struct agent *agent, int64_t now)
 {
-    int64_t stall = agent->plan.numbers.stall, interval = earlier(stall / 4, SECOND);
+    int64_t stall = agent->plan.numbers.stall, interval = lesser(stall / 4, SECOND);
     bool overdue = now - agent->progress_at >= stall;
     if (now - agent->progress_at >= interval && (overdue || now - agent->looked_at >= interval)) {
         /* Time without a CPU is the machine's fault; but a subject that spins must still run out.
          */
-        int64_t since_look = earlier(now - agent->looked_at, now - agent->progress_at);
+        int64_t since_look = lesser(now - agent->looked_at, now - agent->progress_at);
         agent->looked_at = now;
         if (activity_seen(&agent->activity) &&
             !follower_is_waiting(&agent->follower, &agent->family))
             agent->progress_at = now;
         else
-            agent->progress_at += earlier(agent->activity.starved_for, since_look * 3 / 4);
+            agent->progress_at += lesser(agent->activity.starved_for, since_look * 3 / 4);
     }
     return now - agent->progress_at >= stall;
 }
@@ -189,7 +185,7 @@ void watch_subject(struct agent *agent)
         follower_watch(&agent->follower);
     for (int64_t next_tick = TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
-        int64_t wait = earlier(next_tick, next_release) - journal_now();
+        int64_t wait = lesser(next_tick, next_release) - journal_now();
         struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
         ppoll(slots, count, &timeout, NULL);
         int64_t now = journal_now();
@@ -204,9 +200,9 @@ void watch_subject(struct agent *agent)
         /* Nor is the time that the agent takes over a fault, while the subject waits for it. */
         int64_t served_at = journal_now();
         if (served_at - now > TICK)
-            agent->progress_at = earlier(agent->progress_at + served_at - now, served_at);
-        next_release = earlier(holds_release(&agent->injector.holds, agent->injector.listener),
-                               gate_release(&agent->gate));
+            agent->progress_at = lesser(agent->progress_at + served_at - now, served_at);
+        next_release = lesser(holds_release(&agent->injector.holds, agent->injector.listener),
+                              gate_release(&agent->gate));
         if (ticked && !agent->end) {
             sample(agent);
             agent->end = reason_to_end(agent, now);

@@ -1,6 +1,7 @@
 /* The Docker backend, through the engine's own command; Podman's takes the same words. */
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/resources.h"
 #include "faults/sandbox/backends.h"
 #include "faults/sandbox/spawn.h"
@@ -148,7 +149,7 @@ static int add_mounts(struct strings *command, const struct view *view, const ch
 static void add_limits(struct strings *command, const struct limits *limits)
 {
     /* As much as a plain tmpfs has. */
-    int64_t ample = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+    int64_t ample = machine_memory() / 2;
     if (limits->shm == SHM_AMPLE || limits->shm == SHM_SIZED)
         strings_adopt(command, xformat("--shm-size=%" PRId64,
                                        limits->shm == SHM_SIZED ? limits->shm_bytes : ample));

@@ -3,13 +3,13 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/machine.h"
 #include "base/progress.h"
 #include "lab/bench/contender.h"
 #include "lab/bench/photos.h"
 #include "lab/bench/timings.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 enum {
@@ -173,12 +173,10 @@ static json_t *describe_machine(const struct meeting *meeting)
 {
     struct utsname system;
     uname(&system);
-    cpu_set_t cpus = {0};
-    sched_getaffinity(0, sizeof cpus, &cpus);
     return json_pack("{ss sO? so so so si}", "loaderlab", LOADERLAB_VERSION, "backend",
                      meeting->backend, "kernel", json_text(system.release), "machine",
                      json_text(system.machine), "processor", name_processor(), "cpus",
-                     CPU_COUNT(&cpus));
+                     machine_cpus());
 }
 
 static json_t *describe_meeting(const struct meeting *meeting)

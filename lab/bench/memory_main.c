@@ -6,6 +6,7 @@
  */
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "faults/agent/proc.h"
 
@@ -20,14 +21,9 @@ struct pss {
     int64_t whole, without_files;
 };
 
-static int64_t larger(int64_t first, int64_t second)
-{
-    return first > second ? first : second;
-}
-
 static int64_t bytes_of(const char *rollup, const char *label)
 {
-    return larger(proc_field(rollup, label, 10), 0) * KIB;
+    return greater(proc_field(rollup, label, 10), 0) * KIB;
 }
 
 static struct pss add_up(const struct processes *tree)
@@ -51,8 +47,8 @@ static void sample(struct pss *peaks)
     if (first.whole <= peaks->whole && first.without_files <= peaks->without_files)
         return;
     struct pss second = add_up(&tree), least = first.whole < second.whole ? first : second;
-    peaks->whole = larger(peaks->whole, least.whole);
-    peaks->without_files = larger(peaks->without_files, least.without_files);
+    peaks->whole = greater(peaks->whole, least.whole);
+    peaks->without_files = greater(peaks->without_files, least.without_files);
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,10 @@
 /* The platform, the process's limits, and CUDA's presence. */
+#include "base/machine.h"
 #include "lab/doctor/checkup.h"
 
 #include <ctype.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
@@ -37,13 +37,11 @@ void examine_platform(struct checkup *checkup)
 {
     struct utsname system;
     uname(&system);
-    cpu_set_t cpus;
     report_word(checkup, "platform", platform(checkup), NULL);
     report_word(checkup, "kernel", system.release, system.machine);
     report_word(checkup, "user", geteuid() == 0 ? "root" : "ordinary", NULL);
-    report_number(checkup, "cpus",
-                  sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : UNKNOWN, NULL);
-    report_size(checkup, "memory.total", sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    report_number(checkup, "cpus", machine_cpus(), NULL);
+    report_size(checkup, "memory.total", machine_memory());
 }
 
 static int64_t as_number(rlim_t limit)

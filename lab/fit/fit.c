@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/progress.h"
 #include "lab/fit/search.h"
 #include "reports/record.h"
@@ -166,7 +167,7 @@ json_t *fit_run(const struct trial *trial, const struct fit_options *options, st
     fitting.trial.watch_torch |= !options->no_pause;
 
     struct fit_bounds bounds;
-    int64_t largest = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE) / MIB * MIB;
+    int64_t largest = machine_memory() / 2 / MIB * MIB;
     if (measure_peak(&fitting) < 0 ||
         fit_search(fitting.peak, largest, probe, &fitting, &bounds) < 0)
         return NULL;

@@ -1,5 +1,7 @@
 #include "lab/judge/compare.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 enum side {
@@ -62,11 +64,6 @@ bool tally_has_discrepancy(const struct tally *tally)
             return true;
     }
     return false;
-}
-
-static int64_t lesser(int64_t first, int64_t second)
-{
-    return first < second ? first : second;
 }
 
 static void feed_summary(void *context, struct entry *entry)

@@ -1,6 +1,8 @@
 /* Memory that lasts for one image. It is kept for the next, so a warm decoder never allocates. */
 #pragma once
 
+#include "base/numbers.h"
+
 #include <stddef.h>
 
 /* Starts as {0}. */
@@ -19,8 +21,3 @@ void *arena_take(struct arena *arena, size_t bytes);
 /* Ends the life of all that was taken. What a huge image needed goes back to the system. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
-
-static inline size_t round_up(size_t value, size_t multiple)
-{
-    return (value + multiple - 1) / multiple * multiple;
-}

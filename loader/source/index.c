@@ -1,5 +1,6 @@
 #include "loader/source/index.h"
 
+#include "base/numbers.h"
 #include "loader/common/fail.h"
 
 #include <math.h>
@@ -148,11 +149,6 @@ static uint64_t fingerprint(const struct index_header *index)
     return hash;
 }
 
-static size_t aligned(size_t bytes)
-{
-    return (bytes + 7) / 8 * 8;
-}
-
 struct index_header *builder_finish(struct builder *builder, ll_error *err)
 {
     struct index_header header = {.magic = INDEX_MAGIC, .bytes = sizeof header};
@@ -162,7 +158,7 @@ struct index_header *builder_finish(struct builder *builder, ll_error *err)
     for (int table = 0; table < TABLE_COUNT; table++) {
         header.tables[table].offset = header.bytes;
         header.tables[table].bytes = builder->tables[table].length;
-        header.bytes += aligned(builder->tables[table].length);
+        header.bytes += round_up(builder->tables[table].length, sizeof(uint64_t));
     }
     struct index_header *index = calloc(1, header.bytes);
     if (!index) {
