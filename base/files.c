@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
 #include <string.h>
@@ -177,6 +178,17 @@ bool path_is_within(const char *path, const char *directory)
 {
     size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
     return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+bool path_tail_matches(const char *path, const char *glob)
+{
+    while (fnmatch(glob, path, 0) != 0) {
+        path = strchr(path, '/');
+        if (!path)
+            return false;
+        path++;
+    }
+    return true;
 }
 
 char *path_below(const char *directory, const char *name)

@@ -30,6 +30,8 @@ void cleanup_temporary_directory(char **path);
 bool is_directory(const char *path);
 /* Whether absolute `path` is `directory` or lies below it, by their spelling. */
 bool path_is_within(const char *path, const char *directory);
+/* Whether the glob matches the path, or what follows any of its slashes. */
+bool path_tail_matches(const char *path, const char *glob);
 /* With one slash between them; `name` alone if `directory` is empty. The caller frees it. */
 NEVER_NULL char *path_below(const char *directory, const char *name);
 /* Finds a program as the shell would; NULL if there is none. The caller frees the path. */

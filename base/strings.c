@@ -63,6 +63,12 @@ bool strings_contain(const struct strings *list, const char *string)
     return list->count > 0 && index_of((const char *const *)list->items, string) >= 0;
 }
 
+bool strings_contain_sorted(const struct strings *list, const char *string)
+{
+    return list->count > 0 &&
+           bsearch(&string, list->items, list->count, sizeof string, compare_strings);
+}
+
 char *strings_to_shell(const struct strings *list)
 {
     struct text line = {0};

@@ -23,5 +23,7 @@ void strings_extend(struct strings *list, const struct strings *more);
 void strings_split(struct strings *list, const char *string, char separator);
 void strings_sort(struct strings *list);
 bool strings_contain(const struct strings *list, const char *string);
+/* The same, and quicker, after strings_sort. */
+bool strings_contain_sorted(const struct strings *list, const char *string);
 /* The list as one shell command line; the caller frees it. */
 NEVER_NULL char *strings_to_shell(const struct strings *list);

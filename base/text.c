@@ -137,6 +137,15 @@ void text_add_shell_word(struct text *text, const char *word)
     text_add(text, "'");
 }
 
+char *last_line_of(const char *lines)
+{
+    size_t end = strlen(lines);
+    while (end > 0 && lines[end - 1] == '\n')
+        end--;
+    const char *newline = memrchr(lines, '\n', end), *line = newline ? newline + 1 : lines;
+    return xstrndup(line, end - (size_t)(line - lines));
+}
+
 bool starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;

@@ -1,5 +1,6 @@
 #include "faults/fault.h"
 
+#include "base/files.h"
 #include "base/names.h"
 #include "base/units.h"
 
@@ -267,11 +268,7 @@ bool fault_matches_path(const struct fault *fault, const char *path)
     if (*fault->path == '/')
         return starts_with(path, "/dev/shm/") &&
                fnmatch(fault->path, path + strlen("/dev/shm"), 0) == 0;
-    for (const char *slash = path; (slash = strchr(slash, '/'));) {
-        if (fnmatch(fault->path, ++slash, 0) == 0)
-            return true;
-    }
-    return false;
+    return path_tail_matches(path, fault->path);
 }
 
 bool fault_is_destructive(const struct fault *fault)

@@ -20,9 +20,9 @@ void trial_free(struct trial *trial)
 
 static int validate_mount(const char *spec, struct error *err)
 {
-    const char *colon = strrchr(spec, ':');
-    AUTO_FREE char *source = colon ? xstrndup(spec, (size_t)(colon - spec)) : xstrdup(spec);
-    if (colon && (colon[1] != '/' || !colon[2]))
+    const char *target;
+    AUTO_FREE char *source = mount_split(spec, &target);
+    if (target && (target[0] != '/' || !target[1]))
         return error_set(err, ERROR_INPUT,
                          "--mount %s: write SRC:DST, where DST is an absolute "
                          "path other than /",

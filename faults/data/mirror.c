@@ -29,11 +29,6 @@ struct mirror {
     bool small;
 };
 
-static int compare_strings(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void place_aliases(const struct mirror *mirror)
 {
     const struct tree *tree = mirror->tree;
@@ -49,7 +44,7 @@ static void place_aliases(const struct mirror *mirror)
         if (!tree->nodes[i].behind_link || mirror->victims[i])
             continue;
         AUTO_FREE char *path = tree_real_path(tree, i);
-        if (bsearch(&path, damaged.items, damaged.count, sizeof path, compare_strings))
+        if (strings_contain_sorted(&damaged, path))
             mirror->placements[i] = PLACE_COPY;
     }
 }

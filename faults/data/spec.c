@@ -1,10 +1,10 @@
 #include "faults/data/spec.h"
 
+#include "base/files.h"
 #include "base/names.h"
 #include "base/units.h"
 #include "faults/data/damage.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 const char *const damage_filter_names[] = {"count", "fraction", "path", "at", NULL};
@@ -117,15 +117,7 @@ void damage_spec_free(struct damage_spec *spec)
 
 bool damage_spec_matches(const struct damage_spec *spec, const char *path)
 {
-    if (!spec->glob)
-        return true;
-    while (fnmatch(spec->glob, path, 0) != 0) {
-        path = strchr(path, '/');
-        if (!path)
-            return false;
-        path++;
-    }
-    return true;
+    return !spec->glob || path_tail_matches(path, spec->glob);
 }
 
 int damage_spec_check(const char *spec, struct error *err)

@@ -36,6 +36,13 @@ struct short_text limits_format_shm(const struct limits *limits)
     return limits->shm == SHM_SIZED ? format_size_flag(limits->shm_bytes) : words[limits->shm];
 }
 
+char *mount_split(const char *spec, const char **target)
+{
+    const char *colon = strrchr(spec, ':');
+    *target = colon ? colon + 1 : NULL;
+    return colon ? xstrndup(spec, (size_t)(colon - spec)) : xstrdup(spec);
+}
+
 bool machine_has_gpu(void)
 {
     return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;

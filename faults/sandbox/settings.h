@@ -56,5 +56,8 @@ void sandbox_settings_free(struct sandbox_settings *settings);
 int limits_parse_shm(const char *text, struct limits *limits, struct error *err);
 /* What limits_parse_shm reads; "" for an ample one. */
 struct short_text limits_format_shm(const struct limits *limits);
+/* Splits --mount's SRC[:DST]. Returns SRC, which the caller frees; `target` is DST, or NULL. */
+NEVER_NULL char *mount_split(const char *spec, const char **target);
+
 /* Whether this machine has a device that the CUDA driver could open. */
 bool machine_has_gpu(void);

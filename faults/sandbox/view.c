@@ -54,12 +54,12 @@ static int add_host(struct view *view, const char *prefix, struct error *err)
 }
 
 /* SRC, or SRC:DST, as a real path and the place where it is shown. */
-static char *split_mount(const char *spec, char **target)
+static char *resolve_mount(const char *spec, char **target)
 {
-    const char *colon = strrchr(spec, ':');
-    AUTO_FREE char *source = colon ? xstrndup(spec, (size_t)(colon - spec)) : xstrdup(spec);
+    const char *given;
+    AUTO_FREE char *source = mount_split(spec, &given);
     char *real = realpath(source, NULL);
-    *target = xstrdup(colon ? colon + 1 : real ? real : source);
+    *target = xstrdup(given ? given : real ? real : source);
     for (size_t end = strlen(*target); end > 1 && (*target)[end - 1] == '/';)
         (*target)[--end] = '\0';
     return real ? real : take_pointer(&source);
@@ -73,7 +73,7 @@ static void add_users_mounts(const struct builder *builder)
         add_mount(builder->view, MOUNT_READ_ONLY, launch->shown.items[i], launch->shown.items[i]);
     for (size_t i = 0; i < settings->mounts.count; i++) {
         AUTO_FREE char *target = NULL;
-        AUTO_FREE char *source = split_mount(settings->mounts.items[i], &target);
+        AUTO_FREE char *source = resolve_mount(settings->mounts.items[i], &target);
         add_mount(builder->view, MOUNT_READ_ONLY, source, target);
     }
     for (size_t i = 0; i < settings->writable.count; i++) {
@@ -94,7 +94,7 @@ static void list_places_of_data(const struct launch *launch, const char *real,
         strings_add(places, launch->data);
     for (size_t i = 0; i < launch->settings->mounts.count; i++) {
         AUTO_FREE char *target = NULL;
-        AUTO_FREE char *source = split_mount(launch->settings->mounts.items[i], &target);
+        AUTO_FREE char *source = resolve_mount(launch->settings->mounts.items[i], &target);
         if (path_is_within(real, source))
             strings_adopt(places, xformat("%s%s", target, real + strlen(source)));
     }

@@ -88,24 +88,17 @@ static int check_request(const struct bench *bench, struct error *err)
     return 0;
 }
 
-static void copy_member(json_t *to, const json_t *from, const char *key)
-{
-    json_t *value = json_object_get(from, key);
-    if (value)
-        json_object_set(to, key, value);
-}
-
 static void take_answer(struct meeting *meeting, struct row *row, const struct heat *heat,
                         const json_t *answer)
 {
     static const char *const kept[] = {"status", "reason", "version", "pss_peak_bytes",
                                        "pss_without_files_peak_bytes"};
     for (size_t i = 0; i < ARRAY_LENGTH(kept); i++)
-        copy_member(row->json, answer, kept[i]);
+        json_copy_member(row->json, kept[i], answer, kept[i]);
     if (is_out(row))
         return;
     if (json_get_integer(answer, "shm_peak_bytes") >= json_get_integer(row->json, "shm_peak_bytes"))
-        copy_member(row->json, answer, "shm_peak_bytes");
+        json_copy_member(row->json, "shm_peak_bytes", answer, "shm_peak_bytes");
     if (!meeting->backend)
         meeting->backend = json_incref(json_object_get(answer, "backend"));
     if (!heat->measures_memory)

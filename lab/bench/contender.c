@@ -105,12 +105,8 @@ static char *last_words(const struct execution *execution)
 {
     AUTO_TEXT struct text output = {0};
     execution_read_output(execution, &output);
-    const char *start = text_get(&output), *end = start + strlen(start);
-    while (end > start && end[-1] == '\n')
-        end--;
-    const char *line = memrchr(start, '\n', (size_t)(end - start));
-    line = line ? line + 1 : start;
-    return line < end ? xstrndup(line, (size_t)(end - line)) : xstrdup("it said nothing");
+    AUTO_FREE char *line = last_line_of(text_get(&output));
+    return xstrdup(*line ? line : "it said nothing");
 }
 
 /* NULL if it ended well. */

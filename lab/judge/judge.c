@@ -6,14 +6,6 @@
 
 #include <inttypes.h>
 
-/* Copies a member if it is there. */
-static void copy(json_t *to, const char *name, const json_t *from, const char *from_name)
-{
-    json_t *value = json_object_get(from, from_name);
-    if (value)
-        json_object_set(to, name, value);
-}
-
 static const json_t *exit_of_command(const json_t *history)
 {
     size_t i;
@@ -118,8 +110,8 @@ static json_t *timeline(const json_t *history, const json_t *end)
                                                     json_object_get(fault, "index")));
     }
     json_t *result = json_pack("{so}", "faults", faults);
-    copy(result, "batches", end, "batch_times");
-    copy(result, "shm", end, "shm_usage");
+    json_copy_member(result, "batches", end, "batch_times");
+    json_copy_member(result, "shm", end, "shm_usage");
     return result;
 }
 
@@ -133,18 +125,18 @@ static json_t *without_framing(json_t *event)
 
 static void set_observations(const json_t *history, const json_t *end, json_t *record)
 {
-    copy(record, "seconds", end, "ended_at");
-    copy(record, "batches", end, "batches");
-    copy(record, "batch_latency_s", end, "batch_latency");
-    copy(record, "shm_peak_bytes", end, "shm_peak");
-    copy(record, "usage", end, "usage");
+    json_copy_member(record, "seconds", end, "ended_at");
+    json_copy_member(record, "batches", end, "batches");
+    json_copy_member(record, "batch_latency_s", end, "batch_latency");
+    json_copy_member(record, "shm_peak_bytes", end, "shm_peak");
+    json_copy_member(record, "usage", end, "usage");
     if (json_get_integer(end, "batches"))
-        copy(record, "first_batch_s", end, "first_batch_at");
+        json_copy_member(record, "first_batch_s", end, "first_batch_at");
     json_object_set_new(record, "timeline", timeline(history, end));
     if (exit_of_command(history)) {
         json_t *exit = json_object();
-        copy(exit, "status", exit_of_command(history), "status");
-        copy(exit, "signal", exit_of_command(history), "signal");
+        json_copy_member(exit, "status", exit_of_command(history), "status");
+        json_copy_member(exit, "signal", exit_of_command(history), "signal");
         json_object_set_new(record, "exit", exit);
     }
     if (history_first(history, "oom"))

@@ -47,18 +47,10 @@ static json_t *run_program(const struct attempt *attempt, bool fixed, struct err
     return trial_run(&trial, &expectation, err);
 }
 
-static char *last_line_of(const json_t *record)
-{
-    const char *output = json_get_string(record, "output_tail");
-    size_t length = strlen(output) - ends_with(output, "\n");
-    const char *newline = memrchr(output, '\n', length), *line = newline ? newline + 1 : output;
-    return xstrndup(line, length - (size_t)(line - output));
-}
-
 /* Learnt from the run itself, which also works where the interpreter is inside an image. */
 static void notice_missing_framework(const struct variant *variant, json_t *record)
 {
-    AUTO_FREE char *line = last_line_of(record);
+    AUTO_FREE char *line = last_line_of(json_get_string(record, "output_tail"));
     AUTO_FREE char *advice = setup_advice(variant);
     if (starts_with(line, "ModuleNotFoundError: ")) {
         AUTO_FREE char *reason = xformat("%s: %s", strchr(line, ' ') + 1, advice);

@@ -17,18 +17,13 @@ struct tap_reader {
     const struct bats_listener *listener;
 };
 
-/* bats puts the failed command first, and what the scenario printed last. */
-static const char *last_line(const struct text *notes)
-{
-    const char *newline = strrchr(text_get(notes), '\n');
-    return newline ? newline + 1 : text_get(notes);
-}
-
 static json_t *broken_record(const struct text *notes)
 {
     json_t *record = record_new();
-    AUTO_FREE char *summary = xformat("the scenario is broken: %s",
-                                      notes->length > 0 ? last_line(notes) : "it reported nothing");
+    /* bats puts the failed command first, and what the scenario printed last. */
+    AUTO_FREE char *said = last_line_of(text_get(notes));
+    AUTO_FREE char *summary =
+        xformat("the scenario is broken: %s", *said ? said : "it reported nothing");
     record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);
     record_set_outcome(record, OUTCOME_INCONCLUSIVE);
     json_object_set_new(record, "output_tail", json_text(text_get(notes)));
@@ -60,7 +55,8 @@ static int finish_trial(struct tap_reader *reader, bool ok, const char *skip_rea
     } else if (!record) {
         record = broken_record(&reader->notes);
     } else if (!ok && record_verdict(record) < VERDICT_FAIL) {
-        record_set_verdict(record, VERDICT_FAIL, last_line(&reader->notes));
+        AUTO_FREE char *said = last_line_of(text_get(&reader->notes));
+        record_set_verdict(record, VERDICT_FAIL, said);
     }
     const struct bats_listener *listener = reader->listener;
     return listener->finished(listener->context, &reader->trials[reader->finished++], record, err);
