@@ -57,9 +57,9 @@ void costs_add(struct costs *costs, const json_t *old, const json_t *new)
         double change = difference(old, new, measure);
         if (isnan(change))
             continue;
-        pairs_add(&costs->measures[measure].old, value_of(old, measure));
-        pairs_add(&costs->measures[measure].new, value_of(new, measure));
-        pairs_add(&costs->measures[measure].differences, change);
+        values_add(&costs->measures[measure].old, value_of(old, measure));
+        values_add(&costs->measures[measure].new, value_of(new, measure));
+        values_add(&costs->measures[measure].differences, change);
     }
 }
 
@@ -132,22 +132,14 @@ void costs_describe(struct text *out, const struct costs *costs)
         const struct values *differences = &costs->measures[measure].differences;
         if (differences->count > 0)
             text_addf(out, ROW, measure_names[measure],
-                      format_value(measure, pairs_median(&costs->measures[measure].old)).text,
-                      format_value(measure, pairs_median(&costs->measures[measure].new)).text,
-                      format_change(pairs_median(differences)).text,
+                      format_value(measure, values_median(&costs->measures[measure].old)).text,
+                      format_value(measure, values_median(&costs->measures[measure].new)).text,
+                      format_change(values_median(differences)).text,
                       format_change(pairs_lower_bound(differences, FALSE_FAILURE_RISK)).text,
                       format_change(pairs_upper_bound(differences, FALSE_PASS_RISK)).text,
                       verdict_of(costs, measure));
     }
 #undef ROW
-}
-
-static json_t *json_values(const struct values *values)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < values->count; i++)
-        json_array_append_new(array, json_real(values->items[i]));
-    return array;
 }
 
 static json_t *json_change(double shift)
@@ -165,11 +157,11 @@ json_t *costs_json(const struct costs *costs)
                 measures, measure_names[measure],
                 json_pack("{ss sf so so so so so}", "verdict", verdict_of(costs, measure),
                           "min_effect", min_effect(costs, measure), "cost",
-                          json_change(pairs_median(differences)), "at_least",
+                          json_change(values_median(differences)), "at_least",
                           json_change(pairs_lower_bound(differences, FALSE_FAILURE_RISK)),
                           "at_most", json_change(pairs_upper_bound(differences, FALSE_PASS_RISK)),
-                          "old", json_values(&costs->measures[measure].old), "new",
-                          json_values(&costs->measures[measure].new)));
+                          "old", values_json(&costs->measures[measure].old), "new",
+                          values_json(&costs->measures[measure].new)));
     }
     return measures;
 }

@@ -1,10 +1,8 @@
 #include "reports/pairs.h"
 
-#include "base/alloc.h"
 #include "base/cleanup.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Differences are logarithms of ratios, so none comes near this. */
 #define FURTHEST_SHIFT 64.0
@@ -15,29 +13,6 @@ static const struct {
     double fraction, cap;
 } bets[] = {{0.95, 0.01}, {0.95, 0.06}, {0.7, 0.03}, {0.7, 0.15},
             {0.45, 0.06}, {0.45, 0.25}, {0.25, 0.1}, {0.12, 0.2}};
-
-void pairs_add(struct values *series, double value)
-{
-    series->items = xrealloc(series->items, series->count + 1, sizeof *series->items);
-    series->items[series->count++] = value;
-}
-
-static int compare_values(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-double pairs_median(const struct values *series)
-{
-    size_t count = series->count;
-    if (count == 0)
-        return NAN;
-    AUTO_FREE double *sorted = xcalloc(count, sizeof *sorted);
-    memcpy(sorted, series->items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_values);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-}
 
 /* `side` is 1 to bet on above, and -1 on below. */
 static bool wins(const struct values *differences, double side, double shift, double risk)

@@ -7,17 +7,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "reports/values.h"
 
-/* Starts as {0}. */
-struct values {
-    double *items;
-    size_t count;
-};
-
-void pairs_add(struct values *series, double value);
-double pairs_median(const struct values *series);
 /* Whether the differences show that the shift is above, or below, `shift`. */
 bool pairs_show_above(const struct values *differences, double shift, double risk);
 bool pairs_show_below(const struct values *differences, double shift, double risk);

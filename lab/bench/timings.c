@@ -23,28 +23,13 @@ void timings_add(struct timings *timings, const json_t *answer, size_t warm_up)
         if (i < warm_up)
             continue;
         timed += member_of(batches, i, SAMPLES);
-        pairs_add(&timings->latencies,
-                  member_of(batches, i, TIME) - member_of(batches, i - 1, TIME));
+        values_add(&timings->latencies,
+                   member_of(batches, i, TIME) - member_of(batches, i - 1, TIME));
     }
     double seconds = member_of(batches, count - 1, TIME) - member_of(batches, warm_up - 1, TIME);
-    pairs_add(&timings->rates, timed / seconds);
-    pairs_add(&timings->cpu_per_image, json_get_number(answer, "cpu_s") / all);
-    pairs_add(&timings->first_batches, member_of(batches, 0, TIME));
-}
-
-static int compare_values(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double *sorted_copy(const struct values *values)
-{
-    double *copy = xcalloc(values->count, sizeof *copy);
-    for (size_t i = 0; i < values->count; i++)
-        copy[i] = values->items[i];
-    qsort(copy, values->count, sizeof *copy, compare_values);
-    return copy;
+    values_add(&timings->rates, timed / seconds);
+    values_add(&timings->cpu_per_image, json_get_number(answer, "cpu_s") / all);
+    values_add(&timings->first_batches, member_of(batches, 0, TIME));
 }
 
 /* The interval misses when no more than `dropped` values fall on one side of the true median,
@@ -62,20 +47,17 @@ json_t *timings_estimate(const struct values *values)
     size_t count = values->count, dropped = 0;
     while (confidence_without(dropped + 1, count) >= WANTED_CONFIDENCE)
         dropped++;
-    AUTO_FREE double *sorted = sorted_copy(values);
-    json_t *rounds = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(rounds, json_real(values->items[i]));
-    return json_pack("{sf sf sf sf so}", "median", pairs_median(values), "low", sorted[dropped],
+    AUTO_FREE double *sorted = values_sorted(values);
+    return json_pack("{sf sf sf sf so}", "median", values_median(values), "low", sorted[dropped],
                      "high", sorted[count - 1 - dropped], "confidence",
-                     confidence_without(dropped, count), "rounds", rounds);
+                     confidence_without(dropped, count), "rounds", values_json(values));
 }
 
 static json_t *describe_latencies(const struct values *latencies)
 {
     size_t count = latencies->count;
-    AUTO_FREE double *sorted = sorted_copy(latencies);
-    return json_pack("{sf sf sf sI}", "p50", pairs_median(latencies), "p99",
+    AUTO_FREE double *sorted = values_sorted(latencies);
+    return json_pack("{sf sf sf sI}", "p50", values_median(latencies), "p99",
                      sorted[(count * 99 + 99) / 100 - 1], "max", sorted[count - 1], "batches",
                      (json_int_t)count);
 }
@@ -86,7 +68,7 @@ static json_t *describe_ratio(const struct timings *timings, const struct timing
         return json_null();
     struct values ratios = {0};
     for (size_t i = 0; i < timings->rates.count; i++)
-        pairs_add(&ratios, first->rates.items[i] / timings->rates.items[i]);
+        values_add(&ratios, first->rates.items[i] / timings->rates.items[i]);
     json_t *estimate = timings_estimate(&ratios);
     free(ratios.items);
     return estimate;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "reports/pairs.h"
+#include "reports/values.h"
 
 /* Starts as {0}. Each has a value for each round, but `latencies` has one for each batch. */
 struct timings {

@@ -62,12 +62,12 @@ static void bounds_are_infinite_at_first_and_then_close_in(void **state)
 {
     (void)state;
     struct values differences = {0};
-    pairs_add(&differences, 0.2);
+    values_add(&differences, 0.2);
     assert_true(isinf(pairs_lower_bound(&differences, 0.01)));
     assert_true(isinf(pairs_upper_bound(&differences, 0.01)));
     uint64_t random = 1;
     while (differences.count < 400)
-        pairs_add(&differences, 0.1 + 0.2 * random_unit(&random));
+        values_add(&differences, 0.1 + 0.2 * random_unit(&random));
     assert_in_range(1000 * pairs_lower_bound(&differences, 0.01), 180, 200);
     assert_in_range(1000 * pairs_upper_bound(&differences, 0.01), 200, 220);
     free(differences.items);

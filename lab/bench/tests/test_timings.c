@@ -65,7 +65,7 @@ static void intervals_are_those_of_the_sign_test(void **state)
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         struct values values = {0};
         for (int value = cases[i].count; value > 0; value--)
-            pairs_add(&values, value);
+            values_add(&values, value);
         AUTO_JSON json_t *estimate = timings_estimate(&values);
         free(values.items);
         assert_near(json_get_number(estimate, "low"), cases[i].low);
