@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/utf8.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -52,27 +54,6 @@ void text_addf(struct text *text, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(extend(text, length), length + 1, format, arguments);
     va_end(arguments);
-}
-
-size_t utf8_character_length(const char *bytes, size_t available)
-{
-    static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *byte = (const unsigned char *)bytes;
-    if (available == 0)
-        return 0;
-    if (byte[0] < 0x80)
-        return 1;
-    size_t length = byte[0] >= 0xf0 ? 4 : byte[0] >= 0xe0 ? 3 : 2;
-    if (byte[0] < 0xc0 || byte[0] > 0xf4 || length > available)
-        return 0;
-    unsigned code = byte[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((byte[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (byte[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
 /* Like utf8_character_length, but 0 for C0 and C1 control characters too. */

@@ -29,8 +29,6 @@ void text_add_printable(struct text *text, const char *bytes, size_t length, boo
 /* Adds one printable word that bash reads back as exactly `word`. */
 void text_add_shell_word(struct text *text, const char *word);
 
-/* The length of the valid UTF-8 character at the start of `bytes`, or 0. */
-size_t utf8_character_length(const char *bytes, size_t available);
 /* A copy of the last line that is not empty; "" if there is none. */
 NEVER_NULL char *last_line_of(const char *lines);
 bool starts_with(const char *string, const char *prefix);

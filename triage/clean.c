@@ -1,6 +1,6 @@
 #include "triage/clean.h"
 
-#include "triage/encoding.h"
+#include "base/utf8.h"
 #include "triage/escapes.h"
 
 #include <ctype.h>
@@ -46,7 +46,7 @@ static void add_character(struct cleaner *cleaner, int code, struct text *out)
         if (cleaner->length > 0 ? cleaner->line[cleaner->length - 1] != ' ' : cleaner->continued)
             cleaner->line[cleaner->length++] = ' ';
     } else if (code > ' ' && code != 0x7f) {
-        cleaner->length += utf8_encode((unsigned)code, cleaner->line + cleaner->length);
+        cleaner->length += utf8_put((unsigned)code, cleaner->line + cleaner->length);
     }
 }
 

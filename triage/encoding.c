@@ -1,5 +1,7 @@
 #include "triage/encoding.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 enum {
@@ -53,16 +55,6 @@ int decoder_start(struct decoder *decoder, const char *bytes, size_t length, str
     return 0;
 }
 
-size_t utf8_encode(unsigned code, char *out)
-{
-    static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        out[i] = (char)(0x80 | (code & 0x3f));
-    out[0] = (char)(lead[length] | code);
-    return length;
-}
-
 void decoder_add(struct decoder *decoder, const char *bytes, size_t length, struct text *out)
 {
     if (decoder->encoding == ENCODING_BYTES) {
@@ -79,7 +71,7 @@ void decoder_add(struct decoder *decoder, const char *bytes, size_t length, stru
         if (before && code >> 10 == 0x37)
             code = 0x10000 + ((before & 0x3ff) << 10 | (code & 0x3ff));
         if (!decoder->high_surrogate)
-            used += utf8_encode(code, utf8 + used);
+            used += utf8_put(code, utf8 + used);
     }
     text_add_bytes(out, utf8, used);
 }

@@ -15,6 +15,3 @@ struct decoder {
 /* An ERROR_INPUT if input that begins with these bytes is not text. */
 int decoder_start(struct decoder *decoder, const char *bytes, size_t length, struct error *err);
 void decoder_add(struct decoder *decoder, const char *bytes, size_t length, struct text *out);
-
-/* Writes at most four bytes and returns how many. */
-size_t utf8_encode(unsigned code, char *out);

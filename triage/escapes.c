@@ -1,6 +1,7 @@
 #include "triage/escapes.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 #include <string.h>

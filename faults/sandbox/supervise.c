@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/utf8.h"
 #include "faults/sandbox/spawn.h"
 
 #include <fcntl.h>

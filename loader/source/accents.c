@@ -1,5 +1,7 @@
 #include "loader/source/accents.h"
 
+#include "base/utf8.h"
+
 #include <stdint.h>
 
 enum {
@@ -23,13 +25,6 @@ static unsigned two_byte_character(const char *text)
     return at[0] >> 5 == 6 && at[1] >> 6 == 2 ? (at[0] & 0x1fU) << 6 | (at[1] & 0x3f) : 0;
 }
 
-static char *put_two_bytes(char *out, unsigned character)
-{
-    *out++ = (char)(0xc0 | character >> 6);
-    *out++ = (char)(0x80 | (character & 0x3f));
-    return out;
-}
-
 /* The letter that joins the first two characters, or 0. */
 static unsigned joined(const char *text)
 {
@@ -46,7 +41,7 @@ bool accents_join(char *text)
     while (*text) {
         unsigned letter = joined(text);
         if (letter) {
-            out = put_two_bytes(out, letter);
+            out += utf8_put(letter, out);
             text += 3;
         } else {
             *out++ = *text++;
@@ -64,7 +59,7 @@ bool accents_split(const char *text, char *split, size_t size)
         unsigned i = two_byte_character(text) - FIRST_LETTER;
         if (i < sizeof letters - 1 && letters[i] != ' ') {
             *out++ = letters[i];
-            out = put_two_bytes(out, FIRST_MARK + (unsigned)(marks[i] - '0'));
+            out += utf8_put(FIRST_MARK + (unsigned)(marks[i] - '0'), out);
             text += 2;
             changed = true;
         } else {

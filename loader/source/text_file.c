@@ -1,5 +1,6 @@
 #include "loader/source/text_file.h"
 
+#include "base/utf8.h"
 #include "loader/common/fail.h"
 
 #include <inttypes.h>
@@ -29,12 +30,7 @@ struct decoding {
 /* The buffer must have room for four bytes. */
 static void put_utf8(struct buffer *buffer, uint32_t character)
 {
-    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-    uint8_t *out = buffer->data;
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    out[buffer->length++] = (uint8_t)(lead[more] | character >> 6 * more);
-    while (more-- > 0)
-        out[buffer->length++] = (uint8_t)(0x80 | (character >> 6 * more & 0x3f));
+    buffer->length += utf8_put(character, (char *)buffer->data + buffer->length);
 }
 
 static int put_unit(struct decoding *state, uint32_t unit, enum encoding encoding, ll_error *err)
@@ -102,13 +98,10 @@ int text_file_read(struct stored_file *file, struct buffer *text, ll_error *err)
 
 static bool is_utf8(const char *text)
 {
-    for (const uint8_t *at = (const uint8_t *)text; *at;) {
-        uint8_t lead = *at++;
-        if (lead >= 0x80 && (lead < 0xc2 || lead > 0xf4))
+    for (size_t left = strlen(text), length; left > 0; text += length, left -= length) {
+        length = utf8_character_length(text, left);
+        if (length == 0)
             return false;
-        for (int more = (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0); more > 0; more--)
-            if ((*at++ & 0xc0) != 0x80)
-                return false;
     }
     return true;
 }
