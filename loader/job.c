@@ -39,9 +39,9 @@ static int excuse(struct job *job, const struct job_context *context, uint32_t c
     if (context->skips_bad)
         return 0;
     size_t used = strlen(err->message);
-    snprintf(err->message + used, sizeof err->message - used,
-             "%s Use --on-bad skip to leave out bad samples; `loaderlab scan` lists them.",
-             used > 0 && err->message[used - 1] == '.' ? "" : ".");
+    loader_fail_append(
+        err, "%s Use --on-bad skip to leave out bad samples; `loaderlab scan` lists them.",
+        used > 0 && err->message[used - 1] == '.' ? "" : ".");
     return -1;
 }
 

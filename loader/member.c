@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "loader/common/fail.h"
+#include "loader/common/thread.h"
 #include "loader/host.h"
 #include "loader/worker.h"
 
@@ -35,20 +36,11 @@ static int start_thread(struct member *member, struct ring *ring, ll_error *err)
     struct worker *worker = worker_open(ring, member->seat, err);
     if (!worker)
         return -1;
-    /* The host's signals belong to the host's threads. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failure = pthread_create(&member->thread, NULL, run_thread, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!failure)
+    if (thread_start(&member->thread, run_thread, worker) == 0)
         return 0;
+    loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot start a worker thread");
     worker_close(worker);
-    errno = failure;
-    return loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot start a worker thread");
+    return -1;
 }
 
 static int start_spawned(struct member *member, struct ring *ring, ll_error *err)

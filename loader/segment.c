@@ -135,10 +135,8 @@ static int explain_posix_failure(const struct segment_request *request, ll_error
         errno = cause;
         loader_fail_errno(err, LL_E_SHM, SHM_DIRECTORY, "%s, and it cannot be made in %s",
                           request->purpose, SHM_DIRECTORY);
-        size_t used = strlen(err->message);
         if (err->code == LL_E_SHM)
-            snprintf(err->message + used, sizeof err->message - used,
-                     ". Use --transport memfd, which needs no %s.", SHM_DIRECTORY);
+            loader_fail_append(err, ". Use --transport memfd, which needs no %s.", SHM_DIRECTORY);
         return -1;
     }
     int64_t taken = (int64_t)((space.f_blocks - space.f_bavail) * space.f_frsize);

@@ -31,10 +31,17 @@ int loader_fail_errno(ll_error *err, ll_code code, const char *path, const char 
     va_end(arguments);
 
     char scratch[128];
-    size_t used = strlen(err->message);
-    snprintf(err->message + used, sizeof err->message - used, ": %s",
-             strerror_r(cause, scratch, sizeof scratch));
+    loader_fail_append(err, ": %s", strerror_r(cause, scratch, sizeof scratch));
     int exhausted = cause == ENOMEM || cause == EMFILE || cause == ENFILE;
     fill(err, exhausted ? LL_E_RESOURCE : code, cause, path);
     return -1;
+}
+
+void loader_fail_append(ll_error *err, const char *format, ...)
+{
+    size_t used = strlen(err->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->message + used, sizeof err->message - used, format, arguments);
+    va_end(arguments);
 }

@@ -10,3 +10,6 @@ int loader_fail(ll_error *err, ll_code code, const char *path, const char *forma
 /* Appends the text of errno. An errno that means exhaustion gives LL_E_RESOURCE, not `code`. */
 PRINTF_LIKE(4)
 int loader_fail_errno(ll_error *err, ll_code code, const char *path, const char *format, ...);
+
+/* Adds to the message of an error that is filled in already. */
+PRINTF_LIKE(2) void loader_fail_append(ll_error *err, const char *format, ...);

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "loader/common/fail.h"
+#include "loader/common/thread.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,22 +107,10 @@ static struct device *create_device(const struct device_config *config)
     return device;
 }
 
-/* The program's signals are for its own threads. */
-static int start_pin_thread(struct device *device)
-{
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&device->thread, NULL, pin_thread_run, device);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    errno = failure;
-    return failure ? -1 : 0;
-}
-
 struct device *device_open(const struct device_config *config, ll_error *err)
 {
     struct device *device = create_device(config);
-    if (!device || start_pin_thread(device) < 0) {
+    if (!device || thread_start(&device->thread, pin_thread_run, device) < 0) {
         loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot start the pin thread");
         if (device)
             free_device(device);

@@ -4,12 +4,12 @@
 #include "base/cleanup.h"
 #include "loader/common/fail.h"
 #include "loader/common/sized.h"
+#include "loader/common/thread.h"
 #include "loader/host.h"
 #include "loader/image/image.h"
 #include "loader/source/source.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 enum {
@@ -92,15 +92,8 @@ static int start_checker(struct scan *scan, struct checker *checker, ll_error *e
                                 .reader = source_reader_open(scan->source, err),
                                 .decoder = image_decoder_open(&one_pixel, err)};
     if (checker->reader && checker->decoder) {
-        /* Signals are for the caller's threads. */
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        int failure = pthread_create(&checker->thread, NULL, run_checker, checker);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (!failure)
+        if (thread_start(&checker->thread, run_checker, checker) == 0)
             return 0;
-        errno = failure;
         loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot start a thread to scan with");
     }
     close_checker(checker);

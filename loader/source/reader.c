@@ -176,11 +176,8 @@ int source_read(struct source_reader *reader, uint64_t sample, const uint8_t **b
     int result = read_sample(reader, sample, &found, err);
     if (result < 0 || entry->shard == NO_SHARD)
         close_file(reader);
-    if (result < 0 && entry->shard == NO_SHARD && entry->offset > 0) {
-        size_t used = strlen(err->message);
-        snprintf(err->message + used, sizeof err->message - used, " (line %" PRIu64 " of the list)",
-                 entry->offset);
-    }
+    if (result < 0 && entry->shard == NO_SHARD && entry->offset > 0)
+        loader_fail_append(err, " (line %" PRIu64 " of the list)", entry->offset);
     *bytes = found.start;
     *length = found.length;
     return result;

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include <loaderlab/types.h>
+#include <loaderlab.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
-    SOURCE_ID_MAX = 4352
+    SOURCE_ID_MAX = LL_ID_MAX
 };
 
 struct source;        /* read-only once open, so any thread may use it */
