@@ -14,6 +14,3 @@ struct activity {
 
 /* Whether it has done real work since the last time that this was true. */
 bool activity_seen(struct activity *activity);
-/* Notes in the history where each thread waits. */
-struct family;
-void activity_report_threads(const struct family *family);

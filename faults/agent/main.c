@@ -6,6 +6,7 @@
 #include "faults/agent/journal.h"
 #include "faults/agent/subject.h"
 #include "faults/agent/verify.h"
+#include "faults/agent/waits.h"
 #include "faults/agent/watch.h"
 
 #include <fcntl.h>
@@ -145,7 +146,7 @@ static void finish(struct agent *agent)
 {
     shm_sample(&agent->shm);
     if (strcmp(agent->end, END_STALL) == 0)
-        activity_report_threads(&agent->family);
+        waits_report(&agent->family);
     if (strcmp(agent->end, END_EXIT) == 0)
         report_leaks(agent);
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())

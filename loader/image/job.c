@@ -1,6 +1,7 @@
 #include "loader/image/job.h"
 
 #include "loader/common/fail.h"
+#include "loader/image/exif.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -26,45 +27,6 @@ int job_out_of_memory(const struct job *job)
     return loader_fail_errno(job->err, LL_E_RESOURCE, job->name, "cannot decode %s", job->name);
 }
 
-struct tiff {
-    const uint8_t *bytes;
-    size_t length;
-};
-
-/* 0 beyond the end. */
-static size_t tiff_number(struct tiff tiff, size_t offset, size_t width)
-{
-    if (offset + width > tiff.length)
-        return 0;
-    bool big_endian = tiff.bytes[0] == 'M';
-    size_t value = 0;
-    for (size_t i = 0; i < width; i++)
-        value = value << 8 | tiff.bytes[offset + (big_endian ? i : width - 1 - i)];
-    return value;
-}
-
-/* Damaged metadata loses no pixels, so it only means "upright". */
-static int exif_orientation(struct tiff tiff)
-{
-    enum {
-        TIFF_MAGIC = 42,
-        ENTRY_BYTES = 12,
-        ORIENTATION_TAG = 0x112,
-        TYPE_LONG = 4,
-    };
-    if (tiff_number(tiff, 2, 2) != TIFF_MAGIC)
-        return 1;
-    size_t directory = tiff_number(tiff, 4, 4), entries = tiff_number(tiff, directory, 2);
-    for (size_t entry = directory + 2; entries-- > 0; entry += ENTRY_BYTES) {
-        if (tiff_number(tiff, entry, 2) != ORIENTATION_TAG)
-            continue;
-        size_t width = tiff_number(tiff, entry + 2, 2) == TYPE_LONG ? 4 : 2;
-        size_t value = tiff_number(tiff, entry + 8, width);
-        return value >= 1 && value <= 8 ? (int)value : 1;
-    }
-    return 1;
-}
-
 int job_plan(struct job *job, const struct picture *picture)
 {
     uint32_t width = picture->width, height = picture->height;
@@ -78,7 +40,7 @@ int job_plan(struct job *job, const struct picture *picture)
                         width, height, MAX_HELD_BYTES >> 20);
     const struct image_options *options = job->options;
     int orientation = picture->exif && options->exif_orientation
-                          ? exif_orientation((struct tiff){picture->exif, picture->exif_length})
+                          ? exif_orientation(picture->exif, picture->exif_length)
                           : 1;
     struct geometry geometry = geometry_plan(options->augment, options->format.size, (int)width,
                                              (int)height, orientation, job->seed);

@@ -1,6 +1,7 @@
 #include "loader/source/directory.h"
 
 #include "loader/common/fail.h"
+#include "loader/source/paths.h"
 #include "loader/source/storage.h"
 
 #include <fcntl.h>

@@ -3,6 +3,7 @@
 #include "loader/common/fail.h"
 #include "loader/source/accents.h"
 #include "loader/source/index.h"
+#include "loader/source/paths.h"
 #include "loader/source/recognise.h"
 #include "loader/source/text_file.h"
 

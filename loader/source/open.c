@@ -2,6 +2,7 @@
 #include "loader/common/fail.h"
 #include "loader/source/folder.h"
 #include "loader/source/list.h"
+#include "loader/source/paths.h"
 #include "loader/source/pattern.h"
 #include "loader/source/recognise.h"
 #include "loader/source/shards.h"

@@ -3,6 +3,7 @@
 
 #include "loader/common/fail.h"
 #include "loader/source/directory.h"
+#include "loader/source/paths.h"
 #include "loader/source/storage.h"
 
 #include <fnmatch.h>

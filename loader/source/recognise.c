@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "loader/common/fail.h"
+#include "loader/source/paths.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "loader/source/shards.h"
 
 #include "loader/common/fail.h"
+#include "loader/source/paths.h"
 #include "loader/source/recognise.h"
 #include "loader/source/recordio.h"
 #include "loader/source/webdataset.h"

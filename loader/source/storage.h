@@ -58,9 +58,3 @@ enum path_kind {
 
 /* Follows links. Fails where storage cannot tell. */
 int path_classify(const char *path, enum path_kind *kind, ll_error *err);
-/* `name` alone if it is absolute or `directory` is empty. */
-int path_join(char joined[PATH_MAX], const char *directory, const char *name, ll_error *err);
-/* Starts from the working directory. Links stay as they are spelt. */
-int path_absolute(char absolute[PATH_MAX], const char *path, ll_error *err);
-/* Whether it ends with one of a NULL-terminated list, in either case. */
-bool path_has_suffix(const char *path, const char *const *suffixes);

@@ -1,5 +1,6 @@
 #include "loader/source/webdataset.h"
 
+#include "loader/source/paths.h"
 #include "loader/source/recognise.h"
 #include "loader/source/text_file.h"
 

@@ -1,0 +1,7 @@
+/* Where each thread of a subject that hangs is waiting. */
+#pragma once
+
+#include "faults/agent/family.h"
+
+/* Notes it in the history. */
+void waits_report(const struct family *family);
