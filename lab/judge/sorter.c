@@ -5,6 +5,7 @@
 
 enum {
     DEFAULT_CAPACITY = 1 << 18,
+    FIRST_ROOM = 64,
     RUN_BUFFER_ENTRIES = 128,
 };
 
@@ -61,12 +62,13 @@ static void spill(struct sorter *sorter)
 
 void sorter_add(struct sorter *sorter, const struct entry *entry)
 {
-    if (!sorter->memory) {
-        sorter->capacity = sorter->capacity ? sorter->capacity : DEFAULT_CAPACITY;
-        sorter->memory = xcalloc(sorter->capacity, sizeof *entry);
-    }
+    sorter->capacity = sorter->capacity ? sorter->capacity : DEFAULT_CAPACITY;
     if (sorter->count == sorter->capacity)
         spill(sorter);
+    if (sorter->count == sorter->room) {
+        sorter->room = sorter->room ? 2 * sorter->room : FIRST_ROOM;
+        sorter->memory = xrealloc(sorter->memory, sorter->room, sizeof *entry);
+    }
     sorter->memory[sorter->count++] = *entry;
 }
 

@@ -31,7 +31,7 @@ struct sorter {
     size_t capacity;       /* entries held in memory; 0 for the default */
 
     struct entry *memory;
-    size_t count;
+    size_t count, room;
     FILE *file;
     struct run *runs; /* a heap, once the merge has begun */
     size_t run_count;
