@@ -6,12 +6,18 @@ endif()
 
 set(flags_address -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 set(flags_thread -fsanitize=thread)
-set(flags_fuzzer ${flags_address} -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping)
+# gcc defines that macro by itself.
+set(flags_fuzzer ${flags_address} -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__
+  -fprofile-instr-generate -fcoverage-mapping)
 if(NOT DEFINED flags_${LOADERLAB_SANITIZE})
   message(FATAL_ERROR "LOADERLAB_SANITIZE is '${LOADERLAB_SANITIZE}': choose address, thread or fuzzer")
 endif()
 add_compile_options(${flags_${LOADERLAB_SANITIZE}} -fno-omit-frame-pointer)
 add_link_options(${flags_${LOADERLAB_SANITIZE}})
+# With gcc's two shared runtimes, UBSan ignores log_path and writes to a stderr that nobody may read.
+if(LOADERLAB_SANITIZE STREQUAL address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_link_options(-static-libubsan LINKER:--exclude-libs,libubsan.a)
+endif()
 
 # No sanitizer works in a static program. So it gets plain copies of its libraries' sources, and the
 # linker then has no need of the libraries themselves.

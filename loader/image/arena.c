@@ -3,6 +3,16 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+/* To ASan a block is one object, so it is told which parts have been given out, with gaps. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define GAP_BYTES ARENA_ALIGNMENT
+#else
+#define GAP_BYTES 0
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+#endif
+
 enum {
     MIN_BLOCK_BYTES = 256 << 10,
     MAX_KEPT_BYTES = 64 << 20,
@@ -16,7 +26,7 @@ struct arena_block {
 
 void *arena_take(struct arena *arena, size_t bytes)
 {
-    bytes = round_up(bytes, ARENA_ALIGNMENT);
+    bytes = round_up(bytes, ARENA_ALIGNMENT) + GAP_BYTES;
     if (!arena->blocks || bytes > arena->blocks->size - arena->used) {
         size_t size = arena->next_size > MIN_BLOCK_BYTES ? arena->next_size : MIN_BLOCK_BYTES;
         size = bytes > size ? bytes : size;
@@ -26,9 +36,12 @@ void *arena_take(struct arena *arena, size_t bytes)
         block->older = arena->blocks;
         block->size = size;
         *arena = (struct arena){.blocks = block};
+        ASAN_POISON_MEMORY_REGION(block->bytes, size);
     }
+    char *start = arena->blocks->bytes + arena->used;
     arena->used += bytes;
-    return arena->blocks->bytes + arena->used - bytes;
+    ASAN_UNPOISON_MEMORY_REGION(start, bytes - GAP_BYTES);
+    return start;
 }
 
 void arena_reset(struct arena *arena)
@@ -36,6 +49,8 @@ void arena_reset(struct arena *arena)
     size_t total = 0;
     for (const struct arena_block *block = arena->blocks; block; block = block->older)
         total += block->size;
+    if (arena->blocks)
+        ASAN_POISON_MEMORY_REGION(arena->blocks->bytes, arena->used);
     arena->used = 0;
     if (arena->blocks && (arena->blocks->older || total > MAX_KEPT_BYTES)) {
         arena_free(arena);
