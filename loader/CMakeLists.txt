@@ -24,8 +24,15 @@ set_target_properties(loaderlab_worker PROPERTIES
 add_dependencies(loaderlab loaderlab_worker)
 
 loaderlab_unit_tests(loader loaderlab base PkgConfig::JPEG Threads::Threads)
+loaderlab_test_program(fail_allocations loaderlab base ${CMAKE_DL_LIBS})
 if(BUILD_TESTING)
+  target_sources(fail_allocations PRIVATE tests/failing_allocator.c)
+  # Its malloc is called before a sanitizer has started.
+  set_source_files_properties(tests/failing_allocator.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
   target_sources(loader_test_order PRIVATE order.c)
+  target_sources(loader_test_order_properties PRIVATE order.c)
+  target_sources(loader_test_ring_properties PRIVATE ring.c segment.c events.c)
+  target_link_libraries(loader_test_ring_properties PRIVATE loader_common)
   set_target_properties(loader_test_recovery PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(loader_test_device cuda_stand_in)
   set_tests_properties(loader_test_device PROPERTIES

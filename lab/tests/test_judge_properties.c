@@ -1,0 +1,259 @@
+/* The judge against a model. Each case draws a fate for every sample and an end for the subject,
+ * writes the ledgers and the history that tell of them, and so knows what the record must say. */
+#include "base/files.h"
+#include "base/tests/property.h"
+#include "faults/history.h"
+#include "lab/judge/judge.h"
+#include "reports/record.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+enum {
+    CASES = 1000,
+    MOST_STREAMS = 3,
+    MOST_SAMPLES = 8,
+};
+
+enum fate {
+    DELIVERED,
+    PADDED,
+    SKIPPED,
+    LOST,
+    WRONG,
+    REPEATED,
+    MISDECLARED, /* from here on, a sample needs an ID */
+    WRONGLY_PADDED,
+    WITH_A_STRANGER,
+    FATE_COUNT,
+};
+
+struct story {
+    int rarity; /* of a fate other than DELIVERED */
+    struct strings control[MOST_STREAMS], trial[MOST_STREAMS];
+    bool succeeded, has_stop;
+    int delivered, padded, skipped, wrong, duplicated, misdeclared, unchecked;
+    int lost, lost_if_all_is_claimed;
+    unsigned outcomes; /* OUTCOME_BIT of each that applies */
+};
+
+static void add_line(struct strings *lines, const char *verb, int stream, const char *id,
+                     int digest)
+{
+    strings_adopt(lines, xformat("%s\tload@%d\t%s\t%d\n", verb, stream, id, digest));
+}
+
+/* Returns whether the sample is missing. */
+static bool tell_sample(struct story *story, int stream, int number, bool named)
+{
+    AUTO_FREE char *id = named ? xformat("%d/%d.jpg", stream, number % MOST_SAMPLES) : xstrdup("-");
+    struct strings *trial = &story->trial[stream];
+    enum fate fate =
+        one_in(story->rarity) ? any_between(PADDED, named ? FATE_COUNT - 1 : REPEATED) : DELIVERED;
+    int digest = 100 * stream + number + 1;
+    int deliveries = fate == REPEATED ? any_between(2, 3) : fate != SKIPPED && fate != LOST;
+    add_line(&story->control[stream], "sample", stream, id, digest);
+    for (int i = 0; i < deliveries; i++)
+        add_line(trial, "sample", stream, id, fate == WRONG ? -digest : digest);
+    if (fate == PADDED || fate == WRONGLY_PADDED)
+        add_line(trial, "pad", stream, id, fate == PADDED ? digest : -digest);
+    if (fate == SKIPPED || fate == MISDECLARED)
+        add_line(trial, "skip", stream, id, 0);
+    if (fate == WITH_A_STRANGER) {
+        AUTO_FREE char *other = xformat("not %s", id);
+        add_line(trial, "sample", stream, other, digest);
+    }
+    story->delivered += deliveries + (fate == WITH_A_STRANGER);
+    story->padded += fate == PADDED || fate == WRONGLY_PADDED;
+    story->skipped += fate == SKIPPED || fate == MISDECLARED;
+    story->wrong += fate == WRONG || fate == WRONGLY_PADDED;
+    story->duplicated += fate == REPEATED ? deliveries - 1 : 0;
+    story->misdeclared += fate == MISDECLARED;
+    story->unchecked += fate == WITH_A_STRANGER;
+    return fate == LOST;
+}
+
+static void shuffle_from(struct strings *lines, size_t first)
+{
+    for (size_t i = first; i < lines->count; i++) {
+        size_t other = any_between((int)first, (int)i);
+        char *line = lines->items[i];
+        lines->items[i] = lines->items[other];
+        lines->items[other] = line;
+    }
+}
+
+static void tell_stream(struct story *story, int stream)
+{
+    struct strings *trial = &story->trial[stream];
+    bool named = !one_in(3);
+    int samples = any_between(1, MOST_SAMPLES), epochs = any_between(1, 3);
+    for (int epoch = 0; epoch < epochs; epoch++) {
+        size_t first = trial->count;
+        int missing = 0;
+        for (int i = 0; i < samples; i++)
+            missing += tell_sample(story, stream, epoch * MOST_SAMPLES + i, named);
+        shuffle_from(trial, first);
+        add_line(&story->control[stream], "epoch", stream, "", 0);
+        if (epoch == epochs - 1 && one_in(2)) {
+            story->lost_if_all_is_claimed += missing;
+        } else if (one_in(8)) {
+            add_line(trial, "stop", stream, "", 0);
+            story->has_stop = true;
+        } else {
+            add_line(trial, "epoch", stream, "", 0);
+            story->lost += missing;
+        }
+    }
+    if (one_in(10)) {
+        add_line(&story->control[stream], "sample", stream, "in an epoch that never began", 0);
+        story->lost_if_all_is_claimed++;
+    }
+}
+
+/* Interleaves the streams' lines at random, and frees them. */
+static struct account write_ledger(const char *path, struct strings *streams, bool succeeded)
+{
+    AUTO_FCLOSE FILE *file = fopen(path, "we");
+    size_t next[MOST_STREAMS] = {0}, left = 0;
+    for (int stream = 0; stream < MOST_STREAMS; stream++)
+        left += streams[stream].count;
+    while (left > 0) {
+        int stream = any_between(0, MOST_STREAMS - 1);
+        if (next[stream] < streams[stream].count) {
+            fputs(streams[stream].items[next[stream]++], file);
+            left--;
+        }
+    }
+    for (int stream = 0; stream < MOST_STREAMS; stream++)
+        strings_free(&streams[stream]);
+    assert_int_equal(fflush(file), 0);
+    struct account account = {.path = path, .bytes = ftell(file), .succeeded = succeeded};
+    account_count(&account);
+    return account;
+}
+
+static bool happens(struct story *story, enum outcome outcome)
+{
+    bool it_does = one_in(8);
+    story->outcomes |= it_does ? OUTCOME_BIT(outcome) : 0;
+    return it_does;
+}
+
+static json_t *tell_exit(struct story *story)
+{
+    if (happens(story, OUTCOME_CRASH))
+        return json_pack("{sb si}", "command", true, "signal", one_in(2) ? SIGBUS : SIGKILL);
+    if (happens(story, OUTCOME_KILLED))
+        return json_pack("{sb si sb sb}", "command", true, "signal", SIGTERM, "planned", true,
+                         "signalled", true);
+    bool fails = happens(story, OUTCOME_ERROR), survived_a_signal = one_in(8);
+    story->succeeded = !fails && !survived_a_signal;
+    return json_pack("{sb si sb}", "command", true, "status", fails ? any_between(1, 255) : 0,
+                     "signalled", survived_a_signal);
+}
+
+static json_t *tell_history(struct story *story, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const char *reason = happens(story, OUTCOME_INCONCLUSIVE) ? END_TIMEOUT
+                         : happens(story, OUTCOME_HANG)       ? END_STALL
+                         : one_in(8)                          ? END_STOP_AFTER
+                                                              : END_EXIT;
+    if (strcmp(reason, END_EXIT) == 0) {
+        history_append(fd, "exit", 0, tell_exit(story));
+        const char *kind =
+            happens(story, OUTCOME_LEAK) ? (one_in(2) ? "shm" : "processes") : "ignored";
+        history_append(fd, "leak", 0, json_pack("{s[s]}", kind, "a name"));
+    }
+    history_append(fd, "end", 0,
+                   json_pack("{ss s[{sb}]}", "reason", reason, "faults", "fired",
+                             !happens(story, OUTCOME_NOT_FIRED)));
+    return history_read(path);
+}
+
+static const struct account *repeat_control(void *control, struct error *err)
+{
+    (void)err;
+    return control;
+}
+
+static json_t *judge_story(struct story *story, const char *directory)
+{
+    AUTO_FREE char *history_path = xformat("%s/history", directory);
+    AUTO_FREE char *control_path = xformat("%s/control", directory);
+    AUTO_FREE char *trial_path = xformat("%s/trial", directory);
+    for (int stream = any_between(1, MOST_STREAMS); stream-- > 0;)
+        tell_stream(story, stream);
+    AUTO_JSON json_t *history = tell_history(story, history_path);
+    struct account control = write_ledger(control_path, story->control, true);
+    struct account trial = write_ledger(trial_path, story->trial, judge_claims_success(history));
+    /* With so many injuries, no wrong digest is put down to a shifted random stream. */
+    const struct audit_request request = {.trial = &trial,
+                                          .control = &control,
+                                          .second_control = repeat_control,
+                                          .context = &control,
+                                          .unique = one_in(2),
+                                          .deleted = &(struct strings){0},
+                                          .injuries = 1000,
+                                          .directory = directory};
+    AUTO_AUDIT struct audit audit = {0};
+    struct error err;
+    assert_int_equal(audit_samples(&request, &audit, &err), 0);
+    json_t *record = record_new();
+    json_object_set_new(record, "faults", json_pack("[{ss}]", "spec", "read:short"));
+    judge_trial(history, &audit, record);
+    assert_int_equal(unlink(history_path) + unlink(control_path) + unlink(trial_path), 0);
+    return record;
+}
+
+/* The table of docs/outcomes.md. */
+static const char *first_that_applies(unsigned outcomes)
+{
+    static const char *const order[] = {"inconclusive", "corrupt", "hang",      "crash",  "leak",
+                                        "killed",       "error",   "not-fired", "skipped"};
+    for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
+        if (outcomes & OUTCOME_BIT(index_of(outcome_names, order[i])))
+            return order[i];
+    }
+    return "ok";
+}
+
+static void the_record_tells_the_story(void **state)
+{
+    (void)state;
+    property_begin();
+    struct error err;
+    AUTO_REMOVE char *directory = directory_make_temporary(&err);
+    unsigned met = 0;
+    for (int i = 0; i < CASES; i++) {
+        struct story story = {.rarity = one_in(3) ? 2 : 20};
+        AUTO_JSON json_t *record = judge_story(&story, directory);
+        story.lost += story.succeeded && !story.has_stop ? story.lost_if_all_is_claimed : 0;
+        if (story.lost || story.wrong || story.duplicated || story.misdeclared)
+            story.outcomes |= OUTCOME_BIT(OUTCOME_CORRUPT);
+        story.outcomes |= story.skipped ? OUTCOME_BIT(OUTCOME_SKIPPED) : 0;
+
+        const json_t *samples = json_object_get(record, "samples");
+        assert_int_equal(json_get_integer(samples, "delivered"), story.delivered);
+        assert_int_equal(json_get_integer(samples, "padded"), story.padded);
+        assert_int_equal(json_get_integer(samples, "skipped"), story.skipped);
+        assert_int_equal(json_get_integer(samples, "wrong"), story.wrong);
+        assert_int_equal(json_get_integer(samples, "duplicated"), story.duplicated);
+        assert_int_equal(json_get_integer(samples, "lost"), story.lost);
+        assert_int_equal(json_get_integer(samples, "unchecked"), story.unchecked);
+        const char *outcome = json_get_string(record, "outcome");
+        assert_string_equal(outcome, first_that_applies(story.outcomes));
+        met |= OUTCOME_BIT(index_of(outcome_names, outcome));
+    }
+    /* The stories came to every outcome that has a history. */
+    assert_int_equal(met | OUTCOME_BIT(OUTCOME_UNSUPPORTED), OUTCOME_BIT(OUTCOME_OK + 1) - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_record_tells_the_story),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
