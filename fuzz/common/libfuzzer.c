@@ -3,11 +3,15 @@
 #include "fuzz/common/fuzz.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <time.h>
 
 enum {
     MOST_SECONDS_FOR_AN_INPUT = 20
 };
+
+static struct rlimit cpu_limit;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
@@ -20,16 +24,21 @@ static void on_slow_input(int number)
     abort();
 }
 
-/* libFuzzer then finishes its input, prints its totals and exits with status 0. */
+/* The kernel counts by ticks and may be early, but asks again each second. On SIGUSR1 libFuzzer
+ * finishes its input, prints its totals and exits with status 0. */
 static void on_cpu_limit(int number)
 {
     (void)number;
-    raise(SIGUSR1);
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    if ((rlim_t)used.tv_sec >= cpu_limit.rlim_cur)
+        raise(SIGUSR1);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
+    getrlimit(RLIMIT_CPU, &cpu_limit);
     signal(SIGPROF, on_slow_input);
     signal(SIGXCPU, on_cpu_limit);
     return 0;
