@@ -26,6 +26,8 @@ static _Noreturn void refuse(const struct command *self, const char *word)
     AUTO_STRINGS struct strings names = {0};
     add_names(self, &names);
     AUTO_FREE char *title = command_title(self, ' ');
+    if (!word && !*self->name)
+        command_usage_error("no command given; see 'loaderlab --help'");
     if (!word)
         command_usage_error("'%s' needs %s; see '%s --help'", title, names_join(&names), title);
     if (*word == '-')

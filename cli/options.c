@@ -116,9 +116,21 @@ void option_names(const struct option_spec *const *tables, struct strings *names
     strings_add(names, "--help");
 }
 
-static _Noreturn void refuse_option(const struct command *command,
-                                    const struct option_spec *const *tables, const char *word)
+static bool program_exists(const char *name)
 {
+    AUTO_FREE char *path = program_find(name);
+    return path != NULL;
+}
+
+static _Noreturn void refuse_option(const struct command *command,
+                                    const struct option_spec *const *tables, const char *word,
+                                    const struct arguments *so_far)
+{
+    /* As in "run python train.py --lr 3". */
+    if (so_far->operands.count > 0 && strstr(command->usage, "-- COMMAND") &&
+        program_exists(so_far->operands.items[0]))
+        command_usage_error("unknown option %s; a command, with its own options, goes after --",
+                            word);
     AUTO_STRINGS struct strings names = {0};
     option_names(tables, &names);
     const char *guess = names_guess(&names, word);
@@ -129,13 +141,13 @@ static _Noreturn void refuse_option(const struct command *command,
 
 /* Parses the option at words[0] and returns how many words it took. */
 static int parse_option(const struct command *command, const struct option_spec *const *tables,
-                        char **words, struct strings *given)
+                        char **words, struct arguments *arguments)
 {
     const char *equals = strchrnul(words[0], '=');
     AUTO_FREE char *name = xstrndup(words[0], (size_t)(equals - words[0]));
     const struct option_spec *spec = option_find(tables, name);
     if (!spec)
-        refuse_option(command, tables, name);
+        refuse_option(command, tables, name, arguments);
     if (*equals && !spec->value_name)
         command_usage_error("%s takes no value", name);
 
@@ -146,7 +158,8 @@ static int parse_option(const struct command *command, const struct option_spec 
     struct error err;
     if (spec->parse(spec, value, &err) < 0)
         command_usage_error("%s: %s", name, err.message);
-    strings_adopt(given, spec->value_name ? xformat("%s=%s", name, value) : xstrdup(name));
+    strings_adopt(&arguments->options,
+                  spec->value_name ? xformat("%s=%s", name, value) : xstrdup(name));
     return 1 + takes_next;
 }
 
@@ -167,7 +180,7 @@ struct arguments options_parse(const struct command *command, int argc, char **a
         if (help_serve(word, command, tables))
             exit(STATUS_AS_EXPECTED);
         if (word[0] == '-' && word[1])
-            i += parse_option(command, tables, argv + i, &arguments.options);
+            i += parse_option(command, tables, argv + i, &arguments);
         else
             strings_add(&arguments.operands, argv[i++]);
     }

@@ -44,6 +44,14 @@ static int option_shard(const struct option_spec *spec, const char *value, struc
     return 0;
 }
 
+static int option_subject(const struct option_spec *spec, const char *value, struct error *err)
+{
+    /* A comma belongs only in a path, or among the features after a colon. */
+    if (strchr(value, ',') && !strpbrk(value, ":/."))
+        return error_set(err, ERROR_INPUT, "'%s' is a list; give --subject once for each", value);
+    return option_repeated(spec, value, err);
+}
+
 static int option_program(const struct option_spec *spec, const char *value, struct error *err)
 {
     AUTO_FREE char *path = program_find(value);
@@ -110,7 +118,7 @@ static int run(const struct command *self, int argc, char **argv)
         {"shm", "SIZE,...", "sizes of /dev/shm, or ro, none, ample (" DEFAULT_SIZES ")",
          option_sizes, .target = &selection.shm},
         {"subject", "NAME|FILE",
-         "a loader's adapter, or NAME:FEATURE,...; may be repeated (reference)", option_repeated,
+         "a loader's adapter, or NAME:FEATURE,...; may be repeated (reference)", option_subject,
          .target = &selection.subjects, .complete = complete_subjects},
         {"scenarios", "DIR|FILE", "bats scenarios in place of the built-in ones; may be repeated",
          option_repeated, .target = &selection.scenarios},

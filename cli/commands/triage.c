@@ -43,11 +43,15 @@ static json_t *diagnose_path(const struct triage_rules *rules, const char *path,
     AUTO_CLOSE int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && isatty(fd))
         fputs("Paste the report, then press Ctrl-D.\n", stderr);
+    bool is_text = fd < 0 && (errno == ENOENT || errno == ENAMETOOLONG) &&
+                   (strchr(path, ' ') || strstr(path, "://"));
     if (fd < 0)
-        error_errno(err, ERROR_INPUT, "cannot open it");
+        error_errno(err, ERROR_INPUT, "cannot open it%s",
+                    is_text ? " as a file (pipe the report's text in, or give no FILE and paste it)"
+                            : "");
     json_t *diagnosis = fd < 0 ? NULL : triage_file(rules, fd, err);
     if (!diagnosis)
-        error_prefix(err, "%s", piped ? "standard input" : path);
+        error_prefix(err, "%.300s", piped ? "standard input" : path);
     return diagnosis;
 }
 

@@ -86,6 +86,19 @@ data damage photos copy --damage empty:cuont=1|did you mean count?
 END
 }
 
+@test "words in the wrong place are told where they go" {
+  run loaderlab run ls photos --all
+  assert_usage_error "unknown option --all; a command, with its own options, goes after --"
+  run loaderlab reproduce shm-exhausted --wiht c
+  assert_usage_error "did you mean --with?"
+  run loaderlab run -- 'ls photos'
+  assert_usage_error "needs no quotes"
+  run loaderlab triage 'DataLoader worker (pid 12) is killed by signal: Bus error'
+  assert_usage_error "pipe the report's text in"
+  run loaderlab suite --subject reference,torch
+  assert_usage_error "give --subject once for each"
+}
+
 @test "the first-aid command speaks only of the commands that it has" {
   run -0 "$BUILD/first-aid/bin/loaderlab" --help
   assert_output --partial rescue

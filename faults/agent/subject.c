@@ -86,7 +86,8 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
     const char *name = plan->command.items[0];
     char *program = program_find(name);
     if (!program) {
-        error_set(err, ERROR_INPUT, "cannot run '%s': there is no such program", name);
+        error_set(err, ERROR_INPUT, "cannot run '%s': there is no such program%s", name,
+                  strchr(name, ' ') ? "; after --, a command needs no quotes around it" : "");
         return;
     }
     struct strings by_shell = {0};

@@ -182,7 +182,9 @@ void findings_of_samples(const struct audit *audit, json_t *findings)
     for (size_t i = 0; i < audit->remarks.count; i++)
         findings_add(findings, REMARK, "%s", audit->remarks.items[i]);
     if (census->lines == 0)
-        findings_add(findings, REMARK, "it wrote no ledger, so its data went unchecked");
+        findings_add(findings, REMARK,
+                     "it wrote no ledger, so its data went unchecked; for PyTorch, --watch torch "
+                     "writes one");
     else if (!audit->was_asked_for)
         findings_add(findings, REMARK, "without --check or --unique, its data went unchecked");
     else if (audit->total.unchecked && strcmp(audit->checked, "unique") != 0)

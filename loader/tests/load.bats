@@ -51,7 +51,7 @@ needs_bwrap() {
   run loaderlab load
   assert_usage_error "usage: loaderlab load DATA"
   run load_small --mode forkserver
-  assert_usage_error "auto, fork, spawn"
+  assert_usage_error "--mode: 'forkserver' is not one of its values"
   run load_small --device gpu
   assert_usage_error "cpu, cuda or cuda:N"
   run load_small --rank 2 --world-size 2
