@@ -1,4 +1,4 @@
-/* What is known about each cause, loaded from the data files that docs/triage.md describes. */
+/* What is known about each cause, loaded from the data files that docs/causes.md describes. */
 #pragma once
 
 #include "triage/terms.h"

@@ -121,4 +121,4 @@ def test_the_example_learns_and_resumes(python, peer, root, photos, tmp_path):
 
 
 def test_the_manual_shows_the_example_as_it_is(root):
-    assert (root / "examples/train.py").read_text() in (root / "docs/python.md").read_text()
+    assert (root / "examples/train.py").read_text() in (root / "docs/training.md").read_text()
