@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "rescue/descriptors.h"
 #include "rescue/names.h"
+#include "rescue/stock.h"
 #include "rescue/store.h"
 #include "rescue/witness.h"
 
@@ -41,6 +42,22 @@ static bool has_key(const struct request *request, const char *key)
     return difference == 0;
 }
 
+/* Returns an errno, or 0. */
+static int carry_out(const struct request *request, const struct ucred *caller, int *offered,
+                     int *found)
+{
+    switch (request->operation) {
+    case OPERATION_SHARE_TABLE:
+        *found = caller->uid == geteuid() ? stock_share() : -1;
+        return *found < 0 ? EACCES : 0;
+    case OPERATION_SWEEP:
+        stock_sweep();
+        return 0;
+    default:
+        return names_serve(request, caller, offered, found);
+    }
+}
+
 /* False if its request has yet to come. */
 static bool serve(const struct keeper *keeper, int link)
 {
@@ -53,7 +70,7 @@ static bool serve(const struct keeper *keeper, int link)
     bool admitted =
         has_key(&request, keeper->key) &&
         getsockopt(link, SOL_SOCKET, SO_PEERCRED, &caller, &(socklen_t){sizeof caller}) == 0;
-    int reply = admitted ? names_serve(&request, &caller, &offered, &found) : EACCES;
+    int reply = admitted ? carry_out(&request, &caller, &offered, &found) : EACCES;
     if (!protocol_send(link, &reply, sizeof reply, found))
         protocol_send(link, &(int){ENFILE}, sizeof reply, -1);
     return true;
@@ -84,8 +101,10 @@ static void serve_all(struct keeper *keeper, pid_t command)
     struct pollfd *slots = keeper->slots;
     do {
         slots[SLOT_WITNESS] = (struct pollfd){.fd = witness.pidfd, .events = POLLIN};
-        if (poll(slots, SLOT_FIRST_CALLER + keeper->callers,
-                 witness.pidfd < 0 ? WITNESS_POLL_MS : -1) <= 0)
+        int timeout = stock_tend();
+        if (timeout < 0 && witness.pidfd < 0)
+            timeout = WITNESS_POLL_MS;
+        if (poll(slots, SLOT_FIRST_CALLER + keeper->callers, timeout) <= 0)
             continue;
         for (size_t caller = keeper->callers; caller-- > 0;) {
             const struct pollfd *slot = &slots[SLOT_FIRST_CALLER + caller];
@@ -128,7 +147,7 @@ static _Noreturn void become_keeper(int listener, const char *key, pid_t command
     struct keeper keeper = {.key = key,
                             .slots[SLOT_LISTENER] = {.fd = listener, .events = POLLIN},
                             .callers_max = limit / 8 < CALLERS_MAX ? limit / 8 : CALLERS_MAX};
-    store_start(limit - keeper.callers_max - OWN_DESCRIPTORS);
+    store_start(limit - stock_start(limit) - keeper.callers_max - OWN_DESCRIPTORS);
     serve_all(&keeper, command);
     _exit(0);
 }

@@ -1,8 +1,11 @@
 #include "rescue/names.h"
 
+#include "base/cleanup.h"
 #include "base/text.h"
+#include "rescue/stock.h"
 #include "rescue/store.h"
 
+#include <fcntl.h>
 #include <search.h>
 #include <signal.h>
 #include <string.h>
@@ -35,6 +38,7 @@ static void forget(struct object *object)
     if (starts_with(object->name, OPENMP_PREFIX))
         LIST_REMOVE(object, registration);
     store_drop(object->stored);
+    stock_unpin(object->name);
     free(object->name);
     free(object);
 }
@@ -58,6 +62,7 @@ static int create(const char *name, const struct ucred *caller, int *offered)
         return ENFILE;
     struct object *object = xcalloc(1, sizeof *object);
     *object = (struct object){.name = xstrdup(name), .creator = *caller, .stored = stored};
+    stock_pin(name);
     if (starts_with(name, OPENMP_PREFIX)) {
         forget_stale_registrations();
         LIST_INSERT_HEAD(&registrations, object, registration);
@@ -68,7 +73,23 @@ static int create(const char *name, const struct ucred *caller, int *offered)
     return ENOMEM;
 }
 
-int names_serve(const struct request *request, const struct ucred *caller, int *offered, int *found)
+/* Moves a name out of the table, if it is there. It is held here first, so that it is never lost.
+ */
+static int adopt(const char *name)
+{
+    int lent;
+    uint32_t ticket = stock_find(name, &lent);
+    if (!ticket)
+        return 0;
+    AUTO_CLOSE int fd = fcntl(lent, F_DUPFD_CLOEXEC, 0);
+    int problem = fd < 0 ? ENFILE : create(name, &(struct ucred){.uid = geteuid()}, &fd);
+    if (!problem && !stock_withdraw(name, ticket))
+        forget(find(name));
+    return problem;
+}
+
+static int serve(const struct request *request, const struct ucred *caller, int *offered,
+                 int *found)
 {
     int operation = request->operation;
     struct object *object = find(request->name);
@@ -86,4 +107,13 @@ int names_serve(const struct request *request, const struct ucred *caller, int *
     }
     *found = store_get(object->stored);
     return *found < 0 ? EIO : 0;
+}
+
+int names_serve(const struct request *request, const struct ucred *caller, int *offered, int *found)
+{
+    stock_pin(request->name);
+    int problem = adopt(request->name);
+    problem = problem ? problem : serve(request, caller, offered, found);
+    stock_unpin(request->name);
+    return problem;
 }

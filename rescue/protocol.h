@@ -31,6 +31,8 @@ enum operation {
     OPERATION_CREATE,         /* the request brings a new one; EEXIST if the name is taken */
     OPERATION_OPEN_OR_CREATE, /* as CREATE, but the reply brings the one that has the name */
     OPERATION_UNLINK,
+    OPERATION_SHARE_TABLE, /* the reply brings the table of rescue/table.h */
+    OPERATION_SWEEP,       /* it has spent entries */
 };
 
 struct request {

@@ -4,6 +4,8 @@
 #include "rescue/backing.h"
 #include "rescue/names.h"
 #include "rescue/preload/settings.h"
+#include "rescue/preload/shortcut.h"
+#include "rescue/preload/umask.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -67,19 +69,16 @@ static int ask(const struct request *request, int offered, int *received)
     return EAGAIN;
 }
 
-/* umask() can only read it by changing it, under the feet of other threads. */
-static mode_t current_umask(void)
+/* Fetches the table once the process has proved busy, and has the keeper sweep it when need be. */
+static void tend_table(struct request *request, bool needs_keeper)
 {
-    char status[256] = "";
-    AUTO_CLOSE int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    const char *digits =
-        fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, "\nUmask:\t") : NULL;
-    if (!digits)
-        return S_IRWXG | S_IRWXO;
-    mode_t mask = 0;
-    for (digits += strlen("\nUmask:\t"); *digits >= '0' && *digits <= '7'; digits++)
-        mask = mask * 8 + (mode_t)(*digits - '0');
-    return mask;
+    AUTO_CLOSE int table = -1, none = -1;
+    request->operation = OPERATION_SHARE_TABLE;
+    if (needs_keeper && shortcut_is_due() && ask(request, -1, &table) == 0)
+        shortcut_attach(table);
+    request->operation = OPERATION_SWEEP;
+    if (shortcut_needs_sweep())
+        ask(request, -1, &none);
 }
 
 /* A duplicate would share its offset, its locks and its right to write with every other user. */
@@ -106,7 +105,7 @@ static int make_backing(const struct request *request, const struct object_spec 
  * that it asks for whatever the mode, so the mode is set last. */
 static int make(const struct request *request, const struct object_spec *spec, int *kept)
 {
-    mode_t mode = spec->mode & ~current_umask() & DEFFILEMODE;
+    mode_t mode = umask_apply(spec->mode);
     *kept = make_backing(request, spec);
     if (*kept < 0 || (spec->length && write(*kept, spec->contents, spec->length) < 0))
         return -1;
@@ -157,6 +156,10 @@ int client_open(struct request *request, struct object_spec *spec)
             return -1;
         spec->flags &= ~O_CREAT;
     }
+    int fd = shortcut_open(request->name, spec->flags, spec->mode);
+    if (fd >= 0)
+        return fd;
+    tend_table(request, true);
     return move_to_lowest(open_through_keeper(request, spec));
 }
 
@@ -172,6 +175,10 @@ int client_unlink(struct request *request, int (*unlink_outside)(const char *), 
 {
     NO_CANCELLATION;
     AUTO_CLOSE int none = -1;
+    bool is_done = shortcut_unlink(request->name);
+    tend_table(request, !is_done);
+    if (is_done)
+        return 0;
     request->operation = OPERATION_UNLINK;
     int problem = ask(request, -1, &none);
     bool ask_outside = problem == ENOENT || problem == KEEPER_GONE;

@@ -263,9 +263,52 @@ static void survives_threads_forks_and_signals(void **state)
     assert_true(handled > 0);
 }
 
+/* Each racer holds the name in turn. One alone may, and its object must be what the name opens. */
+static bool take_turns(atomic_int *holders)
+{
+    for (int turns = 0; turns < 200;) {
+        struct stat made, opened;
+        int fd = shm_open(name, CREATE, 0600);
+        if (fd < 0 && errno == EEXIST)
+            continue;
+        bool is_alone = ++*holders == 1;
+        int again = shm_open(name, O_RDWR, 0);
+        bool is_ours = fstat(fd, &made) == 0 && fstat(again, &opened) == 0 && made.st_size == 0 &&
+                       made.st_ino == opened.st_ino && write(fd, "x", 1) == 1;
+        --*holders;
+        close(fd), close(again), turns++;
+        if (shm_unlink(name) < 0 || !is_alone || !is_ours)
+            return false;
+    }
+    return true;
+}
+
+static void a_name_serves_as_a_lock(void **state)
+{
+    (void)state;
+    atomic_int *holders = mmap(NULL, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < RACERS / 2; i++) {
+        if (fork() == 0)
+            _exit(!take_turns(holders));
+    }
+    for (int i = 0; i < RACERS / 2; i++)
+        assert_int_equal(status_of_child(), 0);
+}
+
+/* Under rescue, a process that has made many objects takes a shorter way. */
+static int become_busy(void **state)
+{
+    choose_name(state);
+    for (int i = 0; i < 100; i++) {
+        if (!cycle(name, false))
+            return -1;
+    }
+    return 0;
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, choose_name, remove_name)
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(outlives_its_creator),
@@ -277,7 +320,9 @@ int main(void)
         TEST(the_mode_binds_all_but_the_first_open),
         TEST(rejects_bad_names),
         TEST(semaphores_are_shared_by_name),
+        TEST(a_name_serves_as_a_lock),
         TEST(survives_threads_forks_and_signals),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    bool is_busy = argc > 1 && strcmp(argv[1], "--busy") == 0;
+    return cmocka_run_group_tests(tests, is_busy ? become_busy : NULL, NULL);
 }
