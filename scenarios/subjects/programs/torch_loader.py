@@ -8,10 +8,12 @@ import os
 import random
 from typing import Any
 
-import numpy
-import torch
 import workload
-from PIL import Image
+
+with workload.lasting_imports():
+    import numpy
+    import torch
+    from PIL import Image
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 

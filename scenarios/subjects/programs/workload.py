@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import argparse
 import collections
+import contextlib
+import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+
+
+@contextlib.contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Hides a framework's objects from the collector, which takes a fifth of a short trial."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
