@@ -29,8 +29,13 @@ trace() {
 @test "forking first, spawning and running other programs all pass" {
   needs_toolkit 13
   trace 0 -- /usr/bin/python3 "$SCRIPT" "$TOOLKIT/lib/libcudart.so.13" fork cuda exec spawn
-  refute_output --partial forked
+  refute_output --regexp 'forked|initialised'
   assert_json "$RECORD" '.cuda_trace | [([.initialisations[].count] | add), .forks]' '[5,[]]'
+}
+
+@test "a program that never forks is still told where it initialises CUDA" {
+  trace 0 --cuda stand-in -- /usr/bin/python3 "$SCRIPT" libcudart.so.13 exec cuda
+  assert_output --partial "CUDA was initialised at $(place "$SCRIPT" initialises)"
 }
 
 @test "it names the C lines, with the runtime linked statically or not" {

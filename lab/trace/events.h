@@ -3,6 +3,7 @@
  *
  *   init  PID  FRAME...        it initialised CUDA; no frame if that was only noticed later
  *   fork  PID  INIT  FRAME...  it was forked there, after the process INIT had initialised CUDA
+ *   early PID                  it was forked, and CUDA had not been initialised
  *   exec  PID                  it runs a new program
  *
  * Frames go from the innermost outwards, and are all Python's or all native:

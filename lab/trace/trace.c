@@ -17,6 +17,7 @@ struct reading {
     json_t *initialisations, *forks; /* by their frames */
     json_t *initialised;             /* by PID, an entry of the first */
     json_t *forked;                  /* by PID, one of the second, until it calls exec */
+    json_t *forked_early;            /* the PIDs of those that came before any initialisation */
     bool loaded;
 };
 
@@ -26,6 +27,7 @@ static void reading_free(struct reading *reading)
     json_decref(reading->forks);
     json_decref(reading->initialised);
     json_decref(reading->forked);
+    json_decref(reading->forked_early);
 }
 
 bool trace_uses_empty_driver(const struct trial *trial, const struct faults *faults)
@@ -92,6 +94,10 @@ static void read_event(struct reading *reading, const char *line)
         json_t *entry = count_at(reading, reading->forks, after, &fields, 3);
         json_object_set_new(entry, "after", json_string(after));
         json_object_set(reading->forked, pid, entry);
+    } else if (strcmp(verb, "early") == 0) {
+        json_object_set_new(reading->forked_early, pid, json_true());
+    } else if (json_object_get(reading->forked_early, pid)) {
+        json_object_del(reading->forked_early, pid);
     } else if (json_object_get(reading->forked, pid)) {
         add_to_count(json_object_get(reading->forked, pid), -1);
         json_object_del(reading->forked, pid);
@@ -109,7 +115,7 @@ static json_t *list_of(json_t *places)
     return list;
 }
 
-static void add_findings(const json_t *trace, bool is_empty_driver, json_t *findings)
+static void add_places(const json_t *trace, json_t *findings)
 {
     size_t i;
     const json_t *entry, *initialisations = json_object_get(trace, "initialisations");
@@ -122,7 +128,17 @@ static void add_findings(const json_t *trace, bool is_empty_driver, json_t *find
                      count == 1 ? "process was" : "processes were",
                      json_get_string(entry, "where"));
     }
-    if (!json_array_size(initialisations))
+}
+
+/* A program that finished, and forked its workers in the right order, has no place to be shown. */
+static void add_findings(const json_t *trace, bool forked_early, bool is_empty_driver,
+                         json_t *record)
+{
+    json_t *findings = json_object_get(record, "findings");
+    bool finished = strcmp(json_get_string(record, "outcome"), outcome_names[OUTCOME_OK]) == 0;
+    if (!finished || !forked_early || json_array_size(json_object_get(trace, "forks")))
+        add_places(trace, findings);
+    if (!json_array_size(json_object_get(trace, "initialisations")))
         findings_add(findings, REMARK, "CUDA was never initialised");
     else if (is_empty_driver)
         findings_add(findings, REMARK,
@@ -134,8 +150,12 @@ void trace_judge(const struct trial *trial, const struct faults *faults, const c
                  json_t *record)
 {
     CLEANUP(reading_free)
-    struct reading reading = {!trial->sandbox.image, json_object(), json_object(),
-                              json_object(),         json_object(), false};
+    struct reading reading = {.files_are_ours = !trial->sandbox.image,
+                              .initialisations = json_object(),
+                              .forks = json_object(),
+                              .initialised = json_object(),
+                              .forked = json_object(),
+                              .forked_early = json_object()};
     struct error none;
     AUTO_TEXT struct text events = {0};
     AUTO_FREE char *path = xformat("%s/" TRACE_FILE, files);
@@ -156,7 +176,7 @@ void trace_judge(const struct trial *trial, const struct faults *faults, const c
                               "initialisations", list_of(reading.initialisations), "forks",
                               list_of(reading.forks));
     json_object_set_new(record, "cuda_trace", trace);
-    add_findings(trace, empty, json_object_get(record, "findings"));
+    add_findings(trace, json_object_size(reading.forked_early) > 0, empty, record);
     if (json_array_size(json_object_get(trace, "forks")))
         record_overrule(
             record, VERDICT_FAIL,

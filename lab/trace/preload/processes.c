@@ -1,4 +1,4 @@
-/* Writes the events: the first initialisation, each later fork, and the execs that make a fork
+/* Writes the events: the first initialisation, each fork, and the execs that make a fork
  * harmless. vfork and posix_spawn always lead to an exec, and are not traced. */
 #include "base/ledger_writer.h"
 #include "base/preload.h"
@@ -79,13 +79,13 @@ EXPORTED pid_t fork(void)
         initialiser = getpid();
         write_event("init", 0, NULL);
     }
-    if (!initialiser)
-        return next_fork();
     struct stack stack;
-    stack_capture(&stack);
+    pid_t after = initialiser;
+    if (after)
+        stack_capture(&stack);
     pid_t pid = next_fork();
     if (pid == 0)
-        write_event("fork", initialiser, &stack);
+        write_event(after ? "fork" : "early", after, after ? &stack : NULL);
     return pid;
 }
 
@@ -94,8 +94,7 @@ EXPORTED pid_t fork(void)
     EXPORTED int name parameters                 \
     {                                            \
         prepare();                               \
-        if (initialiser)                         \
-            write_event("exec", 0, NULL);        \
+        write_event("exec", 0, NULL);            \
         return next_##name arguments;            \
     }
 EXECS(DEFINE_EXEC)
