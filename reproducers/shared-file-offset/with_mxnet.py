@@ -32,7 +32,7 @@ class Photos(ImageRecordDataset):  # type: ignore[misc]
 
 if __name__ == "__main__":
     photos = Photos(sys.argv[1])
-    order = list(range(len(photos))) * 8
+    order = list(range(len(photos))) * 12
     # The mistake: threads seek and read through one reader, with one position and one buffer.
     # The fix: processes, each of which opens the file for itself.
     threads = "--fixed" not in sys.argv
