@@ -80,3 +80,12 @@ fickle() {
     assert_regex "${lines[-1]}" "^loaderlab: 'nobody' is not a subject"
   done
 }
+
+@test "ci/matrix stops at once where no sandbox starts, and says what to do" {
+  mkdir refusing
+  ln -s "$(type -P false)" refusing/bwrap
+  ln -s "$(type -P false)" refusing/docker
+  PATH=$PWD/refusing:$PATH run -77 "$ROOT/ci/matrix" --out out --filter 'one is killed in mid-epoch'
+  assert_output --partial "add --backend none"
+  refute_line "ci/matrix: scenarios"
+}
