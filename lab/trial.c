@@ -105,6 +105,8 @@ static int conduct(struct experiment *experiment, json_t *record, struct error *
                      "name that list in the command, or keep it out of --data",
                      deletions.doubtful_list);
     add_leak_of_control(experiment, record);
+    if (subject->launch.damage.count > 0)
+        judge_damage(subject->launch.history, &audit, record);
     judge_trial(subject->launch.history, &audit, record);
     return interrupt_check(err);
 }

@@ -172,6 +172,15 @@ static void conclude(json_t *record, const char *otherwise)
                         json_string(finding ? json_get_string(finding, "text") : otherwise));
 }
 
+/* A few damaged files in a large dataset are likely to lie in the part that was never read. */
+void judge_damage(const json_t *history, const struct audit *audit, json_t *record)
+{
+    if (ended_by(history, END_STOP_AFTER) && !audit->census.epochs && !audit->census.skipped)
+        findings_add(json_object_get(record, "findings"), OUTCOME_NOT_FIRED,
+                     "--stop-after came before the end of an epoch, so it may not have read a "
+                     "damaged file: give it less data, or more batches");
+}
+
 void judge_trial(const json_t *history, const struct audit *audit, json_t *record)
 {
     const json_t *end = history_first(history, "end");

@@ -9,6 +9,9 @@
 /* Sets all that the history tells, `findings`, `outcome` and `summary` too. `record` must have
  * `faults`, each with its `spec`. */
 void judge_trial(const json_t *history, const struct audit *audit, json_t *record);
+/* For a trial on damaged data, before judge_trial: adds a finding unless it surely met the damage.
+ */
+void judge_damage(const json_t *history, const struct audit *audit, json_t *record);
 /* For a trial that did not run to a history: its one finding. */
 void judge_without_history(json_t *record, enum outcome outcome, const char *reason);
 

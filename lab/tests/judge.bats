@@ -199,13 +199,25 @@ judged() {
 }
 
 @test "--stop-after ends a long job, and still checks what it delivered" {
-  judged hang-at-exit "ok 0 0 0 0" --stop-after 2batches
+  ALWAYS=hang-at-exit trial --check --stop-after 2batches -- "$SUBJECT"
+  assert_outcome ok
   assert_json "$RECORD" '[.samples.delivered, .batches]' '[6,2]'
   judged alter "corrupt 0 0 1 0" --stop-after 2batches
   trial --stop-after 1batch -- sh -c 'printf "batch\ts\n" >>"$LOADERLAB_LEDGER"; exit 1'
   assert_outcome ok
   trial --stop-after 200ms -- sleep 600
   assert_json "$RECORD" '[.outcome, .exit]' '["ok",null]'
+}
+
+@test "damage that --stop-after may have kept it from reading is no pass" {
+  loaderlab data make few --count 8 --size 32x32
+  # A flip in the last byte, which is the end marker's, harms no pixel.
+  local harmless=(--data few --damage flip:at=99.99% --check)
+  trial "${harmless[@]}" --stop-after 1batch -- loaderlab load few --batch 4 --size 8 --epochs 9
+  assert_failure 3
+  assert_outcome not-fired
+  trial "${harmless[@]}" --stop-after 3batches -- loaderlab load few --batch 4 --size 8 --epochs 9
+  assert_outcome ok
 }
 
 @test "with no ledger the record says that the data went unchecked" {
