@@ -5,9 +5,9 @@ import json
 import subprocess
 
 import pytest
-from places import LOADERLAB
 from made_up import record, save
 from markdown_it import MarkdownIt
+from places import LOADERLAB
 
 UNFIRED = [{"spec": "read:short", "fired": False}]
 STANDINGS = {
