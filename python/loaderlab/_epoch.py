@@ -14,6 +14,10 @@ class Epoch:
         self._due = batches
         self._state = "new"  # then "open" or "failed", and at last "left" or "complete"
 
+    @property
+    def has_all_batches(self) -> bool:
+        return self._due == 0
+
     def wait(self) -> None:
         if self._state == "complete":
             return

@@ -6,6 +6,7 @@ PyTorch's own. The private names used here are the same from PyTorch 1.13 to 2.x
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import weakref
@@ -15,17 +16,36 @@ from ._epoch import Epochs
 from .digest import digest_batch, digest_sample
 from .ledger import NO_ID
 
+_MAP_STYLE = 0  # _DatasetKind.Map
+_MOST_SAMPLERS = 8
+
 _loaders: weakref.WeakKeyDictionary[Any, Epochs] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
 
 
-def _first_pad(sampler: Any) -> int | None:
-    """DistributedSampler repeats samples at the end to keep ranks even: from where, on this one."""
-    if not isinstance(sampler, sys.modules["torch.utils.data"].DistributedSampler):
+def _samplers(loader: Any) -> list[Any]:
+    """The source of the indices, and each that it wraps, as a BatchSampler does."""
+    chain = [loader._index_sampler]
+    while len(chain) < _MOST_SAMPLERS and hasattr(chain[-1], "sampler"):
+        chain.append(chain[-1].sampler)
+    return chain
+
+
+def _pads(samplers: list[Any]) -> range:
+    """DistributedSampler repeats samples at the end to keep ranks even: where, on this one."""
+    for sampler in samplers:
+        if isinstance(sampler, sys.modules["torch.utils.data"].DistributedSampler):
+            with contextlib.suppress(AttributeError, TypeError):  # a subclass with other ways
+                share = range(sampler.rank, len(sampler.dataset), sampler.num_replicas)
+                return range(len(share), len(sampler))
+    return range(0)
+
+
+def _length(sized: Any) -> int | None:
+    try:
+        return len(sized)
+    except Exception:  # a plain loop never asks, so a __len__ that fails goes unnoticed
         return None
-    if sampler.drop_last or not hasattr(sampler, "dataset"):
-        return None
-    return len(range(sampler.rank, len(sampler.dataset), sampler.num_replicas))
 
 
 def _index_text(index: Any) -> str:
@@ -34,37 +54,37 @@ def _index_text(index: Any) -> str:
 
 
 class _Loop:
-    """Matches each batch of one epoch with the indices that were asked for."""
+    """Matches each batch of one iterator with the indices that were asked for.
+
+    Of the loader it reads only what PyTorch's iterator does: fastai passes one of its own.
+    """
 
     def __init__(self, loader: Any) -> None:
         epochs = _loaders.get(loader)
         if epochs is None or not epochs.stream.is_ours:
             epochs = _loaders[loader] = Epochs(type(loader.dataset).__name__)
-        sampler = getattr(loader.batch_sampler, "sampler", loader.sampler)
-        self._indexed = not isinstance(
-            loader.dataset, sys.modules["torch.utils.data"].IterableDataset
-        )
+        samplers = _samplers(loader)
+        self._indexed = loader._dataset_kind == _MAP_STYLE
         # A draw with replacement repeats samples on purpose, so its indices identify nothing.
-        self._named = self._indexed and not getattr(sampler, "replacement", False)
-        self._batched = loader.batch_sampler is not None
-        self._first_pad = _first_pad(sampler)
+        self._named = self._indexed and not any(getattr(s, "replacement", False) for s in samplers)
+        self._batched = loader._auto_collation
+        self._pads = _pads(samplers)
         self._drawn = 0
         self._tasks: dict[int, list[tuple[str, str]]] = {}  # each one's verbs and IDs
         self._failed: list[tuple[str, ...]] = []
-        self.epoch = epochs.begin(self, self._length(loader))
-
-    def _length(self, loader: Any) -> int | None:
-        try:
-            return len(loader) if self._indexed else None
-        except (TypeError, NotImplementedError):
-            return None
+        self._batches = _length(loader) if self._indexed else None
+        # YOLO and timm keep one iterator over an endless sampler, and count out each epoch.
+        self._repeats = bool(self._batches) and not hasattr(samplers[0], "__len__")
+        self._epochs = epochs
+        self.epoch = epochs.begin(self, self._batches)
 
     def note_task(self, iterator: Any, index: Any) -> None:
         if self._batched and not hasattr(index, "__len__"):
             return  # looking at a lazy batch of indices would use it up
+        is_many = self._batched or isinstance(index, list) or getattr(index, "ndim", 0) == 1
         samples = []
-        for one in index if self._batched or isinstance(index, list) else [index]:
-            is_pad = self._first_pad is not None and self._drawn >= self._first_pad
+        for one in index if is_many else [index]:
+            is_pad = self._pads and self._drawn % self._pads.stop in self._pads
             samples.append(
                 ("pad" if is_pad else "sample", _index_text(one) if self._named else NO_ID)
             )
@@ -81,6 +101,8 @@ class _Loop:
         # A script that catches a batch's error and asks for the next has left it out on purpose.
         self.epoch.declare(self._failed)
         self._failed = []
+        if self._repeats and self.epoch.has_all_batches:
+            self.epoch = self._epochs.begin(self, self._batches)
         self.epoch.wait()
 
     def fail(self, iterator: Any, error: Exception) -> None:

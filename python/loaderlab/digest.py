@@ -1,17 +1,21 @@
 """Takes a batch apart into its samples, and digests each.
 
 A batch is any nesting of mappings, sequences and plain objects around tensors, arrays, strings
-and numbers. Frameworks are recognised by their methods, so none is imported.
+and numbers. No framework is imported.
 """
 
 from __future__ import annotations
 
 import ctypes
 import hashlib
+import sys
 from collections.abc import Mapping, Sequence
+from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, Union
 
 _DEEPEST = 16
+# A sparse tensor of more elements, such as a graph's adjacency, is not made dense to be split.
+_MOST_DENSIFIED = 1 << 24
 
 
 class _Block(NamedTuple):
@@ -30,13 +34,21 @@ class _Block(NamedTuple):
 _Node = Union[_Block, bytes, "list[_Node]", "dict[str, _Node]"]
 
 
-def _from_torch(tensor: Any) -> _Node:
+def _from_torch(tensor: Any, path: tuple[int, ...]) -> _Node:
     if getattr(tensor, "is_nested", False):
-        return [_from_torch(part) for part in tensor.unbind()]
+        return [_from_torch(part, path) for part in tensor.unbind()]
+    if tensor.is_meta:
+        return f"meta {tuple(tensor.shape)}".encode()
+    plain_dispatch = getattr(sys.modules["torch"].Tensor, "__torch_dispatch__", None)
+    if getattr(type(tensor), "__torch_dispatch__", None) is not plain_dispatch:
+        return _reduce(vars(tensor), path)  # it wraps others, and its own data_ptr is null
     tensor = tensor.detach().cpu()
     if tensor.is_quantized:
         tensor = tensor.int_repr()
     if str(tensor.layout) != "torch.strided":
+        if tensor.numel() > _MOST_DENSIFIED:
+            tensor = (tensor if tensor.is_sparse else tensor.to_sparse()).coalesce()
+            return _digest(_reduce([tensor.indices(), tensor.values()], path)).encode()
         tensor = tensor.to_dense()
     tensor = tensor.resolve_conj().resolve_neg().contiguous()
     # Not through NumPy, which may be absent and has no bfloat16.
@@ -47,41 +59,58 @@ def _from_torch(tensor: Any) -> _Node:
     return _Block(str(tensor.dtype).rpartition(".")[2], tuple(tensor.shape), memoryview(data))
 
 
-def _from_array(array: Any, depth: int) -> _Node:
+def _from_array(array: Any, path: tuple[int, ...]) -> _Node:
     # The width of a string array depends on the other samples in its batch.
     if getattr(array.dtype, "kind", "") in ("O", "S", "U", "T"):
-        return _reduce(array.tolist(), depth)
+        return _reduce(array.tolist(), path)
     return _Block(str(array.dtype), tuple(array.shape), memoryview(array.tobytes()))
 
 
-def _reduce(value: Any, depth: int = 0) -> _Node:
-    kind, depth = type(value), depth + 1
+def _reduce(value: Any, path: tuple[int, ...] = ()) -> _Node:
+    """`path` has the ids of the objects that hold this one, so that a cycle is cut at once."""
+    kind = type(value)
     if isinstance(value, (bytes, bytearray, memoryview)):
         return b"bytes " + bytes(value)
     if value is None or isinstance(value, (str, int, float, complex)):
         return ascii(value).encode()
-    if depth > _DEEPEST:
+    if len(path) >= _DEEPEST or id(value) in path or isinstance(value, ModuleType):
         return kind.__name__.encode()
-    if hasattr(kind, "data_ptr") and hasattr(kind, "detach"):
-        return _from_torch(value)
+    path = (*path, id(value))
+    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _from_torch(value, path)
     if isinstance(value, Mapping):
-        return {ascii(key): _reduce(item, depth) for key, item in value.items()}
+        return {ascii(key): _reduce(item, path) for key, item in value.items()}
     if isinstance(value, (set, frozenset)):
-        return b"".join(sorted(_digest(_reduce(item, depth)).encode() for item in value))
+        return b"".join(sorted(_digest(_reduce(item, path)).encode() for item in value))
     if isinstance(value, Sequence):
-        return [_reduce(item, depth) for item in value]
+        return [_reduce(item, path) for item in value]
     if hasattr(kind, "tobytes") and hasattr(value, "shape") and hasattr(value, "dtype"):
-        return _from_array(value, depth)
+        return _from_array(value, path)
     if hasattr(kind, "tobytes") and hasattr(kind, "getbands"):  # an image of Pillow's
         return f"{value.mode} {value.size} ".encode() + bytes(value.tobytes())
     if hasattr(kind, "__fspath__"):
-        return _reduce(value.__fspath__(), depth)
+        return _reduce(value.__fspath__(), path)
     for to_array in ("asnumpy", "as_array", "__array__"):  # MXNet, DALI, and all the rest
         if hasattr(kind, to_array):
-            return _from_array(getattr(value, to_array)(), depth)
-    if hasattr(value, "__dict__") and not callable(value):
-        return _reduce(vars(value), depth)
-    return kind.__name__.encode()  # its repr may hold an address
+            return _from_array(getattr(value, to_array)(), path)
+    if callable(value):
+        return kind.__name__.encode()
+    attributes = _attributes(value)
+    if attributes:
+        return _reduce(attributes, path)
+    text = ascii(value)  # a date or a decimal, say
+    return (kind.__name__ if "0x" in text else text).encode()
+
+
+def _attributes(value: object) -> dict[str, Any]:
+    slots = {
+        name: getattr(value, name, None)
+        for base in type(value).__mro__
+        if "__slots__" in vars(base)
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType)
+    }
+    return {**slots, **getattr(value, "__dict__", {})}
 
 
 def _feed(node: _Node, hasher: Any) -> None:

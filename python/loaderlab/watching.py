@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
 from . import ledger
@@ -35,7 +36,10 @@ def watch(
     """
     if not ledger.is_on():
         return iterable
-    kind = _WatchedIterator if isinstance(iterable, Iterator) else _Watched
+    kind: type[_Watched[Any]] = _Watched
+    if isinstance(iterable, Iterator):
+        may_rewind = isinstance(type(iterable).__iter__, FunctionType)
+        kind = _WatchedRewinder if may_rewind else _WatchedIterator
     return cast("_Source", kind(iterable, name or type(iterable).__name__, ids, batched))
 
 
@@ -86,34 +90,53 @@ class _Watched(Generic[_Item]):
         return self._source.__exit__(*exception)
 
     def __iter__(self) -> Iterator[_Item]:
+        return self._begin(iter)
+
+    def _begin(self, start: Callable[[Any], Iterator[_Item]]) -> _Loop[_Item]:
         if self._epochs is None or not self._epochs.stream.is_ours:
             vars(self)["_epochs"] = _epochs_of(self._source, self._name)
-        return _Loop(self._source, self._epochs, self._ids, self._batched)
+        return _Loop(self._source, start, self._epochs, self._ids, self._batched)
 
 
 class _WatchedIterator(_Watched[_Item]):
-    """An iterator has one pass, however many loops take part in it."""
+    """A generator, or a built-in iterator, has one pass, however many loops take part in it."""
 
     def __iter__(self) -> Iterator[_Item]:
         return self
 
     def __next__(self) -> _Item:
         if "_loop" not in vars(self):
-            vars(self)["_loop"] = super().__iter__()
+            vars(self)["_loop"] = self._begin(lambda source: source)
         return cast("_Item", next(self._loop))
+
+
+class _WatchedRewinder(_WatchedIterator[_Item]):
+    """A loader that is its own iterator. Its __iter__, or a reset(), may start another pass."""
+
+    def __iter__(self) -> Iterator[_Item]:
+        vars(self)["_loop"] = self._begin(iter)
+        return self
+
+    def __next__(self) -> _Item:
+        try:
+            return super().__next__()
+        except StopIteration:
+            del vars(self)["_loop"]
+            raise
 
 
 class _Loop(Generic[_Item]):
     def __init__(
         self,
         source: Iterable[_Item],
+        start: Callable[[Any], Iterator[_Item]],
         epochs: Epochs,
         ids: Callable[[Any], Any] | None,
         batched: bool,
     ) -> None:
         self._ids, self._batched = ids, batched
         self._epoch = epochs.begin(self)
-        self._iterator = iter(source)
+        self._iterator = start(source)
         self._skipped: list[Skip] = source.skipped if isinstance(source, Loader) else []
         self._declared = 0
 

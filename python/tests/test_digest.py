@@ -1,5 +1,7 @@
 import dataclasses
+import datetime
 import pathlib
+import types
 
 import numpy
 import pytest
@@ -11,6 +13,13 @@ from PIL import Image
 class Pair:
     pixels: object
     label: object
+
+
+class Slotted:
+    __slots__ = ("__private", "unset")
+
+    def __init__(self, value):
+        self.__private = value
 
 
 def pixels(numbers):
@@ -27,6 +36,8 @@ COLLATIONS = {
     "ragged": lambda ns: [numpy.zeros(n + 10) for n in ns],
     "list of dicts": lambda ns: [{"n": n} for n in ns],
     "dataclass": lambda ns: Pair(pixels(ns), list(ns)),
+    "slots": lambda ns: Slotted(pixels(ns)),
+    "dates": lambda ns: [datetime.date(2000, 1, n) for n in ns],
     "strided": lambda ns: numpy.asfortranarray(pixels(ns))[:, :, ::2],
     "images": lambda ns: [Image.new("L", (2, 2), n) for n in ns],
     "paths": lambda ns: [pathlib.Path(f"{n}.jpg") for n in ns],
@@ -64,3 +75,25 @@ def test_a_batch_that_lost_samples_is_told_from_one_that_is_time_first():
 
 def test_a_single_value_is_one_sample():
     assert digest_batch("a line of text") == [digest_sample("a line of text")]
+
+
+def test_what_a_sample_only_refers_to_is_not_walked_again_and_again():
+    visits = []
+
+    class Node:
+        def __fspath__(self):
+            visits.append(self)
+            return "leaf"
+
+    root = types.SimpleNamespace(leaf=Node(), library=types.ModuleType("library"))
+    root.library.leaf = Node()
+    root.children = [types.SimpleNamespace(parent=root) for _ in range(10)]
+    digest_sample(root)
+    assert len(visits) == 1
+
+
+def test_a_container_with_a_tensors_methods_is_still_a_container():
+    class TensorDict(dict):
+        data_ptr = detach = None
+
+    assert digest_batch(TensorDict(x=pixels([1, 2]))) == digest_batch({"x": pixels([1, 2])})

@@ -99,6 +99,34 @@ def test_a_generator_has_one_epoch_across_loops(ledger):
     assert ledger.verbs() == f"begin {EPOCH}"
 
 
+class Rewinding:
+    """Its own iterator, as DALI's and MXNet's are."""
+
+    def __iter__(self):
+        self.reset()
+        return self
+
+    def __next__(self):
+        return next(self.batches)
+
+    def reset(self):
+        self.batches = iter(Batches())
+
+
+def test_an_iterator_that_rewinds_has_an_epoch_for_each_pass(ledger):
+    watched = watch(Rewinding())
+    assert list(watched) == list(watched) == [["a", "b"], ["c"]]
+    watched.reset()
+    assert [next(watched, None) for _ in range(3)] == [["a", "b"], ["c"], None]
+    assert ledger.verbs() == f"begin {EPOCH} {EPOCH} {EPOCH}"
+
+
+def test_next_does_not_rewind_an_iterator(ledger):
+    source = iter(Rewinding())
+    next(source)
+    assert next(watch(source)) == ["c"]
+
+
 def test_loops_that_take_turns_never_share_an_epoch(ledger):
     watched = watch(Batches())
     first, second = iter(watched), iter(watched)

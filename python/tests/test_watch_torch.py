@@ -56,6 +56,20 @@ def test_a_distributed_samplers_repeats_are_pads(watched):
     assert (watched.ids("Padded.0@0"), watched.ids("Padded.0@0", "pad")) == (["1", "4", "7"], ["0"])
 
 
+def test_loaders_and_samplers_that_are_not_pytorchs_own(watched):
+    assert watched.ids("Borrowed.0@0") == ["-"] * 10
+    assert watched.ids("OwnSampler.0@0") == watched.ids("Table.0@0") == ALL
+
+
+def test_a_loader_that_repeats_its_sampler_has_epochs_of_its_own_length(watched):
+    epoch = "wait sample sample batch wait sample pad batch epoch"
+    assert watched.verbs("Endless.0@0") == f"begin {epoch} {epoch}"
+
+
+def test_tensors_without_dense_memory_are_digested(watched):
+    assert len(set(digests(watched, "OddTensors.0@0").values())) == 10
+
+
 def test_samples_that_collation_drops_are_not_reported_as_delivered(watched):
     assert watched.ids("Dropping.0@0") == ["-"] * 7
 
