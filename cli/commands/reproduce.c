@@ -191,6 +191,8 @@ static int run(const struct command *self, int argc, char **argv)
     };
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options, shared);
     check_usage(&request, &arguments);
+    if (trial.data && arguments.command.count == 0)
+        command_usage_error("--data goes with a command: a reproducer makes its own");
     keep_options(&arguments.options, &request.settings);
 
     interrupt_catch();

@@ -100,6 +100,17 @@ static int write_files(const struct variant *variant, const struct trial *trial,
     return variant->data_format >= 0 ? write_data(variant, trial, directory, err) : 0;
 }
 
+/* The C programs link to loaderlab's own code, and show no framework's bug. */
+static void refuse_c(const struct variant *variant, struct error *err)
+{
+    const struct cause *cause = variant->cause;
+    AUTO_FREE char *names = cause_variant_names(cause);
+    error_set(err, ERROR_INPUT,
+              "only a script can be exported; %s has %s. For C, quote 'loaderlab reproduce %s "
+              "--with %s'; its sources are in %s",
+              cause->name, names, cause->name, variant->name, cause->directory);
+}
+
 char *reproduce_export(const struct variant *variant, const struct reproduce_settings *settings,
                        const char *directory, struct error *err)
 {
@@ -108,8 +119,7 @@ char *reproduce_export(const struct variant *variant, const struct reproduce_set
         return NULL;
     const char *image = trial.sandbox.image ? trial.sandbox.image : variant->image;
     if (!variant->script)
-        error_set(err, ERROR_INPUT, "only a script can be exported; the C programs are in %s",
-                  variant->cause->directory);
+        refuse_c(variant, err);
     else if (!image)
         error_set(err, ERROR_INPUT, "give an --image that has %s", variant->name);
     else if (mkdir(directory, 0777) < 0)

@@ -36,10 +36,6 @@ static json_t *run_program(const struct attempt *attempt, bool fixed, struct err
     strings_extend(&plan, &variant->plan);
     if (setup_trial(attempt->settings, &plan, &role->options, &trial, err) < 0)
         return NULL;
-    if (trial.data) {
-        error_set(err, ERROR_INPUT, "--data goes with a command: a reproducer makes its own");
-        return NULL;
-    }
     if (setup_command(variant, fixed, attempt->data, attempt->settings, &trial, err) < 0)
         return NULL;
     trial.data = attempt->data_directory;
@@ -171,12 +167,30 @@ json_t *reproduce_variant(const struct variant *variant, const struct reproduce_
     return result;
 }
 
-static void judge_command(json_t *result, const json_t *record)
+/* Why an honest end shows nothing about the cause; NULL if it does. */
+static char *doubt_about(const struct cause *cause, const struct trial *trial, const json_t *record)
+{
+    enum outcome outcome = record_outcome(record);
+    const char *diagnosed = json_get_string(json_object_get(record, "diagnosis"), "cause");
+    /* With no control, only triage tells the cause's error from a mistyped command. */
+    if (outcome == OUTCOME_ERROR && !trial->check && cause->shipped &&
+        strcmp(diagnosed, cause->name) != 0)
+        return xformat("the command failed, but not of %s", cause->name);
+    if (outcome == OUTCOME_OK && (trial->damage.count > 0 || trial->unique) &&
+        strcmp(json_get_string(record, "checked"), "nothing") == 0)
+        return xstrdup("its samples were not checked: give --watch torch, or write a ledger");
+    return NULL;
+}
+
+static void judge_command(json_t *result, const json_t *record, const char *doubt)
 {
     enum verdict verdict = record_verdict(record);
     enum outcome outcome = record_outcome(record);
     const char *summary = json_get_string(record, "summary");
-    if (verdict == VERDICT_FAIL)
+    if (verdict == VERDICT_PASS && doubt) {
+        verdict = VERDICT_INCONCLUSIVE;
+        summary = doubt;
+    } else if (verdict == VERDICT_FAIL)
         summary = "the command did not end honestly";
     else if (verdict == VERDICT_PASS)
         summary = outcome >= OUTCOME_SKIPPED ? "the command withstood the plan"
@@ -205,7 +219,8 @@ json_t *reproduce_on_command(const struct cause *cause, const struct strings *co
     if (!record || file_record(record, cause, NULL, "command", settings->out, err) < 0)
         return NULL;
     json_t *result = result_new(cause, &cause->plan);
-    judge_command(result, record);
+    AUTO_FREE char *doubt = doubt_about(cause, &trial, record);
+    judge_command(result, record, doubt);
     json_object_set(result, "command", record);
     return result;
 }

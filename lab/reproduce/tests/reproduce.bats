@@ -124,6 +124,28 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   assert_json result.json '.results[0].command | [.outcome, .samples.wrong]' '["corrupt",2]'
 }
 
+@test "on a command, an error that the plan did not provoke is not a pass" {
+  loaderlab data make photos --count 8 --size 64
+  for cause in cuda-after-fork unsharded-iterable; do
+    run loaderlab reproduce "$cause" -- cat mistyped.py
+    assert_failure 3
+    assert_line --partial "the command failed, but not of $cause"
+  done
+  run loaderlab reproduce cuda-after-fork -- "$BUILD/libexec/loaderlab/reproducers/cuda-after-fork/broken" photos
+  assert_success
+}
+
+@test "on a command with no ledger, a plan that spoils data is not withstood" {
+  loaderlab data make photos --count 8 --size 64
+  for cause in truncated-image unsharded-iterable; do
+    run loaderlab reproduce "$cause" --data photos -- true
+    assert_failure 3
+    assert_line --partial "its samples were not checked"
+  done
+  run loaderlab reproduce shm-exhausted -- true
+  assert_success
+}
+
 @test "--export writes the script, its damaged data and the docker run line" {
   run loaderlab reproduce shm-exhausted --export shm
   assert_success
@@ -192,7 +214,9 @@ shm-exhausted --with c -- true|a command goes with one cause
 spawn-pickling -- true|no limit or fault provokes spawn-pickling
 truncated-image -- true|--data
 shm-exhausted --export .|cannot create .
-shm-exhausted --with c --export new|only a script can be exported
+shm-exhausted --with c --export new|only a script can be exported; shm-exhausted has c, torch
+pinned-memory-exhausted --export new|quote 'loaderlab reproduce pinned-memory-exhausted --with c'
+truncated-image --export new --data .|--data goes with a command
 --list --reproducers file|file is not a directory
 END
 }
