@@ -142,6 +142,12 @@ changes_data() {
   [[ ${scenario_options[*]} =~ --damage|(open|read|mmap):(unlink|truncate) ]]
 }
 
+# Where data can be spoilt or lost, finishing is also what silent corruption looks like.
+finished_unchecked() {
+  { changes_data || [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|short|interleave) ]]; } &&
+    jq -e '.outcome == "ok" and .checked == "nothing"' "$RECORD" >/dev/null
+}
+
 # accept OUTCOME... [--says REGEX]...: runs the trial, and leaves its record in $RECORD.
 accept() {
   local outcomes options status=0 IFS=$' \t\n'
@@ -164,5 +170,8 @@ accept() {
   "$LOADERLAB" run "${options[@]}" "${subject_options[@]}" "${suite_options[@]}" \
     "${scenario_options[@]}" -- "${subject_command[@]}" 3>&- 4>&- || status=$?
   ((status != 77)) || skip "it cannot run here"
+  if ((status == 0)) && finished_unchecked; then
+    skip "$LOADERLAB_SUITE_SUBJECT finished, and it takes a ledger to know whether its samples were right"
+  fi
   return "$status"
 }

@@ -177,6 +177,14 @@ END
   assert_usage_error "no such dataset"
 }
 
+@test "a command with no ledger does not pass by finishing on spoilt data" {
+  loaderlab data make photos --count 8 --classes 2 --size 64x48
+  run -0 loaderlab suite --shm 1m --json all.json --data photos \
+    --filter 'nothing goes wrong|cannot be listed|cut in the scan$' -- sh -c 'cat photos/*/* >/dev/null'
+  assert_results "pass ok, skip unsupported, skip unsupported"
+  assert_output --partial "it takes a ledger to know whether its samples were right"
+}
+
 @test "--data takes a sample of the user's images, leaves out bad ones and changes nothing" {
   loaderlab data make photos --count 10 --classes 2 --size 64x48
   echo "not an image" >"$(dirname "$(find photos -name '*.jpg' | head -n 1)")/bad.jpg"
