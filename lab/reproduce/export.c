@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "faults/data/damage.h"
 #include "faults/data/make.h"
+#include "faults/fault.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -115,7 +116,9 @@ char *reproduce_export(const struct variant *variant, const struct reproduce_set
                        const char *directory, struct error *err)
 {
     AUTO_TRIAL struct trial trial = {0};
-    if (setup_trial(settings, &variant->plan, NULL, &trial, err) < 0)
+    AUTO_FAULTS struct faults faults = {0};
+    if (setup_trial(settings, &variant->plan, NULL, &trial, err) < 0 ||
+        faults_parse(&trial.faults, &faults, err) < 0)
         return NULL;
     const char *image = trial.sandbox.image ? trial.sandbox.image : variant->image;
     if (!variant->script)

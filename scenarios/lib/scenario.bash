@@ -142,15 +142,27 @@ changes_data() {
   [[ ${scenario_options[*]} =~ --damage|(open|read|mmap):(unlink|truncate) ]]
 }
 
-# Where data can be spoilt or lost, finishing is also what silent corruption looks like.
-finished_unchecked() {
-  { changes_data || [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|short|interleave) ]]; } &&
-    jq -e '.outcome == "ok" and .checked == "nothing"' "$RECORD" >/dev/null
+may_spoil_data() {
+  changes_data || [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|short|interleave) ]]
+}
+
+record_has() {
+  jq -e "$1" "$RECORD" >/dev/null
+}
+
+# With no samples to compare, finishing is also what silent corruption looks like.
+doubt_unchecked_finish() {
+  record_has '.outcome == "ok" and .checked == "nothing"' || return 0
+  if has ledger && record_has '.exit != null and (.batches // 0) + .samples.delivered == 0'; then
+    mistake "$LOADERLAB_SUITE_SUBJECT provides the feature ledger, but finished without writing one"
+  elif may_spoil_data; then
+    skip "$LOADERLAB_SUITE_SUBJECT finished, and it takes a ledger to know whether its samples were right"
+  fi
 }
 
 # accept OUTCOME... [--says REGEX]...: runs the trial, and leaves its record in $RECORD.
 accept() {
-  local outcomes options status=0 IFS=$' \t\n'
+  local outcomes options status=0 said=$BATS_TEST_TMPDIR/said IFS=$' \t\n'
   not_yet_judged
   read_expectation "$@"
   ((${#promised[@]} == 0)) || outcomes=("${promised[@]}")
@@ -168,10 +180,12 @@ accept() {
   if changes_data; then options+=(--data "$data_directory"); fi
   # bats waits for whoever holds its descriptor 3.
   "$LOADERLAB" run "${options[@]}" "${subject_options[@]}" "${suite_options[@]}" \
-    "${scenario_options[@]}" -- "${subject_command[@]}" 3>&- 4>&- || status=$?
+    "${scenario_options[@]}" -- "${subject_command[@]}" >"$said" 2>&1 3>&- 4>&- || status=$?
   ((status != 77)) || skip "it cannot run here"
-  if ((status == 0)) && finished_unchecked; then
-    skip "$LOADERLAB_SUITE_SUBJECT finished, and it takes a ledger to know whether its samples were right"
+  # The last line printed explains a failure, so a trial that passed prints none.
+  if ((status != 0)); then
+    cat "$said"
+    return "$status"
   fi
-  return "$status"
+  doubt_unchecked_finish
 }

@@ -75,6 +75,17 @@ END
   assert_output --regexp "the scenario is broken: .*explode"
 }
 
+@test "a check that fails after accept is named, and so is a ledger that was never written" {
+  scenarios <<<'scenario "own check" { accept ok; test one = two; }'
+  run -1 suite --shm 1m
+  assert_json all.json '.records[0].summary | contains("test one = two")' true
+
+  scenarios <<<'scenario "any" { accept ok; }'
+  echo 'adapter_describe() { provides ledger; }; adapter_command() { runs true; }' >toy.bash
+  run -1 suite --shm 1m
+  assert_output --partial "toy provides the feature ledger, but finished without writing one"
+}
+
 @test "a file that does not parse still accounts for each of its scenarios" {
   scenarios <<<'scenario "one" { if; }'$'\n''scenario "two" { accept ok; }'
   run -3 suite --shm 1m
