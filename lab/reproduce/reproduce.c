@@ -176,9 +176,14 @@ static char *doubt_about(const struct cause *cause, const struct trial *trial, c
     if (outcome == OUTCOME_ERROR && !trial->check && cause->shipped &&
         strcmp(diagnosed, cause->name) != 0)
         return xformat("the command failed, but not of %s", cause->name);
-    if (outcome == OUTCOME_OK && (trial->damage.count > 0 || trial->unique) &&
-        strcmp(json_get_string(record, "checked"), "nothing") == 0)
+    if (outcome != OUTCOME_OK)
+        return NULL;
+    bool damaged = trial->damage.count > 0;
+    if ((damaged || trial->unique) &&
+        json_get_integer(json_object_get(record, "samples"), "delivered") == 0)
         return xstrdup("its samples were not checked: give --watch torch, or write a ledger");
+    if (damaged && strcmp(json_get_string(record, "checked"), "digests") != 0)
+        return xstrdup("its pixels could not be compared: seed its augmentation, or turn it off");
     return NULL;
 }
 

@@ -142,21 +142,30 @@ changes_data() {
   [[ ${scenario_options[*]} =~ --damage|(open|read|mmap):(unlink|truncate) ]]
 }
 
-may_spoil_data() {
-  changes_data || [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|short|interleave) ]]
+may_spoil_pixels() {
+  [[ ${scenario_options[*]} =~ --damage|[\ =](open|read|mmap):(truncate|short|flip|interleave) ]]
+}
+
+may_lose_samples() {
+  [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|unlink) ]]
 }
 
 record_has() {
   jq -e "$1" "$RECORD" >/dev/null
 }
 
-# With no samples to compare, finishing is also what silent corruption looks like.
+# Unless digests were compared, finishing is also what silent corruption looks like.
 doubt_unchecked_finish() {
-  record_has '.outcome == "ok" and .checked == "nothing"' || return 0
-  if has ledger && record_has '.exit != null and (.batches // 0) + .samples.delivered == 0'; then
-    mistake "$LOADERLAB_SUITE_SUBJECT provides the feature ledger, but finished without writing one"
-  elif may_spoil_data; then
-    skip "$LOADERLAB_SUITE_SUBJECT finished, and it takes a ledger to know whether its samples were right"
+  local who=$LOADERLAB_SUITE_SUBJECT
+  record_has '.outcome == "ok" and .checked != "digests"' || return 0
+  if record_has '(.batches // 0) + .samples.delivered == 0'; then
+    if has ledger && record_has '.exit != null'; then
+      mistake "$who provides the feature ledger, but finished without writing one"
+    elif may_spoil_pixels || may_lose_samples; then
+      skip "$who finished, and it takes a ledger to know whether its samples were right"
+    fi
+  elif may_spoil_pixels; then
+    skip "$who finished, but its pixels could not be compared: seed its augmentation, or turn it off"
   fi
 }
 

@@ -196,6 +196,15 @@ END
   assert_output --partial "it takes a ledger to know whether its samples were right"
 }
 
+@test "nor does one whose pixels differ from run to run pass on a cut JPEG" {
+  loaderlab data make photos --count 8 --classes 2 --size 64x48
+  # shellcheck disable=SC2016
+  run -0 loaderlab suite --shm 1m --json all.json --data photos --filter 'cannot be listed|cut in the scan$' \
+    -- sh -c 'cat photos/*/* >/dev/null; printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
+  assert_results "pass ok, skip unsupported"
+  assert_output --partial "seed its augmentation"
+}
+
 @test "--data takes a sample of the user's images, leaves out bad ones and changes nothing" {
   loaderlab data make photos --count 10 --classes 2 --size 64x48
   echo "not an image" >"$(dirname "$(find photos -name '*.jpg' | head -n 1)")/bad.jpg"

@@ -146,6 +146,14 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   assert_success
 }
 
+@test "on a command whose pixels differ from run to run, damage is not withstood" {
+  loaderlab data make photos --count 8 --size 64
+  run loaderlab reproduce truncated-image --data photos -- \
+    sh -c 'printf "sample\ttrain\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
+  assert_failure 3
+  assert_line --partial "seed its augmentation"
+}
+
 @test "--export writes the script, its damaged data and the docker run line" {
   run loaderlab reproduce shm-exhausted --export shm
   assert_success
