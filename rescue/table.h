@@ -6,6 +6,9 @@
  * /proc/PID/fd, and names it by putting its ticket in the bucket that the name hashes to. Each step
  * is one atomic operation, so a process that is stopped or killed blocks no other. Whatever meets
  * an obstacle goes to the keeper instead, which has the last word on every name.
+ *
+ * A kill between two steps costs at most one entry, and its object, until the run ends. That is no
+ * more than a kill before the unlink costs, so nothing tries to recover it.
  */
 #pragma once
 
