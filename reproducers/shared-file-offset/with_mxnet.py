@@ -32,11 +32,12 @@ class Photos(ImageRecordDataset):  # type: ignore[misc]
 
 if __name__ == "__main__":
     photos = Photos(sys.argv[1])
-    order = list(range(len(photos))) * 12
+    # Not the last records: once a thread is pushed past the end, the reader never reads again.
+    order = list(range(len(photos) // 2)) * 24
     # The mistake: threads seek and read through one reader, with one position and one buffer.
     # The fix: processes, each of which opens the file for itself.
     threads = "--fixed" not in sys.argv
-    loader = DataLoader(photos, 8, sampler=order, num_workers=7, thread_pool=threads)
+    loader = DataLoader(photos, 8, sampler=order, num_workers=2, thread_pool=threads)
     print(f"reading {sys.argv[1]} with thread_pool={threads}", flush=True)
     failures = 0
     for step, (batch, failed) in enumerate(loader):
