@@ -159,6 +159,9 @@ json_t *trial_run(const struct trial *trial, const struct expectation *expectati
     twin.command = expectation->twin;
     twin.sandbox.limits = (struct limits){0};
     twin.check = twin.unique = twin.echo_output = false;
+    /* Simulated pinning reaches only PyTorch. Any other twin pins through the CUDA runtime. */
+    if (trial->simulate_pin && twin.sandbox.cuda == CUDA_UNSET)
+        twin.sandbox.cuda = CUDA_AUTO;
     AUTO_JSON json_t *twin_record = run_once(&twin, &plain, err);
     if (!twin_record)
         return NULL;
