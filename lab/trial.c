@@ -99,6 +99,9 @@ static int conduct(struct experiment *experiment, json_t *record, struct error *
     if (trial->watch_torch && subject->account.bytes == 0)
         strings_add(&audit.remarks, "--watch saw no DataLoader: none had begun, or Python ran with "
                                     "-I, -E, -S or a PYTHONPATH of its own");
+    else if (trial->stop_after_batches && subject->account.bytes == 0)
+        strings_add(&audit.remarks, "--stop-after counts the batches of a ledger, and it wrote "
+                                    "none: add --watch torch, or give a time such as 60s");
     if (audit.total.excused && deletions.doubtful_list)
         findings_add(json_object_get(record, "findings"), OUTCOME_INCONCLUSIVE,
                      "deleted files are missing without a skip, which is a loss if it reads %s: "
