@@ -27,6 +27,11 @@ needs_docker() {
   docker info >/dev/null 2>&1 || missing "needs a Docker engine"
 }
 
+# needs_plain_build REASON: for what cannot work under ci/sanitize.
+needs_plain_build() {
+  [[ -z ${ASAN_OPTIONS:-} ]] || skip "$1"
+}
+
 # assert_json FILE FILTER EXPECTED: compares jq's compact, raw output.
 assert_json() {
   local actual

@@ -1,6 +1,7 @@
 """For Python tests, what common.bash is for bats: paths, and skips that say why."""
 
 import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,9 @@ def peer_python(name):
     if not (ENVS / name / "bin/python").exists():
         missing(f"needs {name}: run ci/peers {name}")
     return ENVS / name / "bin/python"
+
+
+def limit_memory():
+    """For a child process: 1 GiB, unless ASan needs its terabytes of address space."""
+    if "ASAN_OPTIONS" not in os.environ:
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))

@@ -176,6 +176,20 @@ judged() {
   assert_failure 3
 }
 
+@test "the twin of a subject with simulated pinning has a device to pin for" {
+  loaderlab data make photos --count 32 --size 32x24 >/dev/null
+  judged healthy "not-fired 0 0 0 0" --simulate-pin --fault batch:unlink:when=2 \
+    --twin "$BUILD/libexec/loaderlab/reproducers/shm-unlinked/broken" --twin photos
+  assert_json "$RECORD" .verdict avoided
+}
+
+@test "a count of batches to stop after asks for a ledger" {
+  trial --stop-after 5batches -- true
+  assert_output --partial "--stop-after counts the batches of a ledger"
+  trial --stop-after 5s -- true
+  refute_output --partial "--stop-after"
+}
+
 @test "a batch fault is asynchronous where the subject does not wait for it" {
   judged hang "killed 0 0 0 0" --fault batch:signal=KILL:when=1
   assert_json "$RECORD" '.faults[0].asynchronous' true
@@ -226,6 +240,7 @@ judged() {
 }
 
 @test "a ledger of garbage, or endless output, gets a verdict in bounded memory" {
+  needs_plain_build "ASan cannot start under this limit"
   ulimit -v 200000
   trial --check -- sh -c 'head -c 20000000 /dev/urandom >>"$LOADERLAB_LEDGER"
     head -c 20000000 /dev/zero | tr "\0" x >>"$LOADERLAB_LEDGER"'

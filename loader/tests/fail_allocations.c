@@ -216,6 +216,10 @@ int main(int argc, char **argv)
         /* The stand-in for CUDA exits when it has no memory. */
         model.plan.only_from = ll_version();
     }
+#ifdef __SANITIZE_ADDRESS__
+    /* So does ASan, as it starts a thread. */
+    model.plan.only_from = ll_version();
+#endif
     /* What this first run leaves is what the C library keeps for good, such as threads' stacks. */
     struct run undisturbed = model;
     conduct(&undisturbed);

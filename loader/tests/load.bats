@@ -147,6 +147,7 @@ needs_bwrap() {
 }
 
 @test "the example in the manual is examples/load.c, and it runs" {
+  needs_plain_build "a plain program cannot use a sanitized library"
   # shellcheck disable=SC2016 # the backticks are Markdown's
   sed -n '/^```c$/,/^```$/{/^```/!p}' "$ROOT/docs/c-api.md" | diff - "$ROOT/examples/load.c"
   cc "$ROOT/examples/load.c" -I "$ROOT/loader/include" -L "$BUILD/lib" -lloaderlab \

@@ -137,6 +137,7 @@ static void a_limit_on_file_size_is_not_fatal(void **state)
 {
     (void)state;
     ll_options options = small_options();
+    options.mode = LL_MODE_FORK;
     uint64_t expected = digest_of_epochs(options, 1);
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);

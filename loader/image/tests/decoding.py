@@ -1,12 +1,11 @@
 """Runs the decoder on a file, always within 1 GiB, and makes images to run it on."""
 
 import io
-import resource
 import subprocess
 
 import numpy as np
 from PIL import Image
-from places import BUILD
+from places import BUILD, limit_memory
 
 AUGMENTS = ["train", "eval", "none"]
 DTYPES = {"float32": np.float32, "uint8": np.uint8, "float16": np.float16, "bfloat16": np.uint16}
@@ -20,7 +19,7 @@ def run(path, size=8, augment="none", dtype="uint8", nhwc=True, exif=0, scaled=0
         [PROGRAM, path, *(str(int(word)) for word in words)],
         capture_output=True,
         timeout=60,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+        preexec_fn=limit_memory,
     )
 
 

@@ -1,14 +1,13 @@
 """Writes datasets without the library's help, and shows what it finds in them."""
 
 import io
-import resource
 import struct
 import subprocess
 import tarfile
 import zlib
 from typing import NamedTuple
 
-from places import BUILD
+from places import BUILD, limit_memory
 
 MAGIC = struct.pack("<I", 0xCED7230A)
 
@@ -43,7 +42,7 @@ def run(path, *words, under=()):
         text=True,
         errors="surrogateescape",
         timeout=60,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+        preexec_fn=limit_memory,
     )
 
 
