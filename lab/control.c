@@ -42,10 +42,13 @@ static int keep(const struct execution *control, const char *place, struct error
 int control_get(const struct trial *trial, const struct faults *faults, int number,
                 struct execution *control, bool *failed, struct error *err)
 {
-    AUTO_FREE char *place = trial->controls ? place_of(trial, faults, number) : NULL;
+    struct trial sound = *trial;
+    if (trial->control_command.count)
+        sound.command = trial->control_command;
+    AUTO_FREE char *place = trial->controls ? place_of(&sound, faults, number) : NULL;
     if (place && is_directory(place))
         execution_load(place, control);
-    else if (execution_run(trial, faults, EXECUTION_CONTROL, control, err) < 0)
+    else if (execution_run(&sound, faults, EXECUTION_CONTROL, control, err) < 0)
         return -1;
     AUTO_FREE char *failure = judge_control(control->launch.history);
     if (failure) {

@@ -86,6 +86,7 @@ char *replay_line(const struct trial *trial, const struct expectation *expectati
     add_integer(&words, "--seed", trial->seed, "");
     if (trial->check)
         strings_add(&words, "--check");
+    add_each(&words, "--same-as", &trial->control_command);
     if (trial->unique)
         strings_add(&words, "--unique");
     add_duration(&words, "--stall", trial->stall, usual.stall);

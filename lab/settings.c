@@ -13,6 +13,7 @@ struct trial trial_defaults(void)
 void trial_free(struct trial *trial)
 {
     strings_free(&trial->command);
+    strings_free(&trial->control_command);
     sandbox_settings_free(&trial->sandbox);
     strings_free(&trial->faults);
     strings_free(&trial->damage);
@@ -74,6 +75,8 @@ int trial_validate(const struct trial *trial, const struct expectation *expectat
                          "--damage needs --data, the dataset to damage a copy of");
     if (trial->data && access(trial->data, R_OK) < 0)
         return error_errno(err, ERROR_INPUT, "--data %s", trial->data);
+    if (trial->control_command.count && !trial->check)
+        return error_set(err, ERROR_INPUT, "--same-as needs --check, which compares the samples");
     if (expectation && expectation->twin.count && !trial->check)
         return error_set(err, ERROR_INPUT,
                          "--twin needs --check: a fault is avoided only if the data is right");

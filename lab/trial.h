@@ -7,6 +7,7 @@
 
 struct trial {
     struct strings command;
+    struct strings control_command; /* empty: the control runs `command` too */
     struct sandbox_settings sandbox;
 
     struct strings faults, damage; /* specs */

@@ -127,6 +127,8 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &expectation.outputs},
         {"twin", "WORD", "each word of a broken command in which avoided faults do fire",
          option_repeated, .target = &expectation.twin},
+        {"same-as", "WORD", "each word of another command, whose samples --check expects",
+         option_repeated, .target = &trial.control_command},
         {"controls", "DIR", "keep controls here, and reuse them", option_string,
          .target = &trial.controls},
         {"name", "ID", "the record's name (trial)", option_string, .target = &request.name},

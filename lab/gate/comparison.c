@@ -28,6 +28,8 @@ static int run_side(struct session *session, enum side side, struct error *err)
                                                             OUTCOME_BIT(OUTCOME_SKIPPED)};
     struct trial trial = *session->comparison->trial;
     trial.command = session->comparison->commands[side];
+    if (trial.check && side == SIDE_NEW)
+        trial.control_command = session->comparison->commands[SIDE_OLD];
     trial.measures_usage = true;
     json_decref(session->records[side]);
     const json_t *record = session->records[side] = trial_run(&trial, &finishes, err);
@@ -84,7 +86,9 @@ static int conclude_broken(const struct session *session, struct text *out)
     text_addf(out, "%s%s", output, !*output || ends_with(output, "\n") ? "" : "\n");
     add_line(out, json_get_string(record, "outcome"), json_get_string(record, "summary"));
     bool failed = session->broken == SIDE_NEW && record_verdict(record) != VERDICT_INCONCLUSIVE;
-    if (failed)
+    if (failed && record_outcome(record) == OUTCOME_CORRUPT)
+        text_add(out, "The gate fails: the new command did not deliver the right samples.\n");
+    else if (failed)
         text_add(out, "The gate fails: the old command finishes, and the new one did not.\n");
     else
         text_addf(out, "Inconclusive: a run of the %s command gave nothing to compare.\n",
@@ -102,6 +106,8 @@ static int conclude(const struct session *session, struct text *out)
     if (costs->rounds > 0 && costs->measures[MEASURE_SAMPLES].differences.count == 0)
         text_add(out, "The old command wrote no sample to a ledger, so nothing shows that both do "
                       "the same work.\n");
+    else if (costs->rounds > 0 && !session->comparison->trial->check)
+        text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;
         text_addf(out,

@@ -34,6 +34,17 @@ setup() {
   done
 }
 
+@test "with --check a new command fails if its samples are not the old one's" {
+  local deliver='printf "sample\ts\ta\t%s\n" >>"$LOADERLAB_LEDGER"' options=(--ignore "$SPEED,memory")
+  run -0 loaderlab gate --old "$deliver 0" --new "$deliver 1" "${options[@]}"
+  assert_line --partial "Samples were only counted"
+  run -0 loaderlab gate --old "$deliver 0" --new "true; $deliver 0" "${options[@]}" --check
+  run -1 loaderlab gate --old "$deliver 0" --new "$deliver 1" "${options[@]}" --check --json out.json
+  assert_line --partial "did not deliver the right samples"
+  run -1 bash -c "$(jq -r .broken_run.replay out.json)"
+  assert_line --regexp '^corrupt: '
+}
+
 @test "a larger ring fails by memory, and by shm if it lies there" {
   loaderlab data make photos --count 32 --size 32x32
   local load='loaderlab load photos --workers 2 --batch 8'
