@@ -35,9 +35,15 @@ static const struct command loaderlab = {
     .subcommands = commands,
 };
 
+static bool asks_for_version(const char *word)
+{
+    return strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0 ||
+           strcmp(word, "version") == 0;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
+    if (argc > 1 && asks_for_version(argv[1])) {
         puts("loaderlab " LOADERLAB_VERSION);
         return STATUS_AS_EXPECTED;
     }

@@ -130,7 +130,9 @@ static void put_reasons(struct screen *screen, const struct board *board)
     const char *reason;
     json_t *count;
     json_object_foreach (skips, reason, count) {
-        AUTO_FREE char *times = xformat("x%" JSON_INTEGER_FORMAT, json_integer_value(count));
+        json_int_t trials = json_integer_value(count);
+        AUTO_FREE char *times =
+            xformat("%" JSON_INTEGER_FORMAT " trial%s", trials, trials == 1 ? "" : "s");
         put_reason(screen, VERDICT_SKIP, times, reason);
     }
     /* The worst comes last, where the eye lands. */

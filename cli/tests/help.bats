@@ -18,6 +18,7 @@ commands() {
 
 @test "--version gives the project's version" {
   run -0 loaderlab --version
+  assert_equal "$(loaderlab -V) $(loaderlab version)" "$output $output"
   assert grep -q "^project(loaderlab VERSION ${output#loaderlab } " "$ROOT/CMakeLists.txt"
 }
 
