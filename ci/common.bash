@@ -4,9 +4,10 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 LOADERLAB_BUILD=$(realpath -m "${LOADERLAB_BUILD:-$ROOT/build}")
 LOADERLAB_ENVS=$(realpath -m "${LOADERLAB_ENVS:-${XDG_CACHE_HOME:-$HOME/.cache}/loaderlab/envs}")
 export LOADERLAB_BUILD LOADERLAB_ENVS
+SCRIPT=$(realpath -s --relative-to "$ROOT" -- "$0")
 
 say() {
-  printf '%s: %s\n' "ci/${0##*/}" "$*" >&2
+  printf '%s: %s\n' "$SCRIPT" "$*" >&2
 }
 
 # die STATUS MESSAGE
