@@ -32,3 +32,15 @@ size_t utf8_put(unsigned code, char *out)
     out[0] = (char)(lead[length] | code);
     return length;
 }
+
+size_t utf8_put_unit(unsigned previous, unsigned unit, char *out)
+{
+    enum {
+        FIRST_OF_PAIR = 0x36,
+        SECOND_OF_PAIR = 0x37
+    };
+    if (unit >> 10 == FIRST_OF_PAIR)
+        return 0;
+    bool paired = previous >> 10 == FIRST_OF_PAIR && unit >> 10 == SECOND_OF_PAIR;
+    return utf8_put(paired ? 0x10000 + ((previous & 0x3ff) << 10 | (unit & 0x3ff)) : unit, out);
+}

@@ -97,9 +97,15 @@ static int settle_rank(ll_options *options, ll_error *err)
     /* A caller who asks for a world of one wants all the data, whichever rank torchrun made it. */
     if (options->world_size == 1 && options->rank < 0)
         options->rank = 0;
-    if (default_from_environment(&options->rank, "RANK", 0, err) < 0 ||
-        default_from_environment(&options->world_size, "WORLD_SIZE", 1, err) < 0)
+    if (default_from_environment(&options->world_size, "WORLD_SIZE", 1, err) < 0 ||
+        default_from_environment(&options->rank, "RANK", options->world_size > 1 ? -1 : 0, err) < 0)
         return -1;
+    /* Lightning's launcher sets only $WORLD_SIZE. A guess would give every process one share. */
+    if (options->rank < 0)
+        return loader_fail(err, LL_E_ARGUMENT, NULL,
+                           "the world size is %d, but there is no rank: give this process's, or "
+                           "set $RANK. For all the data, give a world size of 1",
+                           options->world_size);
     if (options->rank < options->world_size)
         return 0;
     return loader_fail(err, LL_E_ARGUMENT, NULL,

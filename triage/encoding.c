@@ -1,5 +1,6 @@
 #include "triage/encoding.h"
 
+#include "base/signature.h"
 #include "base/utf8.h"
 
 #include <string.h>
@@ -21,11 +22,6 @@ static const struct {
     {"\177ELF", "a program or core dump, not text; give its backtrace"},
 };
 
-static bool begins_with(const char *bytes, size_t length, const char *magic)
-{
-    return length >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
-}
-
 static bool is_rare_in_text(unsigned char byte)
 {
     return byte < ' ' && !strchr("\a\b\t\n\v\f\r\033", byte);
@@ -35,7 +31,7 @@ int decoder_start(struct decoder *decoder, const char *bytes, size_t length, str
 {
     *decoder = (struct decoder){0};
     for (size_t i = 0; i < ARRAY_LENGTH(binary_formats); i++) {
-        if (begins_with(bytes, length, binary_formats[i].magic))
+        if (has_signature(bytes, length, 0, binary_formats[i].magic))
             return error_set(err, ERROR_INPUT, "it is %s", binary_formats[i].advice);
     }
     /* NULs alone do not make it binary: rotated logs and logs on NFS have holes. */
@@ -45,9 +41,10 @@ int decoder_start(struct decoder *decoder, const char *bytes, size_t length, str
         rare += is_rare_in_text((unsigned char)bytes[i]);
     }
     bool mostly_ascii_pairs = 5 * (nuls[0] + nuls[1]) > sample && 4 * rare < nuls[0] + nuls[1];
-    if (begins_with(bytes, length, "\xff\xfe") || (mostly_ascii_pairs && nuls[1] > 8 * nuls[0]))
+    if (has_signature(bytes, length, 0, "\xff\xfe") ||
+        (mostly_ascii_pairs && nuls[1] > 8 * nuls[0]))
         decoder->encoding = ENCODING_UTF16_LITTLE;
-    else if (begins_with(bytes, length, "\xfe\xff") ||
+    else if (has_signature(bytes, length, 0, "\xfe\xff") ||
              (mostly_ascii_pairs && nuls[0] > 8 * nuls[1]))
         decoder->encoding = ENCODING_UTF16_BIG;
     else if (25 * rare > sample - nuls[0] - nuls[1])
@@ -66,12 +63,8 @@ void decoder_add(struct decoder *decoder, const char *bytes, size_t length, stru
     AUTO_FREE char *utf8 = xcalloc(length / 2 + 1, 4);
     for (size_t i = 0; i + 1 < length; i += 2) {
         unsigned code = (unsigned)byte[i + high] << 8 | byte[i + 1 - high];
-        unsigned before = decoder->high_surrogate;
-        decoder->high_surrogate = code >> 10 == 0x36 ? code : 0;
-        if (before && code >> 10 == 0x37)
-            code = 0x10000 + ((before & 0x3ff) << 10 | (code & 0x3ff));
-        if (!decoder->high_surrogate)
-            used += utf8_put(code, utf8 + used);
+        used += utf8_put_unit(decoder->previous_unit, code, utf8 + used);
+        decoder->previous_unit = code;
     }
     text_add_bytes(out, utf8, used);
 }

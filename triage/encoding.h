@@ -9,7 +9,7 @@ struct decoder {
         ENCODING_UTF16_LITTLE,
         ENCODING_UTF16_BIG,
     } encoding;
-    unsigned high_surrogate;
+    unsigned previous_unit;
 };
 
 /* An ERROR_INPUT if input that begins with these bytes is not text. */

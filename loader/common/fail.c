@@ -45,3 +45,11 @@ void loader_fail_append(ll_error *err, const char *format, ...)
     vsnprintf(err->message + used, sizeof err->message - used, format, arguments);
     va_end(arguments);
 }
+
+const char *loader_fail_adjective(ll_code code)
+{
+    return code == LL_E_TRUNCATED     ? "truncated"
+           : code == LL_E_UNSUPPORTED ? "unsupported"
+           : code == LL_E_LIMIT       ? "beyond a limit"
+                                      : "corrupt";
+}

@@ -13,3 +13,5 @@ int loader_fail_errno(ll_error *err, ll_code code, const char *path, const char 
 
 /* Adds to the message of an error that is filled in already. */
 PRINTF_LIKE(2) void loader_fail_append(ll_error *err, const char *format, ...);
+/* What a file with this error is: "truncated", "corrupt" and so on. */
+const char *loader_fail_adjective(ll_code code);

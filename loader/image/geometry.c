@@ -1,8 +1,10 @@
 #include "loader/image/geometry.h"
 
 #include "base/random.h"
+#include "loader/common/hash.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double min_area = 0.08, min_ratio = 3.0 / 4.0, max_ratio = 4.0 / 3.0;
 
@@ -74,10 +76,7 @@ static void mirror(struct axis *axis, int extent, int size)
 
 uint64_t geometry_seed(uint64_t seed, uint64_t epoch, const char *id)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
-    for (; *id; id++)
-        hash = (hash ^ (unsigned char)*id) * UINT64_C(0x100000001b3);
-    return random_derive(random_derive(seed, epoch), hash);
+    return XXH64(id, strlen(id), random_derive(seed, epoch));
 }
 
 struct geometry geometry_plan(ll_augment augment, int size, int width, int height, int orientation,

@@ -1,6 +1,7 @@
 #include "loader/image/job.h"
 
 #include "base/cleanup.h"
+#include "base/signature.h"
 #include "loader/common/fail.h"
 
 #include <string.h>
@@ -42,12 +43,6 @@ void image_decoder_close(struct image_decoder *decoder)
     free(decoder);
 }
 
-static bool has_signature(const struct job *job, size_t offset, const char *signature)
-{
-    size_t length = strlen(signature);
-    return job->length >= offset + length && memcmp(job->bytes + offset, signature, length) == 0;
-}
-
 static int refuse(const struct job *job)
 {
     static const struct {
@@ -63,16 +58,16 @@ static int refuse(const struct job *job)
         {0, "8BPS", "Photoshop"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
-        if (has_signature(job, others[i].offset, others[i].signature))
+        if (has_signature(job->bytes, job->length, others[i].offset, others[i].signature))
             return job_fail(job, LL_E_UNSUPPORTED, "its format is %s. Convert it to JPEG or PNG",
                             others[i].format);
     if (job->length == 0)
         return job_fail(job, LL_E_TRUNCATED, "it is empty");
     if (job->length < 4)
         return job_fail(job, LL_E_TRUNCATED, "it ends at byte %zu, in its header", job->length);
-    if (has_signature(job, 0, "version https://git-lfs"))
+    if (has_signature(job->bytes, job->length, 0, "version https://git-lfs"))
         return job_fail(job, LL_E_CORRUPT, "it is a Git LFS pointer. Run `git lfs pull`");
-    if (has_signature(job, 0, "<"))
+    if (has_signature(job->bytes, job->length, 0, "<"))
         return job_fail(job, LL_E_CORRUPT, "it is HTML or XML, not an image");
     return job_fail(job, LL_E_CORRUPT, "it is not an image: it starts with %02x %02x %02x %02x",
                     job->bytes[0], job->bytes[1], job->bytes[2], job->bytes[3]);
@@ -92,9 +87,10 @@ int image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t len
         .resizer = {.output = &decoder->output, .sample = sample},
         .err = err,
     };
-    int result = has_signature(&job, 0, "\xff\xd8")  ? job_decode_jpeg(&job, decoder->jpeg)
-                 : has_signature(&job, 0, "\x89PNG") ? job_decode_png(&job)
-                                                     : refuse(&job);
+    int result = has_signature(job.bytes, job.length, 0, "\xff\xd8")
+                     ? job_decode_jpeg(&job, decoder->jpeg)
+                 : has_signature(job.bytes, job.length, 0, "\x89PNG") ? job_decode_png(&job)
+                                                                      : refuse(&job);
     arena_reset(&decoder->arena);
     if (decoder->output.kernels->publish)
         decoder->output.kernels->publish();

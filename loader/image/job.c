@@ -14,11 +14,8 @@ int job_fail(const struct job *job, ll_code code, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    const char *verdict = code == LL_E_TRUNCATED     ? "truncated"
-                          : code == LL_E_UNSUPPORTED ? "unsupported"
-                          : code == LL_E_LIMIT       ? "beyond a limit"
-                                                     : "corrupt";
-    return loader_fail(job->err, code, job->name, "%s is %s: %s", job->name, verdict, detail);
+    return loader_fail(job->err, code, job->name, "%s is %s: %s", job->name,
+                       loader_fail_adjective(code), detail);
 }
 
 int job_out_of_memory(const struct job *job)

@@ -59,7 +59,7 @@ typedef struct ll_options {
     int32_t size;              /* 224: the side of a finished image */
     int32_t workers;           /* -1: one for each usable CPU, at most 8; 0: inline */
     int32_t ring_batches;      /* 0: 4, or more where that is needed to keep the workers busy */
-    int32_t rank;              /* -1: $RANK, else 0 */
+    int32_t rank;              /* -1: $RANK, which only a world of one may lack */
     int32_t world_size;        /* -1: $WORLD_SIZE, else 1 */
     int32_t shuffle;           /* 1 */
     int32_t drop_last;         /* 0 */

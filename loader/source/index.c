@@ -2,14 +2,10 @@
 
 #include "base/numbers.h"
 #include "loader/common/fail.h"
+#include "loader/common/hash.h"
 
 #include <math.h>
 #include <string.h>
-
-#ifndef __clang_analyzer__ /* which misreads how xxHash allows NULL for an empty input */
-#define XXH_INLINE_ALL
-#endif
-#include <xxhash.h>
 
 void builder_free(struct builder *builder)
 {

@@ -9,6 +9,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_PREVIEWS = 32 /* for each shard */
+};
+
 /* As "train-000.tar" and "train-017.tar" do, but "train.rec" and "val.rec" do not. */
 static bool differ_only_in_numbers(const char *a, const char *b)
 {
@@ -32,8 +36,8 @@ static int index_directory(struct builder *builder, const char *path,
         if (name[0] != '.' && is_shard_name(name) && names_add(&shards, name, err) < 0)
             return -1;
     }
-    /* An archive often lies beside the images that came out of it. */
-    if (builder_count(builder) > names_count(&shards))
+    /* An archive often lies beside the images that came out of it; a few are only previews. */
+    if (builder_count(builder) > MOST_PREVIEWS * names_count(&shards))
         return 0;
     if (names_count(&shards) == 0)
         return loader_fail(err, LL_E_DATASET, path, "%s holds no images and no shards", path);

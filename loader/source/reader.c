@@ -1,8 +1,10 @@
 /* Fetches a sample's encoded bytes from wherever the index says that they lie. */
+#include "base/numbers.h"
 #include "loader/common/fail.h"
 #include "loader/source/gzip.h"
 #include "loader/source/recognise.h"
 #include "loader/source/recordio.h"
+#include "loader/source/tar.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -70,6 +72,11 @@ static int fail_sample(const struct source_reader *reader, uint64_t sample, ll_c
     return -1;
 }
 
+static int fail_changed(const struct source_reader *reader, uint64_t sample, ll_error *err)
+{
+    return fail_sample(reader, sample, LL_E_CORRUPT, "has changed since it was indexed", err);
+}
+
 static int make_room(struct source_reader *reader, uint64_t sample, uint64_t length,
                      struct bytes *bytes, ll_error *err)
 {
@@ -110,9 +117,26 @@ static int read_record(struct source_reader *reader, uint64_t sample, struct byt
     if (record_read(&cache, offset, true, &reader->buffer, &record, err) < 0)
         return -1;
     if (!is_as_indexed(index, sample, &record))
-        return fail_sample(reader, sample, LL_E_CORRUPT, "has changed since it was indexed", err);
+        return fail_changed(reader, sample, err);
     *bytes = (struct bytes){record.image, record.image_bytes};
     return 0;
+}
+
+static int read_tar(struct source_reader *reader, uint64_t sample, uint64_t offset, size_t length,
+                    ll_error *err)
+{
+    const struct index_header *index = reader->source->index;
+    const struct index_shard *shard = index_shard(index, reader->shard);
+    if (shard->format == SHARD_TAR)
+        return stored_file_read(&reader->file, reader->buffer.data, length, offset, err);
+    if (!reader->gzip)
+        reader->gzip = gzip_open(&reader->file, err);
+    if (!reader->gzip || gzip_seek(reader->gzip, index, shard, offset, err) < 0)
+        return -1;
+    ssize_t got = gzip_read(reader->gzip, reader->buffer.data, length, offset, err);
+    if (got >= 0 && (size_t)got < length)
+        return fail_sample(reader, sample, LL_E_TRUNCATED, "is truncated", err);
+    return got < 0 ? -1 : 0;
 }
 
 static int read_member(struct source_reader *reader, uint64_t sample, struct bytes *bytes,
@@ -124,24 +148,19 @@ static int read_member(struct source_reader *reader, uint64_t sample, struct byt
         [FLAW_BAD_LABEL] = "has a .cls member that is not a number",
         [FLAW_REPEATED_FIELD] = "has two members for one field",
     };
-    const struct index_header *index = reader->source->index;
-    const struct index_sample *entry = index_sample(index, sample);
-    const struct index_shard *shard = index_shard(index, entry->shard);
+    const struct index_sample *entry = index_sample(reader->source->index, sample);
     if (entry->flaw != FLAW_NONE)
         return fail_sample(reader, sample, LL_E_CORRUPT, problems[entry->flaw], err);
-    if (make_room(reader, sample, entry->length, bytes, err) < 0)
+    /* With its header, which shows whether the shard is still the one that was indexed. */
+    size_t length = TAR_HEADER_BYTES + (size_t)entry->length;
+    if (make_room(reader, sample, entry->length, bytes, err) < 0 ||
+        buffer_reserve(&reader->buffer, length, err) < 0 ||
+        read_tar(reader, sample, entry->offset - TAR_HEADER_BYTES, length, err) < 0)
         return -1;
-    void *out = reader->buffer.data;
-    if (shard->format == SHARD_TAR)
-        return stored_file_read(&reader->file, out, entry->length, entry->offset, err);
-    if (!reader->gzip)
-        reader->gzip = gzip_open(&reader->file, err);
-    if (!reader->gzip || gzip_seek(reader->gzip, index, shard, entry->offset, err) < 0)
-        return -1;
-    ssize_t got = gzip_read(reader->gzip, out, entry->length, entry->offset, err);
-    if (got >= 0 && got < entry->length)
-        return fail_sample(reader, sample, LL_E_TRUNCATED, "is truncated", err);
-    return got < 0 ? -1 : 0;
+    if (!tar_header_allows(reader->buffer.data, entry->length))
+        return fail_changed(reader, sample, err);
+    bytes->start = (const uint8_t *)reader->buffer.data + TAR_HEADER_BYTES;
+    return 0;
 }
 
 static int read_sample(struct source_reader *reader, uint64_t sample, struct bytes *bytes,
@@ -210,7 +229,8 @@ void source_prefetch(struct source_reader *reader, uint64_t sample)
     bool is_open = !alone && entry->shard == reader->shard;
     AUTO_CLOSE int opened = is_open ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (is_open || opened >= 0)
-        posix_fadvise(is_open ? reader->file.fd : opened, alone ? 0 : (off_t)entry->offset,
+        posix_fadvise(is_open ? reader->file.fd : opened,
+                      alone ? 0 : greater((off_t)entry->offset - TAR_HEADER_BYTES, 0),
                       alone ? MAX_KEPT_BYTES : entry->length + RECORD_OVERHEAD,
                       POSIX_FADV_WILLNEED);
 }

@@ -1,6 +1,7 @@
 #include "loader/source/recognise.h"
 
 #include "base/cleanup.h"
+#include "base/signature.h"
 #include "loader/common/fail.h"
 #include "loader/source/paths.h"
 
@@ -17,12 +18,6 @@ bool is_image_name(const char *name)
 bool is_shard_name(const char *name)
 {
     return path_has_suffix(name, SUFFIXES(".rec", ".tar", ".tar.gz", ".tgz"));
-}
-
-static bool has_signature(const uint8_t *bytes, size_t length, size_t offset, const char *signature)
-{
-    size_t needed = strlen(signature);
-    return length >= offset + needed && memcmp(bytes + offset, signature, needed) == 0;
 }
 
 bool is_image_start(const uint8_t *bytes, size_t length)

@@ -40,7 +40,7 @@ static int fail_record(const struct read_cache *cache, ll_code code, uint64_t of
 {
     const char *path = cache->file->path;
     return loader_fail(err, code, path, "%s is %s: the record at byte %" PRIu64 " %s", path,
-                       code == LL_E_TRUNCATED ? "truncated" : "corrupt", offset, problem);
+                       loader_fail_adjective(code), offset, problem);
 }
 
 static int fail_cut(const struct read_cache *cache, uint64_t offset, ll_error *err)

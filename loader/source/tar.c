@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 512,
+    BLOCK_BYTES = TAR_HEADER_BYTES,
     MAX_EXTENSION_BYTES = 1 << 20,
 };
 
@@ -24,11 +24,8 @@ static int fail_at(const struct tar *tar, ll_code code, const char *problem, uin
                    ll_error *err)
 {
     const char *path = tar->cache.file->path;
-    const char *verdict = code == LL_E_TRUNCATED ? "truncated"
-                          : code == LL_E_LIMIT   ? "beyond a limit"
-                                                 : "corrupt";
-    return loader_fail(err, code, path, "%s is %s: %s at byte %" PRIu64 "%s", path, verdict,
-                       problem, offset, tar->gzip ? ", unpacked" : "");
+    return loader_fail(err, code, path, "%s is %s: %s at byte %" PRIu64 "%s", path,
+                       loader_fail_adjective(code), problem, offset, tar->gzip ? ", unpacked" : "");
 }
 
 static ssize_t read_some(struct tar *tar, void *bytes, size_t length, uint64_t offset,
@@ -95,6 +92,15 @@ static bool has_right_checksum(struct header header)
     for (size_t i = 0; i < sizeof header; i++)
         sum += ((const uint8_t *)&header)[i];
     return sum == stated;
+}
+
+bool tar_header_allows(const void *bytes, uint64_t size)
+{
+    struct header header;
+    memcpy(&header, bytes, sizeof header);
+    uint64_t stated = parse_number(header.size, sizeof header.size);
+    /* It may state 0 where a PAX header has the size. */
+    return has_right_checksum(header) && (stated == size || stated == 0);
 }
 
 static bool set_name(struct tar_member *member, const char *name)

@@ -7,6 +7,10 @@
 
 #include "loader/source/gzip.h"
 
+enum {
+    TAR_HEADER_BYTES = 512
+};
+
 /* Starts as {.cache.file = FILE}, with `gzip` too if the file is compressed. */
 struct tar {
     struct read_cache cache;
@@ -24,3 +28,5 @@ struct tar_member {
 int tar_next(struct tar *tar, struct tar_member *member, ll_error *err);
 /* Offsets must not go back. */
 int tar_read(struct tar *tar, void *bytes, size_t length, uint64_t offset, ll_error *err);
+/* Whether these TAR_HEADER_BYTES can stand before a member of that size. */
+bool tar_header_allows(const void *bytes, uint64_t size);

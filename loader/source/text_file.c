@@ -42,7 +42,7 @@ static int put_unit(struct decoding *state, uint32_t unit, enum encoding encodin
         return loader_fail(err, LL_E_DATASET, state->path,
                            "%s, line %" PRIu64 ": a NUL byte, so this is damaged or is not text",
                            state->path, state->line);
-    if ((unit == '\n' && previous == '\r') || unit == DOS_END_OF_FILE || unit >> 10 == 0x36)
+    if ((unit == '\n' && previous == '\r') || unit == DOS_END_OF_FILE)
         return 0;
     if (unit == '\n' || unit == '\r') {
         put_utf8(text, '\n');
@@ -51,8 +51,7 @@ static int put_unit(struct decoding *state, uint32_t unit, enum encoding encodin
     } else if (encoding == BYTES) {
         ((uint8_t *)text->data)[text->length++] = (uint8_t)unit;
     } else {
-        bool paired = unit >> 10 == 0x37;
-        put_utf8(text, paired ? 0x10000 + ((previous & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
+        text->length += utf8_put_unit(previous, unit, (char *)text->data + text->length);
     }
     if (text->length - state->line_start <= MAX_LINE_BYTES)
         return 0;

@@ -157,3 +157,9 @@ needs_bwrap() {
   assert_equal "$(grep -c '^42 images, mean -\?[0-2]\.' <<<"$output")" 2
   assert_equal "$(grep -c '^note: .* is truncated' <<<"$output")" 6
 }
+
+@test "a world of several with no rank is refused, since all would load one share" {
+  WORLD_SIZE=2 run -2 load_small
+  assert_output --partial "there is no rank"
+  WORLD_SIZE=2 load_small --world-size 1
+}

@@ -154,6 +154,7 @@ static void a_ruined_dataset_is_an_error(void **state)
     for (int sample = 0; sample < SAMPLES; sample++)
         cut_sample(sample);
     options.max_skips = -1;
+    options.rank = 0;
     for (options.world_size = 1; options.world_size <= 2; options.world_size++) {
         loader = must_open(&options);
         assert_int_equal(must_fail(loader).code, LL_E_SKIPS);

@@ -98,6 +98,7 @@ static void a_state_of_another_loader(void **state)
     other.seed = 5;
     assert_state_refused(&other, saved, "seed=0, and this loader has 5");
     other = options;
+    other.rank = 0;
     other.world_size = 2;
     assert_state_refused(&other, saved, "world_size=1");
     snprintf(renamed, sizeof renamed, "%s.jpeg", sample_path(3));

@@ -3,6 +3,7 @@ import json
 import os
 import pickle
 import signal
+import tarfile
 import warnings
 
 import loaderlab
@@ -184,6 +185,22 @@ def test_a_bad_sample_raises_with_its_path_and_cause(make, cut_photos):
         list(make(cut_photos))
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.cause, error.path) == ("truncated", str(cut_photos / "class_001/000005.jpg"))
+
+
+def test_a_replaced_shard_is_not_read_under_its_old_names(make, tmp_path):
+    def write_shard(key, side):
+        Image.new("RGB", (side, side)).save(tmp_path / "image.jpg")
+        with tarfile.open(tmp_path / "shard.tar", "w") as shard:
+            shard.add(tmp_path / "image.jpg", f"{key}.jpg")
+            shard.add(label, f"{key}.cls")
+
+    label = tmp_path / "label"
+    label.write_text("1")
+    write_shard("cat", 200)
+    loader = make(tmp_path / "shard.tar", workers=0)
+    write_shard("dog", 20)
+    with pytest.raises(loaderlab.LoaderError, match="has changed since it was indexed"):
+        list(loader)
 
 
 def test_a_skip_is_a_warning_at_the_users_line(make, cut_photos):

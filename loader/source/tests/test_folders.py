@@ -38,7 +38,7 @@ def test_litter_and_loops_change_nothing(tmp_path):
 
 
 def test_a_flat_folder_is_one_class(tmp_path):
-    for name in ("b.jpg", "a.png", ".ipynb_checkpoints/a.png", "backup.tar"):
+    for name in ("b.jpg", "a.png", ".ipynb_checkpoints/a.png"):
         put(tmp_path / name)
     assert labelled(tmp_path) == [("a.png", "0"), ("b.jpg", "0")]
 
@@ -82,3 +82,12 @@ def test_the_fingerprint_follows_the_samples_and_not_the_place(tmp_path):
     put(tmp_path / "other/a/2.jpg")
     here, there, other = (run(tmp_path / n).stdout.split()[2] for n in ("here", "there", "other"))
     assert here == there != other
+
+
+def test_shards_yield_to_their_unpacked_images_but_not_to_previews(tmp_path):
+    put(tmp_path / "train.tar", b"")
+    for number in range(32):
+        put(tmp_path / f"{number}.jpg")
+    assert "both images and shards" in refusal(tmp_path)
+    put(tmp_path / "more.jpg")
+    assert len(samples(tmp_path)) == 33
