@@ -46,12 +46,15 @@ static int check_data(const struct suite_settings *settings, struct error *err)
     AUTO_FREE char *data = realpath(settings->data, NULL);
     if (!data)
         return error_errno(err, ERROR_INPUT, "--data %s", settings->data);
-    AUTO_FREE char *out = existing_part(settings->out);
-    if (out && path_is_within(out, data))
-        return error_set(err, ERROR_INPUT,
-                         "%s lies inside the data, which must not change: "
-                         "give another --out",
-                         settings->out);
+    static const char *const written[] = {"", "/data", "/records"};
+    for (size_t i = 0; i < ARRAY_LENGTH(written); i++) {
+        AUTO_FREE char *path = xformat("%s%s", settings->out, written[i]);
+        AUTO_FREE char *real = existing_part(path);
+        if (real && path_is_within(real, data))
+            return error_set(err, ERROR_INPUT,
+                             "%s lies inside the data, which must not change: give another --out",
+                             path);
+    }
     return 0;
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import types
-from typing import Any, Tuple  # noqa: UP035 (`run --watch` also loads this under Python 3.7)
+from typing import Any
 
 from ._native import library
 
@@ -118,7 +118,7 @@ class Array:
         return copy
 
 
-class Batch(Tuple[Array, Array]):  # noqa: UP006
+class Batch(tuple[Array, Array]):
     """The pair (images, labels), which also knows its samples."""
 
     epoch: int

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import hashlib
+import inspect
 import sys
 from collections.abc import Mapping, Sequence
 from types import MemberDescriptorType, ModuleType
@@ -93,7 +94,7 @@ def _reduce(value: Any, path: tuple[int, ...] = ()) -> _Node:
     for to_array in ("asnumpy", "as_array", "__array__"):  # MXNet, DALI, and all the rest
         if hasattr(kind, to_array):
             return _from_array(getattr(value, to_array)(), path)
-    if callable(value):
+    if isinstance(value, type) or inspect.isroutine(value):
         return kind.__name__.encode()
     attributes = _attributes(value)
     if attributes:

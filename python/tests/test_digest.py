@@ -97,3 +97,11 @@ def test_a_container_with_a_tensors_methods_is_still_a_container():
         data_ptr = detach = None
 
     assert digest_batch(TensorDict(x=pixels([1, 2]))) == digest_batch({"x": pixels([1, 2])})
+
+
+def test_a_batch_that_can_be_called_is_still_digested_by_its_contents():
+    class Graph(types.SimpleNamespace):
+        def __call__(self):
+            pass
+
+    assert digest_sample(Graph(x=pixels([1]))) != digest_sample(Graph(x=pixels([2])))

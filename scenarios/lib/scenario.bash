@@ -139,7 +139,7 @@ provide_data() {
 
 # Only trials that change the data need a copy of their own.
 changes_data() {
-  [[ ${scenario_options[*]} =~ --damage|(open|read|mmap):(unlink|truncate) ]]
+  [[ ${scenario_options[*]} =~ --damage|[\ =](open|read|mmap):(unlink|truncate) ]]
 }
 
 may_spoil_pixels() {
@@ -157,7 +157,7 @@ record_has() {
 # Unless digests were compared, finishing is also what silent corruption looks like.
 doubt_unchecked_finish() {
   local who=$LOADERLAB_SUITE_SUBJECT
-  record_has '.outcome == "ok" and .checked != "digests"' || return 0
+  record_has '(.outcome | IN("ok", "skipped")) and .checked != "digests"' || return 0
   if record_has '(.batches // 0) + .samples.delivered == 0'; then
     if has ledger && record_has '.exit != null'; then
       mistake "$who provides the feature ledger, but finished without writing one"

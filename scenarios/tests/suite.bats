@@ -205,6 +205,17 @@ END
   assert_output --partial "seed its augmentation"
 }
 
+@test "nor does it pass by skipping some of the cut JPEGs" {
+  loaderlab data make photos --count 8 --classes 2 --size 64x48
+  # shellcheck disable=SC2016
+  local subject='printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"
+    if [ "$(cat photos/*/* | cksum)" = "$0" ]; then line="sample\ts\tb\t0"; else line="skip\ts\tb\tcut"; fi
+    printf "$line\n" >>"$LOADERLAB_LEDGER"'
+  run -77 loaderlab suite --shm 1m --data photos --features skips-bad --filter 'several are cut' \
+    -- sh -c "$subject" "$(cat photos/*/* | cksum)"
+  assert_output --partial "seed its augmentation"
+}
+
 @test "--data takes a sample of the user's images, leaves out bad ones and changes nothing" {
   loaderlab data make photos --count 10 --classes 2 --size 64x48
   echo "not an image" >"$(dirname "$(find photos -name '*.jpg' | head -n 1)")/bad.jpg"
@@ -217,7 +228,7 @@ END
 }
 
 @test "wrong usage gets one line and status 2" {
-  mkdir empty
+  mkdir empty data
   echo 'echo hello' >half.bash
   while IFS='|' read -r words complaint; do
     # shellcheck disable=SC2086
@@ -236,6 +247,7 @@ END
 --data nowhere|nowhere
 --data empty|--data
 --data . --out results|inside the data
+--data data --out .|inside the data
 --out /dev/null/x|--out
 --python no-such-python|there is no program
 --fault read:explode|explode
