@@ -42,26 +42,34 @@ static char *replaceable_file(const char *path)
         return xstrdup(path);
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
     AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL)
+    /* An old kernel or a seccomp filter cannot tell, so there we go by the name. */
+    bool magic =
+        fd < 0 && (errno == ELOOP || starts_with(path, "/dev/") || starts_with(path, "/proc/"));
+    return !magic && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL)
                                                                          : NULL;
 }
 
 static int fill_file(const char *path, mode_t mode, const void *bytes, size_t length, bool sync)
 {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    /* A draft is new. Anything else may be a log that the shell has opened for us. */
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode);
     /* EINVAL: a pipe, or a file system that cannot sync. */
     if (fd < 0 || write_all(fd, bytes, length) < 0 || (sync && fsync(fd) < 0 && errno != EINVAL))
         return -1;
     return close(take_fd(&fd));
 }
 
+char *path_of_draft(const char *path)
+{
+    /* Containers that share a directory may share PIDs too. */
+    return xformat("%s.%d-%jx.tmp", path, getpid(), (uintmax_t)clock_now());
+}
+
 static int replace_file(const char *path, const void *bytes, size_t length, bool sync,
                         struct error *err)
 {
     AUTO_FREE char *target = replaceable_file(path);
-    /* Containers that share a directory may share PIDs too. */
-    AUTO_FREE char *draft =
-        target ? xformat("%s.%d-%jx.tmp", target, getpid(), (uintmax_t)clock_now()) : NULL;
+    AUTO_FREE char *draft = target ? path_of_draft(target) : NULL;
     struct stat old;
     mode_t mode = stat(path, &old) == 0 ? old.st_mode & 0777 : 0666;
     if (fill_file(draft ? draft : path, mode, bytes, length, sync) == 0 &&

@@ -28,6 +28,8 @@ void directory_remove(const char *path);
 void cleanup_temporary_directory(char **path);
 
 bool is_directory(const char *path);
+/* A new name beside `path`, for what is to be renamed to it. */
+char *path_of_draft(const char *path);
 /* Whether absolute `path` is `directory` or lies below it, by their spelling. */
 bool path_is_within(const char *path, const char *directory);
 /* Whether the glob matches the path, or what follows any of its slashes. */

@@ -68,6 +68,19 @@ int option_choice(const struct option_spec *spec, const char *value, struct erro
     return 0;
 }
 
+int option_choices(const struct option_spec *spec, const char *value, struct error *err)
+{
+    AUTO_STRINGS struct strings names = {0};
+    strings_split(&names, value, ',');
+    for (size_t i = 0; i < names.count; i++) {
+        int index = names_find(spec->choices, names.items[i], "one of its values", err);
+        if (index < 0)
+            return -1;
+        *(unsigned *)spec->target |= 1U << index;
+    }
+    return 0;
+}
+
 /* Checked now, so that a typing mistake does not cost the result of a long run. */
 int option_output(const struct option_spec *spec, const char *value, struct error *err)
 {

@@ -28,6 +28,7 @@ option_parser option_integer;  /* int64_t */
 option_parser option_size;     /* int64_t bytes */
 option_parser option_duration; /* int64_t nanoseconds */
 option_parser option_choice;   /* int, or an enum: the index of the choice */
+option_parser option_choices;  /* unsigned: a bit for each choice in a list with commas */
 option_parser option_output;   /* const char *: "-", or a file that can be made */
 
 #define OPTION_JSON(path)                                                                \

@@ -25,7 +25,7 @@ static char *place_of(const struct trial *trial, const struct faults *faults, in
 static int keep(const struct execution *control, const char *place, struct error *err)
 {
     static const char *const names[] = {HISTORY_FILE, LEDGER_FILE};
-    AUTO_REMOVE char *draft = xformat("%s.%d.tmp", place, getpid());
+    AUTO_REMOVE char *draft = path_of_draft(place);
     if (directory_make(draft, err) < 0)
         return -1;
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {

@@ -78,6 +78,8 @@ bool expectation_wants_twin(const struct expectation *expectation, const json_t 
 {
     const char *checked = json_get_string(record, "checked");
     return expectation->twin.count && record_outcome(record) == OUTCOME_NOT_FIRED &&
+           record_verdict(record) == VERDICT_INCONCLUSIVE &&
+           record_count_fired(record) < json_array_size(json_object_get(record, "faults")) &&
            (strcmp(checked, "digests") == 0 || strcmp(checked, "ids") == 0);
 }
 

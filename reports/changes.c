@@ -39,6 +39,8 @@ static const char *why_worse(struct standing was, struct standing now)
     bool mended = passes(now) && !passes(was);
     if (now.fired < was.fired && !(mended && now.verdict == VERDICT_AVOIDED))
         return "a fault no longer fires";
+    if (now.verdict == VERDICT_INCONCLUSIVE && was.verdict == VERDICT_FAIL)
+        return "it no longer comes to a verdict";
     if (passes(was) && !passes(now))
         return "it no longer passes";
     if (now.outcome < was.outcome && !mended)

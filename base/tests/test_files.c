@@ -74,10 +74,10 @@ static void a_descriptor_is_written_through(void **state)
     struct error err;
     AUTO_CLOSE int fd = open("kept", O_RDONLY);
     AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
-    char seen[4] = "";
+    char seen[7] = "";
     assert_int_equal(file_write_durable(path, "new", 3, &err), 0);
-    assert_int_equal(read(fd, seen, 3), 3);
-    assert_string_equal(seen, "new");
+    assert_int_equal(read(fd, seen, 6), 6);
+    assert_string_equal(seen, "oldnew");
 }
 
 #define FILE_TEST(test) cmocka_unit_test_setup_teardown(test, enter_new_directory, remove_directory)

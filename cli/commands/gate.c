@@ -32,16 +32,9 @@ static int option_effect(const struct option_spec *spec, const char *value, stru
 
 static int option_ignore(const struct option_spec *spec, const char *value, struct error *err)
 {
-    AUTO_STRINGS struct strings names = {0};
-    strings_split(&names, value, ',');
-    unsigned *ignored = spec->target;
-    for (size_t i = 0; i < names.count; i++) {
-        int measure;
-        const struct option_spec one = {.target = &measure, .choices = spec->choices};
-        if (option_choice(&one, names.items[i], err) < 0)
-            return -1;
-        *ignored |= 1U << measure;
-    }
+    if (option_choices(spec, value, err) < 0)
+        return -1;
+    const unsigned *ignored = spec->target;
     return *ignored + 1 < 1U << MEASURE_COUNT
                ? 0
                : error_set(err, ERROR_INPUT, "that leaves nothing to judge");

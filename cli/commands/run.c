@@ -5,25 +5,14 @@
 #include "reports/record.h"
 #include "reports/trial_text.h"
 
+#include <inttypes.h>
+#include <xxhash.h>
+
 struct request {
     const char *name, *out, *json;
     struct strings labels;
     bool quiet, list_faults;
 };
-
-static int option_outcomes(const struct option_spec *spec, const char *value, struct error *err)
-{
-    AUTO_STRINGS struct strings names = {0};
-    strings_split(&names, value, ',');
-    for (size_t i = 0; i < names.count; i++) {
-        int outcome;
-        if (option_choice(&(struct option_spec){.target = &outcome, .choices = spec->choices},
-                          names.items[i], err) < 0)
-            return -1;
-        *(unsigned *)spec->target |= OUTCOME_BIT(outcome);
-    }
-    return 0;
-}
 
 static int option_label(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -69,7 +58,10 @@ static json_t *list_faults(FILE *stream)
 
 static void name_record(json_t *record, const struct request *request)
 {
-    json_object_set_new(record, "name", json_text(request->name));
+    /* So that different trials with one --out keep a record each. */
+    const char *replay = json_get_string(record, "replay");
+    AUTO_FREE char *by_replay = xformat("trial-%08" PRIx32, XXH32(replay, strlen(replay), 0));
+    json_object_set_new(record, "name", json_text(request->name ? request->name : by_replay));
     for (size_t i = 0; i < request->labels.count; i++) {
         char *value = request->labels.items[i];
         AUTO_JSON json_t *key = json_text(strsep(&value, "="));
@@ -116,10 +108,10 @@ static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_TRIAL struct trial trial = trial_defaults();
     AUTO_EXPECTATION struct expectation expectation = {0};
-    struct request request = {.name = "trial"};
+    struct request request = {0};
     AUTO_FREE struct option_spec *shared = trial_options(&trial);
     const struct option_spec own[] = {
-        {"expect", "OUTCOME,...", "the outcomes that pass (ok)", option_outcomes,
+        {"expect", "OUTCOME,...", "the outcomes that pass (ok)", option_choices,
          .target = &expectation.outcomes, .choices = outcome_names},
         {"expect-cause", "CAUSE", "triage must find this cause in the output", option_string,
          .target = &expectation.cause, .complete = complete_causes},
@@ -131,7 +123,8 @@ static int run(const struct command *self, int argc, char **argv)
          option_repeated, .target = &trial.control_command},
         {"controls", "DIR", "keep controls here, and reuse them", option_string,
          .target = &trial.controls},
-        {"name", "ID", "the record's name (trial)", option_string, .target = &request.name},
+        {"name", "ID", "the record's name (trial-HASH, after its options)", option_string,
+         .target = &request.name},
         {"label", "K=V", "a label for the record", option_label, .target = &request.labels},
         {"out", "DIR", "keep the record in DIR/records", option_string, .target = &request.out},
         OPTION_JSON(&request.json),

@@ -27,7 +27,8 @@ static int status_of(const json_t *result)
     bool in_doubt = json_array_size(json_object_get(result, "unconfirmed")) ||
                     json_object_get(result, "stopped") ||
                     json_object_get(outcomes, "inconclusive") ||
-                    json_get_integer(result, "trials") == 0;
+                    json_object_get(outcomes, "unsupported") ||
+                    json_get_integer(result, "trials") == json_get_integer(outcomes, "not-fired");
     return in_doubt ? STATUS_INCONCLUSIVE : STATUS_AS_EXPECTED;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/numbers.h"
 #include "base/random.h"
 
 #include <inttypes.h>
@@ -227,8 +228,7 @@ int consumer_run(struct consumer *consumer, ll_error *err)
 
 static int compare_durations(const void *a, const void *b)
 {
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
+    return compare_numbers(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 int64_t consumer_interval(struct consumer *consumer, double fraction)

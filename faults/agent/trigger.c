@@ -1,8 +1,10 @@
 #include "faults/agent/trigger.h"
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "faults/agent/journal.h"
 
+#include <search.h>
 #include <xxhash.h>
 
 enum {
@@ -10,34 +12,25 @@ enum {
 };
 
 struct occurrence {
-    uint64_t hash, count; /* a count of 0 marks a free place */
+    uint64_t hash, count;
 };
 
-static struct occurrence *place_of(struct occurrence *table, size_t capacity, uint64_t hash)
+static int compare_occurrences(const void *a, const void *b)
 {
-    size_t at = hash % capacity;
-    while (table[at].count && table[at].hash != hash)
-        at = (at + 1) % capacity;
-    return &table[at];
+    const struct occurrence *first = a, *second = b;
+    return compare_numbers((int64_t)first->hash, (int64_t)second->hash);
 }
 
 static uint64_t count_occurrence(struct trigger *trigger, uint64_t hash)
 {
-    if (trigger->paths * 2 >= trigger->capacity) {
-        size_t capacity = trigger->capacity ? trigger->capacity * 2 : 256;
-        struct occurrence *table = xcalloc(capacity, sizeof *table);
-        for (size_t i = 0; i < trigger->capacity; i++) {
-            if (trigger->occurrences[i].count)
-                *place_of(table, capacity, trigger->occurrences[i].hash) = trigger->occurrences[i];
-        }
-        free(trigger->occurrences);
-        trigger->occurrences = table;
-        trigger->capacity = capacity;
-    }
-    struct occurrence *occurrence = place_of(trigger->occurrences, trigger->capacity, hash);
-    trigger->paths += occurrence->count == 0;
-    occurrence->hash = hash;
-    return ++occurrence->count;
+    struct occurrence *first = xcalloc(1, sizeof *first);
+    first->hash = hash;
+    struct occurrence **found = tsearch(first, &trigger->occurrences, compare_occurrences);
+    if (!found)
+        abort();
+    if (*found != first)
+        free(first);
+    return ++(*found)->count;
 }
 
 bool trigger_is_open(const struct trigger *trigger, int64_t batches)

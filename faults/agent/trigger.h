@@ -14,8 +14,7 @@ struct trigger {
     bool hit_linker;   /* it first fired at a call of the dynamic linker */
     int lonely_holds;  /* interleave: how often in a row no other reader came */
 
-    struct occurrence *occurrences; /* of each path, by its hash, for prob= */
-    size_t paths, capacity;
+    void *occurrences; /* a tsearch tree: of each path, by its hash, for prob= */
 };
 
 /* Whether after= has passed. */

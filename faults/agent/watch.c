@@ -123,7 +123,8 @@ static const char *reason_to_end(struct agent *agent, int64_t now)
                                                                                        : NULL;
     if (has_stalled(agent, now))
         return END_STALL;
-    if (plan->stop_after_time && now >= plan->stop_after_time)
+    /* Only at a sign of life, or a hang that began just before would pass. */
+    if (plan->stop_after_time && agent->progress_at >= plan->stop_after_time)
         return END_STOP_AFTER;
     if (now >= plan->timeout)
         return END_TIMEOUT;

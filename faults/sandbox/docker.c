@@ -241,7 +241,7 @@ void docker_remove_overlays(const struct container *container, const char *direc
     add_bind(&command, overlays, SANDBOX_LITTER_DIR, true);
     STRINGS_ADD(&command, EMPTY_IMAGE, AGENT_CLEAR_LITTER);
     AUTO_TEXT struct text said = {0};
-    spawn_and_wait((const char *const *)command.items, &said);
+    spawn_and_wait((const char *const *)command.items, SPAWN_PATIENCE, &said);
 }
 
 void container_free(struct container *container)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -39,13 +40,26 @@ void spawn_read_log(int log, struct text *said)
     }
 }
 
-bool spawn_and_wait(const char *const *command, struct text *said)
+bool spawn_succeeds(const char *const *command, int log, int64_t patience)
 {
-    AUTO_CLOSE int log = memfd_create("log", MFD_CLOEXEC);
     pid_t pid = log < 0 ? -1 : spawn_start((char *const *)command, log);
     int status = -1;
-    if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    spawn_read_log(log, said);
+    struct timespec pause = to_timespec(2 * MILLISECOND);
+    for (int64_t end = clock_now() + patience; pid > 0 && waitpid(pid, &status, WNOHANG) == 0;) {
+        if (clock_now() > end)
+            kill(-pid, SIGKILL);
+        nanosleep(&pause, NULL);
+    }
     return status == 0;
+}
+
+bool spawn_and_wait(const char *const *command, int64_t patience, struct text *said)
+{
+    AUTO_CLOSE int log = memfd_create("log", MFD_CLOEXEC);
+    /* Where memfds are refused it can still run, unheard. */
+    if (log < 0)
+        log = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    bool succeeded = spawn_succeeds(command, log, patience);
+    spawn_read_log(log, said);
+    return succeeded;
 }

@@ -95,8 +95,9 @@ static void list_places_of_data(const struct launch *launch, const char *real,
     for (size_t i = 0; i < launch->settings->mounts.count; i++) {
         AUTO_FREE char *target = NULL;
         AUTO_FREE char *source = resolve_mount(launch->settings->mounts.items[i], &target);
+        size_t skipped = strcmp(source, "/") == 0 ? 0 : strlen(source);
         if (path_is_within(real, source))
-            strings_adopt(places, xformat("%s%s", target, real + strlen(source)));
+            strings_adopt(places, xformat("%s%s", target, real + skipped));
     }
 }
 
@@ -128,6 +129,21 @@ static bool changes_data(const struct launch *launch)
             faults_actions(launch->faults) & ACTION_BIT(ACTION_UNLINK));
 }
 
+/* Through such a mount the subject would read sound files, and seem to withstand the damage. */
+static int refuse_mounts_of_parts(const struct strings *mounts, const char *data, struct error *err)
+{
+    for (size_t i = 0; i < mounts->count; i++) {
+        AUTO_FREE char *target = NULL;
+        AUTO_FREE char *source = resolve_mount(mounts->items[i], &target);
+        if (path_is_within(source, data) && strcmp(source, data) != 0)
+            return error_set(err, ERROR_INPUT,
+                             "--mount %s would show a part of --data unharmed: mount all of the "
+                             "data, or give that part as --data",
+                             mounts->items[i]);
+    }
+    return 0;
+}
+
 static int add_data(struct builder *builder, struct damage_list *damage, struct error *err)
 {
     const struct launch *launch = builder->launch;
@@ -142,6 +158,8 @@ static int add_data(struct builder *builder, struct damage_list *damage, struct 
             add_mount(builder->view, MOUNT_READ_ONLY, real, places.items[i]);
         return 0;
     }
+    if (refuse_mounts_of_parts(&launch->settings->mounts, real, err) < 0)
+        return -1;
     bool layered = builder->overlays && layer_will_do(launch->faults, real) &&
                    !mounts_any_below(&builder->view->host_mount_points, real);
     AUTO_FREE char *copy = xformat("%s/data", builder->directory);

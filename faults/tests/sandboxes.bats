@@ -137,6 +137,11 @@ guest_is_served() {
   assert_equal "$(ls -A temp)" ""
 }
 
+@test "a mount that would show the data undamaged is refused" {
+  trial --data data --damage flip --mount "$PWD/data/a:/part" -- cat /part/f.bin
+  assert_usage_error "would show a part of --data unharmed"
+}
+
 @test "a fault destroys nothing in a writable directory inside the data" {
   mkdir data/out
   echo precious >data/out/model.bin

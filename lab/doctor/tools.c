@@ -13,25 +13,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define PATIENCE (10 * SECOND)
-#define SUCCEEDS(said, ...) succeeds((const char *const[]){__VA_ARGS__, NULL}, said)
-
 /* A stuck engine must not hold the report up. */
-static bool succeeds(const char *const *command, struct text *said)
-{
-    AUTO_CLOSE int log = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    AUTO_CLOSE int kept = memfd_create("log", MFD_CLOEXEC);
-    pid_t pid = spawn_start((char *const *)command, kept >= 0 ? kept : log);
-    int status = -1;
-    struct timespec pause = to_timespec(5 * MILLISECOND);
-    for (int64_t end = clock_now() + PATIENCE; pid > 0 && waitpid(pid, &status, WNOHANG) == 0;) {
-        if (clock_now() > end)
-            kill(-pid, SIGKILL);
-        nanosleep(&pause, NULL);
-    }
-    spawn_read_log(kept, said);
-    return status == 0;
-}
+#define SUCCEEDS(said, ...) \
+    spawn_and_wait((const char *const[]){__VA_ARGS__, NULL}, 10 * SECOND, said)
 
 static const char *why_no_namespaces(const struct checkup *checkup)
 {

@@ -43,6 +43,14 @@ static json_t *run_trial(const struct fitting *fitting)
 static json_t *run_ample(struct fitting *fitting)
 {
     AUTO_JSON json_t *record = run_trial(fitting);
+    if (record && fitting->pause && record_outcome(record) == OUTCOME_NOT_FIRED) {
+        /* A subject that writes its ledger without waiting for the go-ahead cannot be paused. */
+        free(fitting->trial.faults.items[--fitting->trial.faults.count]);
+        fitting->trial.faults.items[fitting->trial.faults.count] = NULL;
+        fitting->pause = 0;
+        json_decref(record);
+        record = run_trial(fitting);
+    }
     if (record && record_verdict(record) != VERDICT_PASS) {
         error_set(fitting->err, ERROR_SYSTEM,
                   "the command does not pass even with ample /dev/shm: %.300s. To see why: %.600s",

@@ -96,6 +96,12 @@ static int conclude_broken(const struct session *session, struct text *out)
     return failed ? 1 : ERROR_SYSTEM;
 }
 
+static const char *checked_of(const struct session *session)
+{
+    const json_t *record = session->records[SIDE_NEW];
+    return record ? json_get_string(record, "checked") : "nothing";
+}
+
 static int conclude(const struct session *session, struct text *out)
 {
     const struct costs *costs = &session->costs;
@@ -108,6 +114,11 @@ static int conclude(const struct session *session, struct text *out)
                       "the same work.\n");
     else if (costs->rounds > 0 && !session->comparison->trial->check)
         text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
+    else if (costs->rounds > 0 && strcmp(checked_of(session), "digests") != 0)
+        text_addf(out,
+                  "The samples' contents were not compared (checked: %s). Seed the old command, so "
+                  "that its runs agree.\n",
+                  checked_of(session));
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;
         text_addf(out,
@@ -143,10 +154,11 @@ int comparison_run(const struct comparison *comparison, struct gate_result *resu
                            : result->status == 1 ? VERDICT_FAIL
                                                  : VERDICT_INCONCLUSIVE;
     result->json =
-        json_pack("{si ss so so sI so sO*}", "schema", 1, "verdict", verdict_names[verdict], "old",
-                  json_text(labels[SIDE_OLD]), "new", json_text(labels[SIDE_NEW]), "rounds",
-                  (json_int_t)session.costs.rounds, "measures", costs_json(&session.costs),
-                  "broken_run", session.broken >= 0 ? session.records[session.broken] : NULL);
+        json_pack("{si ss ss so so sI so sO*}", "schema", 1, "verdict", verdict_names[verdict],
+                  "checked", checked_of(&session), "old", json_text(labels[SIDE_OLD]), "new",
+                  json_text(labels[SIDE_NEW]), "rounds", (json_int_t)session.costs.rounds,
+                  "measures", costs_json(&session.costs), "broken_run",
+                  session.broken >= 0 ? session.records[session.broken] : NULL);
     return 0;
 }
 

@@ -19,12 +19,9 @@
 static char *ask(const char *const *command)
 {
     AUTO_CLOSE int log = memfd_create("answer", MFD_CLOEXEC);
-    pid_t pid = log < 0 ? -1 : spawn_start((char *const *)command, log);
-    int status = -1;
-    if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     char answer[PATH_MAX + 1];
-    ssize_t length = status == 0 ? pread(log, answer, sizeof answer, 0) : -1;
+    ssize_t length =
+        spawn_succeeds(command, log, SPAWN_PATIENCE) ? pread(log, answer, sizeof answer, 0) : -1;
     return length < 0
                ? NULL
                : xstrndup(answer, (size_t)length - (length > 0 && answer[length - 1] == '\n'));

@@ -67,6 +67,8 @@ int verdict_gate_run(const struct verdict_gate *gate, struct gate_result *result
         changes_describe(&result->text, &changes);
     result->json = changes_json(&changes);
     AUTO_BOARD struct board board = board_arrange(records);
+    if (gate->update && check_something_ran(&board, err) < 0)
+        return -1;
     if ((gate->update ? update(gate, &baseline, records, result, err)
                       : conclude(gate, &changes, &board, result, err)) < 0)
         return -1;

@@ -63,7 +63,7 @@ static const char *list_culprits(const struct inquiry *inquiry, const json_t *re
     return found;
 }
 
-/* The outcome, what was done at which points, and the summary without its numbers and example. */
+/* The outcome, what was done at which points, and the kind of corruption or crash. */
 static char *key_of(const json_t *record, const struct strings *plan)
 {
     AUTO_STRINGS struct strings kinds = {0};

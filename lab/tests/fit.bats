@@ -31,6 +31,12 @@ END
   assert_json "$RESULT" '[.shm_bytes >= 8388608, .pause_s >= 1]' "[true,true]"
 }
 
+@test "a subject that cannot be paused is fitted without the pause" {
+  # shellcheck disable=SC2016 # the subject's shell expands it
+  run -0 loaderlab fit --repeat 1 -- sh -c 'printf "batch\ts\n%.0s" 1 2 3 4 >>"$LOADERLAB_LEDGER"'
+  assert_line --partial "The consumer was not paused"
+}
+
 @test "a command that needs none fits in the smallest" {
   run -0 loaderlab fit --repeat 1 -- true
   assert_output --partial "It fits in 1 MiB"

@@ -176,6 +176,13 @@ judged() {
   assert_failure 3
 }
 
+@test "a twin cannot vouch for damage that went unread" {
+  loaderlab data make few --count 8 --size 32x32
+  trial --data few --damage flip:at=99.99% --check --stop-after 1batch --twin true -- \
+    loaderlab load few --batch 4 --size 8 --epochs 9
+  assert_failure 3
+}
+
 @test "the twin of a subject with simulated pinning has a device to pin for" {
   loaderlab data make photos --count 32 --size 32x24 >/dev/null
   judged healthy "not-fired 0 0 0 0" --simulate-pin --fault batch:unlink:when=2 \
@@ -219,8 +226,13 @@ judged() {
   judged alter "corrupt 0 0 1 0" --stop-after 2batches
   trial --stop-after 1batch -- sh -c 'printf "batch\ts\n" >>"$LOADERLAB_LEDGER"; exit 1'
   assert_outcome ok
-  trial --stop-after 200ms -- sleep 600
+  trial --stop-after 200ms -- sh -c 'while echo step; do sleep 0.1; done'
   assert_json "$RECORD" '[.outcome, .exit]' '["ok",null]'
+}
+
+@test "a hang that --stop-after would have cut short is still a hang" {
+  trial --stop-after 1s --stall 2s -- sleep 600
+  assert_outcome hang
 }
 
 @test "damage that --stop-after may have kept it from reading is no pass" {

@@ -90,3 +90,15 @@ refuses() {
   trial --shm 1m --check -- loaderlab load "$SHARED/corpus/photos" --workers 2
   assert_json "$RECORD" '[.outcome, .checked, .samples.delivered]' '["ok","digests",200]'
 }
+
+@test "different trials with one --out keep a record each" {
+  run -1 loaderlab run --out "$BATS_TEST_TMPDIR/out" -- false
+  run -0 loaderlab run --out "$BATS_TEST_TMPDIR/out" -- true
+  assert_equal "$(jq -r .verdict "$BATS_TEST_TMPDIR"/out/records/*.json | sort | xargs)" "fail pass"
+}
+
+@test "--json /dev/stdout adds to a log" {
+  echo earlier >"$BATS_TEST_TMPDIR/log"
+  loaderlab run --json /dev/stdout -- true >>"$BATS_TEST_TMPDIR/log"
+  assert_equal "$(head -n 1 "$BATS_TEST_TMPDIR/log")" earlier
+}

@@ -37,6 +37,14 @@ subject() {
   assert_json result.json '[.outcomes, .findings]' '[{"error":12},[]]'
 }
 
+@test "a sweep whose faults never fire is no pass" {
+  # Only the clean run, which counts the calls, reads the file.
+  mkdir marks
+  run -3 loaderlab sweep --points open --only 'path=*.txt' --writable marks --json result.json -- \
+    bash -c '[[ -e marks/ran ]] || : <data/a.txt >marks/ran'
+  assert_json result.json '.outcomes | keys' '["not-fired"]'
+}
+
 @test "random plans repeat by their seed, shrink to one fault, and set the unavoidable apart" {
   local file
   for file in first.json second.json; do

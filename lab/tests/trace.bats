@@ -74,3 +74,7 @@ trace() {
   trace 3 -- "$BUILD/first-aid/bin/loaderlab" --version
   assert_output --partial "--trace-cuda saw nothing"
 }
+
+@test "nor is its failure hidden" {
+  trace 1 -- "$BUILD/first-aid/bin/loaderlab" no-such-command
+}

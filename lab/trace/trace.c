@@ -163,7 +163,8 @@ void trace_judge(const struct trial *trial, const struct faults *faults, const c
     for (char *rest = events.data, *line; (line = strsep(&rest, "\n"));)
         read_event(&reading, line);
     if (!reading.loaded) {
-        record_overrule(record, VERDICT_INCONCLUSIVE,
+        bool failed = record_verdict(record) == VERDICT_FAIL;
+        record_overrule(record, failed ? VERDICT_FAIL : VERDICT_INCONCLUSIVE,
                         "--trace-cuda saw nothing, as with a statically linked program");
         return;
     }

@@ -19,6 +19,7 @@ STANDINGS = {
     "faultless": {"faults": []},
     "avoided": {"verdict": "avoided", "faults": UNFIRED},
     "not-fired": {"verdict": "inconclusive", "outcome": "not-fired", "faults": UNFIRED},
+    "unread": {"verdict": "inconclusive", "outcome": "not-fired"},
     "no-control": {"verdict": "inconclusive", "faults": UNFIRED},
     "blocked": {"verdict": "blocked", "faults": UNFIRED},
     "unexplained": {"verdict": "fail", "outcome": "error"},
@@ -68,6 +69,7 @@ def gate(tmp_path, baseline):
         ("hang", "blocked", "worse", "a fault no longer fires"),
         ("avoided", "not-fired", "worse", "it no longer passes"),
         ("hang", "no-control", "worse", "it no longer comes to an outcome"),
+        ("corrupt", "unread", "worse", "it no longer comes to a verdict"),
         ("ok", "ids", "worse", "its samples are checked less"),
         ("corrupt", "unchecked", "worse", "its samples are checked less"),
         ("hang", "faultless", "worse", "a fault no longer fires"),
@@ -89,10 +91,13 @@ def test_each_change_is_judged(gate, was, now, change, words):
 
 
 @pytest.mark.parametrize(("standing", "status"), [("skip", 77), ("no-control", 3), ("blocked", 3)])
-def test_a_run_that_tested_nothing_does_not_pass(gate, standing, status):
+def test_a_run_that_tested_nothing_does_not_pass(gate, baseline, standing, status):
     records = [record("a", **STANDINGS[standing])]
-    gate(records, "--update")
-    assert "nothing was tested" in gate(records, status=status)
+    gate([*records, record("b")], "--update")
+    kept = baseline.read_text()
+    assert "nothing was tested" in gate(records, "--partial", status=status)
+    assert "nothing was tested" in gate(records, "--update", status=status)
+    assert baseline.read_text() == kept
 
 
 def test_trials_that_come_and_go(gate):

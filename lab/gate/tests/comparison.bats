@@ -45,6 +45,13 @@ setup() {
   assert_line --regexp '^corrupt: '
 }
 
+@test "--check says so if the old command's runs differ, and it cannot compare contents" {
+  local deliver='printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
+  run -0 loaderlab gate --old "$deliver" --new "$deliver" --ignore "$SPEED,memory" --check --json out.json
+  assert_line --partial "contents were not compared"
+  assert_json out.json .checked ids
+}
+
 @test "a larger ring fails by memory, and by shm if it lies there" {
   loaderlab data make photos --count 32 --size 32x32
   local load='loaderlab load photos --workers 2 --batch 8'
