@@ -48,7 +48,7 @@ static int run(const struct command *self, int argc, char **argv)
          .min = MILLISECOND},
         {"jobs", "N", "trials at a time (1)", option_integer, .target = &sweep.jobs, .min = 1,
          .max = 256},
-        {"out", "DIR", "keep each finding's record in DIR/records", option_string,
+        {"out", "DIR", "keep findings in DIR/records, in place of the last sweep's", option_string,
          .target = &sweep.out},
         OPTION_JSON(&json),
         OPTION_SHM(&trial.sandbox.limits),

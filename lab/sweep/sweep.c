@@ -9,6 +9,8 @@
 #include "lab/sweep/plans.h"
 #include "reports/record.h"
 
+#define RECORD_NAME "sweep-%s-%zu"
+
 enum {
     SWEEP_SCHEMA = 1
 };
@@ -98,11 +100,31 @@ static int run_plans(const struct plans *plans, struct inquiry *inquiry, json_t 
     }
 }
 
+/* Findings that this sweep no longer has must not reach a report. */
+static int remove_earlier_records(const char *out, struct error *err)
+{
+    static const char *const lists[] = {"findings", "unconfirmed"};
+    for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+        for (size_t number = 1;; number++) {
+            AUTO_FREE char *path =
+                xformat("%s/records/" RECORD_NAME ".json", out, lists[i], number);
+            if (unlink(path) == 0)
+                continue;
+            if (errno != ENOENT)
+                return error_errno(err, ERROR_SYSTEM, "cannot remove %s", path);
+            break;
+        }
+    }
+    return 0;
+}
+
 static int add_groups(const struct sweep *sweep, const struct inquiry *inquiry, json_t *result,
                       struct error *err)
 {
     const char *key;
     json_t *group;
+    if (sweep->out && remove_earlier_records(sweep->out, err) < 0)
+        return -1;
     json_object_foreach (inquiry->groups, key, group) {
         json_t *record = json_object_get(group, "record"), *faults = json_array(), *fault;
         size_t i;
@@ -119,7 +141,7 @@ static int add_groups(const struct sweep *sweep, const struct inquiry *inquiry, 
                                         json_object_get(record, "replay"), "reason",
                                         json_object_get(group, "excuse")));
         AUTO_FREE char *name =
-            xformat("sweep-%s-%zu", list, json_array_size(json_object_get(result, list)));
+            xformat(RECORD_NAME, list, json_array_size(json_object_get(result, list)));
         json_object_set_new(record, "name", json_string(name));
         if (sweep->out && !json_object_get(group, "excuse") &&
             record_save(record, sweep->out, err) < 0)

@@ -31,6 +31,14 @@ subject() {
   assert_line --partial "corrupt: 1 sample was lost"
 }
 
+@test "a sweep's records replace the last sweep's, and no others" {
+  run -1 loaderlab sweep --points open,read --only 'path=*.txt' --out out -- bash -c "$(subject continue)"
+  loaderlab run --out out --name mine -- true
+  run -1 loaderlab sweep --points open --only 'path=*.txt' --out out -- bash -c "$(subject continue)"
+  run ls out/records
+  assert_output $'mine.json\nsweep-findings-1.json'
+}
+
 @test "an honest error is no finding" {
   run -0 loaderlab sweep --points open,read --only 'path=*.txt' --json result.json -- \
     bash -c "$(subject 'exit 1')"
