@@ -146,25 +146,13 @@ static int add_mounts(struct strings *command, const struct view *view, const ch
     return 0;
 }
 
-static void add_limits(struct strings *command, const struct limits *limits)
+/* The agent counts as a process, and sets the limit on descriptors itself. */
+static void add_limits(struct strings *command, struct limits limits)
 {
+    limits.pids += limits.pids ? AGENT_PIDS : 0;
+    limits.nofile = 0;
     /* As much as a plain tmpfs has. */
-    int64_t ample = machine_memory() / 2;
-    if (limits->shm == SHM_AMPLE || limits->shm == SHM_SIZED)
-        strings_adopt(command, xformat("--shm-size=%" PRId64,
-                                       limits->shm == SHM_SIZED ? limits->shm_bytes : ample));
-    else
-        strings_add(command, "--ipc=none");
-    if (limits->shm == SHM_READ_ONLY)
-        strings_add(command, "--tmpfs=/dev/shm:ro");
-    if (limits->memory) {
-        strings_adopt(command, xformat("--memory=%" PRId64, limits->memory));
-        strings_adopt(command, xformat("--memory-swap=%" PRId64, limits->memory));
-    }
-    if (limits->pids)
-        strings_adopt(command, xformat("--pids-limit=%" PRId64, limits->pids + AGENT_PIDS));
-    if (limits->cpus > 0)
-        strings_adopt(command, xformat("--cpus=%.5f", limits->cpus));
+    limits_add_docker_flags(&limits, machine_memory() / 2, command);
 }
 
 int docker_command(const struct launch *launch, const struct view *view, const char *directory,
@@ -196,7 +184,7 @@ int docker_command(const struct launch *launch, const struct view *view, const c
         STRINGS_ADD(command, "--gpus", settings->gpus ? settings->gpus : "all");
     if (view->working_directory)
         STRINGS_ADD(command, "--workdir", view->working_directory);
-    add_limits(command, &launch->plan->numbers.limits);
+    add_limits(command, launch->plan->numbers.limits);
     if (add_mounts(command, view, directory, err) < 0)
         return -1;
     strings_extend(command, &settings->docker_args);

@@ -1,5 +1,6 @@
 #include "faults/sandbox/settings.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 const char *const backend_names[] = {"auto", "bwrap", "docker", "none", NULL};
@@ -34,6 +35,27 @@ struct short_text limits_format_shm(const struct limits *limits)
 {
     static const struct short_text words[] = {[SHM_READ_ONLY] = {"ro"}, [SHM_ABSENT] = {"none"}};
     return limits->shm == SHM_SIZED ? format_size_flag(limits->shm_bytes) : words[limits->shm];
+}
+
+void limits_add_docker_flags(const struct limits *limits, int64_t ample_shm, struct strings *words)
+{
+    int64_t shm = limits->shm == SHM_SIZED ? limits->shm_bytes : ample_shm;
+    if (limits->shm == SHM_AMPLE || limits->shm == SHM_SIZED)
+        strings_adopt(words, xformat("--shm-size=%s", format_size_flag(shm).text));
+    else
+        strings_add(words, "--ipc=none");
+    if (limits->shm == SHM_READ_ONLY)
+        strings_add(words, "--tmpfs=/dev/shm:ro");
+    if (limits->nofile)
+        strings_adopt(words, xformat("--ulimit=nofile=%" PRId64, limits->nofile));
+    if (limits->memory) {
+        strings_adopt(words, xformat("--memory=%s", format_size_flag(limits->memory).text));
+        strings_adopt(words, xformat("--memory-swap=%s", format_size_flag(limits->memory).text));
+    }
+    if (limits->pids)
+        strings_adopt(words, xformat("--pids-limit=%" PRId64, limits->pids));
+    if (limits->cpus > 0)
+        strings_adopt(words, xformat("--cpus=%g", limits->cpus));
 }
 
 char *mount_split(const char *spec, const char **target)

@@ -56,6 +56,8 @@ void sandbox_settings_free(struct sandbox_settings *settings);
 int limits_parse_shm(const char *text, struct limits *limits, struct error *err);
 /* What limits_parse_shm reads; "" for an ample one. */
 struct short_text limits_format_shm(const struct limits *limits);
+/* Adds the flags of `docker run` that set them. An ample /dev/shm gets `ample_shm` bytes. */
+void limits_add_docker_flags(const struct limits *limits, int64_t ample_shm, struct strings *words);
 /* Splits --mount's SRC[:DST]. Returns SRC, which the caller frees; `target` is DST, or NULL. */
 NEVER_NULL char *mount_split(const char *spec, const char **target);
 

@@ -6,39 +6,15 @@
 #include "faults/data/make.h"
 #include "faults/fault.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #define INSIDE "/reproducer"
 #define DATA "data"
 
-static void add_shm_flags(const struct limits *limits, struct strings *words)
-{
-    if (limits->shm == SHM_AMPLE)
-        strings_add(words, "--shm-size=1g");
-    else if (limits->shm == SHM_SIZED)
-        strings_adopt(words, xformat("--shm-size=%s", format_size_flag(limits->shm_bytes).text));
-    else
-        strings_add(words, "--ipc=none");
-    if (limits->shm == SHM_READ_ONLY)
-        strings_add(words, "--tmpfs=/dev/shm:ro");
-}
-
 static void add_docker_run(const struct sandbox_settings *sandbox, struct strings *words)
 {
-    const struct limits *limits = &sandbox->limits;
     STRINGS_ADD(words, "docker", "run", "--rm");
-    add_shm_flags(limits, words);
-    if (limits->nofile)
-        strings_adopt(words, xformat("--ulimit=nofile=%" PRId64, limits->nofile));
-    if (limits->memory) {
-        strings_adopt(words, xformat("--memory=%s", format_size_flag(limits->memory).text));
-        strings_adopt(words, xformat("--memory-swap=%s", format_size_flag(limits->memory).text));
-    }
-    if (limits->pids)
-        strings_adopt(words, xformat("--pids-limit=%" PRId64, limits->pids));
-    if (limits->cpus > 0)
-        strings_adopt(words, xformat("--cpus=%g", limits->cpus));
+    limits_add_docker_flags(&sandbox->limits, GIB, words);
     if (sandbox->gpus || sandbox->cuda == CUDA_REAL)
         strings_adopt(words, xformat("--gpus=%s", sandbox->gpus ? sandbox->gpus : "all"));
     for (size_t i = 0; i < sandbox->env.count; i++)
@@ -125,6 +101,9 @@ char *reproduce_export(const struct variant *variant, const struct reproduce_set
         refuse_c(variant, err);
     else if (!image)
         error_set(err, ERROR_INPUT, "give an --image that has %s", variant->name);
+    else if (trial.sandbox.mounts.count || trial.sandbox.writable.count)
+        error_set(err, ERROR_INPUT,
+                  "an export runs on other machines, so it takes no --mount or --writable");
     else if (mkdir(directory, 0777) < 0)
         error_errno(err, ERROR_INPUT, "cannot create %s", directory);
     else {

@@ -225,6 +225,7 @@ shm-exhausted --export .|cannot create .
 shm-exhausted --with c --export new|only a script can be exported; shm-exhausted has c, torch
 pinned-memory-exhausted --export new|quote 'loaderlab reproduce pinned-memory-exhausted --with c'
 shm-exhausted --export new --fault nonsense|nonsense
+shm-exhausted --export new --mount .|takes no --mount or --writable
 truncated-image --export new --data .|--data goes with a command
 --list --reproducers file|file is not a directory
 END
