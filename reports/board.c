@@ -89,18 +89,20 @@ static struct board_table arrange_family(const json_t **records, size_t count)
     find_columns(&table, records, count);
     table.rows = xcalloc(count, sizeof *table.rows);
     struct board_row *row = NULL;
+    size_t last_column = 0;
     for (size_t i = 0; i < count; i++) {
         struct board_column key = column_of(records[i]);
         size_t column = 0;
         while (compare_columns(&table.columns[column], &key) != 0)
             column++;
-        /* A second record for one cell gets a row of its own: none may hide another. */
-        if (!row || strcmp(row->title, title_of(records[i])) != 0 || row->cells[column]) {
+        /* Cells keep the records' order, and a second record for one gets a row of its own. */
+        if (!row || strcmp(row->title, title_of(records[i])) != 0 || column <= last_column) {
             row = &table.rows[table.row_count++];
             row->title = title_of(records[i]);
             row->cells = xcalloc(table.column_count, sizeof(const json_t *));
         }
         row->cells[column] = records[i];
+        last_column = column;
     }
     return table;
 }

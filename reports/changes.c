@@ -1,5 +1,7 @@
 #include "reports/changes.h"
 
+#include "reports/record.h"
+
 static const char *const change_names[CHANGE_KINDS] = {"same",   "new",      "known",
                                                        "better", "vanished", "worse"};
 
@@ -154,6 +156,23 @@ struct baseline changes_accept(const struct baseline *old, const json_t *records
             baseline_add(&accepted, entry->name, entry->note, entry->standing);
     }
     return accepted;
+}
+
+void changes_show_in_records(const struct changes *changes, json_t *records)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        json_t *record = json_array_get(records, i);
+        AUTO_FREE char *summary = xformat("against the baseline, %s", change->words);
+        if (change->kind == CHANGE_VANISHED) {
+            json_array_append_new(records, record = record_new());
+            json_object_set_new(record, "name", json_text(change->name));
+            record_set_outcome(record, OUTCOME_INCONCLUSIVE);
+            record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);
+        } else if (change->kind == CHANGE_WORSE && !is_trouble(standing_of(record))) {
+            record_set_verdict(record, VERDICT_FAIL, summary);
+        }
+    }
 }
 
 bool changes_pass(const struct changes *changes)

@@ -20,7 +20,7 @@ struct change {
 };
 
 struct changes {
-    struct change *items;
+    struct change *items; /* one for each record, in their order, then the vanished */
     size_t count, tally[CHANGE_KINDS];
 };
 
@@ -31,6 +31,8 @@ struct changes changes_find(const struct baseline *baseline, json_t *records, bo
 /* The baseline that these records meet. Of several with one name, the worst counts. Comments are
  * kept, and so, if `partial`, are the trials that have no record. */
 struct baseline changes_accept(const struct baseline *old, const json_t *records, bool partial);
+/* For reports: makes all that fails the gate show in the records that changes_find was given. */
+void changes_show_in_records(const struct changes *changes, json_t *records);
 bool changes_pass(const struct changes *changes);
 /* A line for each trial that is not the same, and one for the totals. */
 void changes_describe(struct text *out, const struct changes *changes);

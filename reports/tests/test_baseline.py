@@ -185,3 +185,12 @@ def test_reports_mark_known_failures_and_only_those(gate, tmp_path):
     assert "| fresh | **FAIL (hang)** |" in summary
     assert 'failures="1" errors="0" skipped="1"' in junit
     assert '<skipped message="known failure: ' in junit
+
+
+def test_reports_show_all_that_fails_the_gate(gate, tmp_path):
+    gate([record(name) for name in ["unchecked", "skipped", "gone", "same"]], "--update")
+    now = [record("unchecked", checked="nothing"), record("skipped", "skip"), record("same")]
+    gate(now, "--out", tmp_path, status=1)
+    junit = (tmp_path / "junit.xml").read_text()
+    assert 'tests="4" failures="2" errors="1" skipped="0"' in junit
+    assert 'message="against the baseline, it has no record' in junit

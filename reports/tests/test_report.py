@@ -61,6 +61,21 @@ def test_a_bad_record_is_refused_by_name(report, tmp_path, contents, reason):
     assert not (tmp_path / "out").exists()
 
 
+def test_each_cell_opens_its_own_record_when_a_scenario_has_moved(report, tmp_path):
+    moved = [("torch", "pass", 1), ("mxnet", "fail", 2)]
+    records = [made_up.record("s", v, who, suite={"position": at}) for who, v, at in moved]
+    report(made_up.save(tmp_path, records), "--partial", "--out", tmp_path, status=1)
+    page = (tmp_path / "report.html").read_text()
+    board, lines = (
+        page.split(f'id="{part}">')[1].split("</script>")[0] for part in ["board", "records"]
+    )
+    cells = [
+        cell for row in json.loads(board)["tables"][0]["rows"] for cell in row["cells"] if cell
+    ]
+    opened = [json.loads(lines.splitlines()[cell["line"]])["verdict"] for cell in cells]
+    assert opened == [cell["verdict"] for cell in cells] == ["pass", "fail"]
+
+
 def test_a_directory_without_records_is_an_error(report, tmp_path):
     assert "has no records/" in report(tmp_path, status=2).stderr
     assert "No such file" in report(tmp_path / "absent", status=2).stderr
