@@ -38,23 +38,27 @@ static int64_t estimate(const struct doctor_workload *workload)
                                                          : UNLIMITED / MIB * MIB;
 }
 
+struct space {
+    int64_t used, available;
+};
+
 static void report_estimate(struct checkup *checkup, const struct doctor_workload *workload,
-                            int64_t available)
+                            bool usable, struct space space)
 {
-    int64_t needed = estimate(workload);
+    int64_t needed = estimate(workload), taken = (space.used + MIB - 1) / MIB * MIB;
     AUTO_FREE char *remark = xformat("needs %s", format_size(needed).text);
-    checkup->too_small = workload->workers && needed > available;
+    checkup->too_small = workload->workers && (!usable || needed > space.available);
     report_word(checkup, "shm.estimate", checkup->too_small ? "too-small" : "fits", remark);
     report_size(checkup, "shm.needed", needed);
-    if (checkup->too_small)
+    if (checkup->too_small && usable)
         report_note(checkup,
                     "batches of %s do not fit: use docker run --shm-size=%s, or run the program "
                     "unchanged as loaderlab rescue -- COMMAND",
-                    format_size(workload->batch_bytes).text, format_size_flag(needed).text);
+                    format_size(workload->batch_bytes).text,
+                    format_size_flag(needed < UNLIMITED - taken ? needed + taken : needed).text);
 }
 
-/* Returns how much of it is free. */
-static int64_t report_space(struct checkup *checkup, const struct statvfs *status)
+static struct space report_space(struct checkup *checkup, const struct statvfs *status)
 {
     int64_t size = (int64_t)(status->f_blocks * status->f_frsize);
     int64_t used = size - (int64_t)(status->f_bfree * status->f_frsize);
@@ -62,7 +66,7 @@ static int64_t report_space(struct checkup *checkup, const struct statvfs *statu
     report_size(checkup, "shm.size", size ? size : UNLIMITED);
     report_size(checkup, "shm.used", size ? used : UNKNOWN);
     report_number(checkup, "shm.used_percent", size ? used * 100 / size : UNKNOWN, NULL);
-    return size ? size - used : UNLIMITED;
+    return (struct space){used, size ? size - used : UNLIMITED};
 }
 
 void examine_shm(struct checkup *checkup, const struct doctor_workload *workload)
@@ -76,15 +80,15 @@ void examine_shm(struct checkup *checkup, const struct doctor_workload *workload
                 : !usable                   ? "not-writable"
                                             : "ok",
                 NULL);
-    int64_t available = present ? report_space(checkup, &status) : 0;
+    struct space space = present ? report_space(checkup, &status) : (struct space){0};
     if (workload->batch_bytes)
-        report_estimate(checkup, workload, usable ? available : 0);
+        report_estimate(checkup, workload, usable, space);
     if (!usable)
         report_note(checkup, "Python cannot start workers without a writable /dev/shm; loaderlab "
                              "rescue -- COMMAND does without one");
-    else if (!workload->batch_bytes && available <= 64 * MIB)
+    else if (!workload->batch_bytes && space.available <= 64 * MIB)
         report_note(checkup,
                     "few batches fit in %s; --workers and --batch-shape tell whether "
                     "yours do",
-                    format_size(available).text);
+                    format_size(space.available).text);
 }

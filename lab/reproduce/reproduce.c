@@ -187,15 +187,12 @@ static char *doubt_about(const struct cause *cause, const struct trial *trial, c
     return NULL;
 }
 
-static void judge_command(json_t *result, const json_t *record, const char *doubt)
+static void judge_command(json_t *result, const json_t *record)
 {
     enum verdict verdict = record_verdict(record);
     enum outcome outcome = record_outcome(record);
     const char *summary = json_get_string(record, "summary");
-    if (verdict == VERDICT_PASS && doubt) {
-        verdict = VERDICT_INCONCLUSIVE;
-        summary = doubt;
-    } else if (verdict == VERDICT_FAIL)
+    if (verdict == VERDICT_FAIL)
         summary = "the command did not end honestly";
     else if (verdict == VERDICT_PASS)
         summary = outcome >= OUTCOME_SKIPPED ? "the command withstood the plan"
@@ -221,11 +218,19 @@ json_t *reproduce_on_command(const struct cause *cause, const struct strings *co
         .outcomes = OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED) |
                     OUTCOME_BIT(OUTCOME_ERROR) | OUTCOME_BIT(OUTCOME_KILLED)};
     AUTO_JSON json_t *record = trial_run(&trial, &honest_end, err);
-    if (!record || file_record(record, cause, NULL, "command", settings->out, err) < 0)
+    if (!record)
+        return NULL;
+    AUTO_FREE char *doubt =
+        record_verdict(record) == VERDICT_PASS ? doubt_about(cause, &trial, record) : NULL;
+    if (doubt)
+        record_overrule(record, VERDICT_INCONCLUSIVE, doubt);
+    if (file_record(record, cause, NULL, "command", settings->out, err) < 0)
         return NULL;
     json_t *result = result_new(cause, &cause->plan);
-    AUTO_FREE char *doubt = doubt_about(cause, &trial, record);
-    judge_command(result, record, doubt);
+    if (doubt)
+        record_set_verdict(result, VERDICT_INCONCLUSIVE, doubt);
+    else
+        judge_command(result, record);
     json_object_set(result, "command", record);
     return result;
 }

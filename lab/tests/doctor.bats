@@ -25,6 +25,9 @@ DOCTOR=("$BUILD/first-aid/bin/loaderlab" doctor)
   assert_output --partial "--shm-size=222m"
   run -0 loaderlab run --env PATH=/none --shm 64m -- "${estimate[@]}" --dtype uint8
   assert_line "shm.estimate: fits (needs 57 MiB)"
+  run -0 loaderlab run --env PATH=/none --shm 224m --expect error -- \
+    /bin/bash -c 'printf %10485760s >/dev/shm/taken; "$@"; s=$?; /bin/rm /dev/shm/taken; exit $s' - "${estimate[@]}"
+  assert_output --partial "--shm-size=232m"
 }
 
 @test "triage takes its lines as evidence, and its advice as none" {

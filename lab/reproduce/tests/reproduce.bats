@@ -138,9 +138,11 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
 @test "on a command with no ledger, a plan that spoils data is not withstood" {
   loaderlab data make photos --count 8 --size 64
   for cause in truncated-image unsharded-iterable; do
-    run loaderlab reproduce "$cause" --data photos -- true
+    run loaderlab reproduce "$cause" --data photos --out "$cause" -- true
     assert_failure 3
     assert_line --partial "its samples were not checked"
+    run loaderlab report "$cause"
+    assert_failure 3
   done
   run loaderlab reproduce shm-exhausted -- true
   assert_success
