@@ -24,7 +24,7 @@ endif()
 if(LOADERLAB_NVCC AND LOADERLAB_NVCC STREQUAL LOADERLAB_WORKING_NVCC)
   add_custom_command(OUTPUT ${ptx}.inc BYPRODUCTS ${ptx}
     COMMAND ${CMAKE_COMMAND} ${compile_ptx} -DPTX=${ptx} -P ${script}
-    DEPENDS kernel/normalise.cu kernel/normalise.h ../include/loaderlab/types.h ${script})
+    DEPENDS kernel/normalise.cu kernel/normalise.h ../common/element.h ../include/loaderlab/types.h ${script})
   target_sources(loader_device PRIVATE ${ptx}.inc)
   set_source_files_properties(kernel/ptx.c PROPERTIES
     COMPILE_DEFINITIONS HAVE_KERNEL_PTX INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -48,8 +48,3 @@ extern const struct kernels portable_kernels;
 const struct kernels *avx2_kernels(void);
 const struct kernels *avx512_kernels(void);
 const struct kernels *best_kernels(void);
-
-static inline float normalised(uint8_t pixel, float mean, float std)
-{
-    return ((float)pixel / 255.0f - mean) / std;
-}

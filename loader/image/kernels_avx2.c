@@ -1,6 +1,8 @@
 /* Both blends put two taps of one channel side by side, so that one madd weighs and adds them. */
 #include "loader/image/kernels_avx2.h"
 
+#include "loader/common/element.h"
+
 #ifdef __x86_64__
 
 #include <immintrin.h>

@@ -1,42 +1,20 @@
 #include "loader/image/output.h"
 
 #include "base/cleanup.h"
+#include "loader/common/element.h"
 
-#include <math.h>
 #include <string.h>
-
-static uint32_t float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-/* Drops the low bits, rounding halves to even. */
-static uint32_t round_off(uint32_t bits, int dropped)
-{
-    return (bits + (1U << (dropped - 1)) - 1 + ((bits >> dropped) & 1)) >> dropped;
-}
-
-static uint32_t float16_bits(float value)
-{
-    uint32_t sign = float_bits(value) >> 31 << 15;
-    float magnitude = fabsf(value);
-    if (!(magnitude < 0x1p16f))
-        return sign | (isnan(value) ? 0x7e00 : 0x7c00);
-    if (magnitude < 0x1p-14f)
-        return sign | (uint32_t)lrintf(magnitude * 0x1p24f);
-    return sign | round_off(float_bits(magnitude) - ((127 - 15) << 23), 13);
-}
 
 static uint32_t element_bits(const struct sample_format *format, int channel, int pixel)
 {
     if (format->dtype == LL_DTYPE_UINT8)
         return (uint32_t)pixel;
     float value = normalised((uint8_t)pixel, format->mean[channel], format->std[channel]);
-    return format->dtype == LL_DTYPE_FLOAT16    ? float16_bits(value)
-           : format->dtype == LL_DTYPE_BFLOAT16 ? round_off(float_bits(value), 16)
-                                                : float_bits(value);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return format->dtype == LL_DTYPE_FLOAT16    ? narrow_to_float16(bits)
+           : format->dtype == LL_DTYPE_BFLOAT16 ? shift_to_nearest_even(bits, 16)
+                                                : bits;
 }
 
 void output_prepare(struct output *output, const struct sample_format *format,
