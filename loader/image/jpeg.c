@@ -74,7 +74,7 @@ static void check_leftover(struct jpeg_decoder *decoder, size_t leftover)
     size_t end = position(decoder) - leftover;
     if (decoder->past_header && leftover < position(decoder) && end > decoder->first_scan)
         jpeg_refuse_hole(&decoder->info, decoder->job->bytes + decoder->first_scan,
-                         end - decoder->first_scan);
+                         end - decoder->first_scan, leftover);
     /* A file may draw this warning thousands of times. */
     decoder->first_scan = position(decoder);
 }

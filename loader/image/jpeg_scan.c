@@ -7,6 +7,7 @@
 enum {
     OVERRUN_BYTES = D_MAX_BLOCKS_IN_MCU * MAX_BLOCK_BYTES,
     HOLE_BYTES = 256,
+    STRAY_BYTES = 16, /* encoders leave a few, and a flat background can look like a hole */
     NEWEST_TESTED_YEAR = 2026,     /* libjpeg-turbo 3.2 */
     MIN_BYTES_FOR_PAIRS = 8 << 10, /* a shorter scan would not repay making their table */
 };
@@ -45,10 +46,10 @@ bool jpeg_scan_is_suitable(j_decompress_ptr info)
     return !info->arith_code && !jpeg_has_multiple_scans(info) && is_known_library(info->err);
 }
 
-void jpeg_refuse_hole(j_decompress_ptr info, const uint8_t *used, size_t length)
+void jpeg_refuse_hole(j_decompress_ptr info, const uint8_t *used, size_t length, size_t spare)
 {
     static const uint8_t hole[HOLE_BYTES];
-    if (memmem(used, length, hole, sizeof hole))
+    if (spare > STRAY_BYTES && memmem(used, length, hole, sizeof hole))
         ERREXIT(info, JPEG_ERROR_HOLE);
 }
 
@@ -91,8 +92,9 @@ static ptrdiff_t bits_left(const struct scan *scan)
 
 static void check_leftover(j_decompress_ptr info, const struct scan *scan)
 {
-    if (bits_left(scan) >= 8)
-        jpeg_refuse_hole(info, scan->data, (size_t)(scan->end - scan->data - bits_left(scan) / 8));
+    ptrdiff_t spare = bits_left(scan) / 8;
+    if (spare > 0)
+        jpeg_refuse_hole(info, scan->data, (size_t)(scan->end - scan->data - spare), (size_t)spare);
 }
 
 /* A marker or the file's end came where there should be more data. */

@@ -17,7 +17,7 @@ void jpeg_scan_finish(j_decompress_ptr info);
 
 /* Zeroed storage is valid Huffman data, but leaves the decoder with bytes to spare. Where it has
  * some, this says whether the bytes that it used show such a hole, and raises an error if so. */
-void jpeg_refuse_hole(j_decompress_ptr info, const uint8_t *used, size_t length);
+void jpeg_refuse_hole(j_decompress_ptr info, const uint8_t *used, size_t length, size_t spare);
 /* That error's code, beyond libjpeg's own. */
 enum {
     JPEG_ERROR_HOLE = 1000

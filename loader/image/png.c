@@ -20,9 +20,11 @@ static void on_error(png_structp png, const char *text)
     png_longjmp(png, 1);
 }
 
+/* libpng only warns of a wrong checksum of the pixels, if that comes after the last row. */
 static void on_warning(png_structp png, const char *text)
 {
-    (void)png, (void)text;
+    if (strcmp(text, "IDAT: incorrect data check") == 0)
+        on_error(png, text);
 }
 
 static void *take_memory(png_structp png, png_alloc_size_t bytes)

@@ -104,6 +104,26 @@ def test_flipped_bits_give_libjpegs_pixels_or_a_refusal(write, tmp_path):
             assert np.array_equal(decode(path, 96)[0], Image.open(path))
 
 
+@pytest.mark.parametrize("flags", ["-optimize", "-progressive"])
+def test_a_flat_background_with_stray_bytes_is_no_hole(write, flags):
+    canvas = Image.new("RGB", (1000, 1000), "white")
+    canvas.paste(picture(400, 400), (300, 300))
+    whole = cjpeg(canvas, flags)
+    assert bytes(256) in whole
+    assert np.array_equal(decode(write(whole[:-2] + bytes(16) + EOI), 40), decode(write(whole), 40))
+
+
+def test_a_wrong_checksum_in_a_chunk_of_its_own_is_caught(write):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    png = encoded(Image.new("L", (8, 8)), "PNG")
+    stream = zlib.compress(bytes(9 * 8))
+    head, end = png[:33] + chunk(b"IDAT" + stream[:-4]), png[-12:]
+    decode(write(head + chunk(b"IDAT" + stream[-4:]) + end), 8)
+    assert "incorrect data check" in refusal(write(head + chunk(b"IDAT1234") + end))
+
+
 def test_a_damaged_png_is_caught(write):
     damaged = bytearray(encoded(IMAGE, "PNG"))
     damaged[-40] ^= 1
