@@ -164,7 +164,10 @@ static int open_device(ll_loader *loader, const struct settings *settings, ll_er
         .patience =
             timeout > 0 && timeout < LEAST_DEVICE_PATIENCE ? LEAST_DEVICE_PATIENCE : timeout,
     };
-    struct device *device = device_open(&config, err);
+    bool ring_is_free;
+    struct device *device = device_open(&config, &ring_is_free, err);
+    if (!ring_is_free)
+        ring_retain(loader->ring); /* for ever: a stuck call may yet register it */
     if (!device)
         return -1;
     loader->pipeline.device = device;

@@ -36,10 +36,21 @@ static int unlock_with_result(struct device *device, ll_error *err)
     return failed ? -1 : 0;
 }
 
+/* A long gap since the last look is not held against the call: the job may have been suspended. */
+static void watch_call(struct device *device, int64_t now, int64_t longest_gap)
+{
+    int64_t seen_at =
+        device->watched_at > device->busy_since ? device->watched_at : device->busy_since;
+    if (device->busy_since && now - seen_at > longest_gap)
+        device->busy_since += now - seen_at - longest_gap;
+    device->watched_at = now;
+}
+
 /* Waits once for the pin thread. False at the deadline, or if it is stuck, which is an error. */
 static bool await_news(struct device *device, int64_t deadline)
 {
-    int64_t now = clock_now(), patience = device->gpu.config.patience;
+    int64_t now = clock_now(), patience = device->gpu.config.patience, tick = patience / 8;
+    watch_call(device, now, 2 * tick);
     int64_t stuck_at = (device->busy_since ? device->busy_since : now) + patience;
     if (now >= stuck_at && !device->failed) {
         device->failed = true;
@@ -52,7 +63,7 @@ static bool await_news(struct device *device, int64_t deadline)
     int64_t until = deadline < stuck_at ? deadline : stuck_at;
     if (now >= until)
         return false;
-    struct timespec time = to_timespec(until);
+    struct timespec time = to_timespec(until < now + tick ? until : now + tick);
     pthread_cond_timedwait(&device->has_news, &device->lock, &time);
     return true;
 }
@@ -107,8 +118,9 @@ static struct device *create_device(const struct device_config *config)
     return device;
 }
 
-struct device *device_open(const struct device_config *config, ll_error *err)
+struct device *device_open(const struct device_config *config, bool *ring_is_free, ll_error *err)
 {
+    *ring_is_free = true;
     struct device *device = create_device(config);
     if (!device || thread_start(&device->thread, pin_thread_run, device) < 0) {
         loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot start the pin thread");
@@ -120,7 +132,7 @@ struct device *device_open(const struct device_config *config, ll_error *err)
     await_phase(device, PHASE_RUNNING);
     if (unlock_with_result(device, err) == 0)
         return device;
-    device_close(device);
+    *ring_is_free = device_close(device);
     return NULL;
 }
 

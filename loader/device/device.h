@@ -35,8 +35,9 @@ struct device_config {
     int64_t patience; /* how long a CUDA call may take; 0 is a minute */
 };
 
-/* Initialises CUDA, so fork the workers first. NULL on failure. */
-struct device *device_open(const struct device_config *config, ll_error *err);
+/* Initialises CUDA, so fork the workers first. NULL on failure, and then `ring_is_free` is as
+ * device_close's result. */
+struct device *device_open(const struct device_config *config, bool *ring_is_free, ll_error *err);
 
 /* Queues `count` contiguous samples in the ring, and returns at once: submit each slot as soon as
  * it and those before it are finished. The slot must not change until device_take returns it. */

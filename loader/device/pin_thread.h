@@ -28,6 +28,7 @@ struct device {
     pthread_cond_t has_work, has_news;
     enum phase phase;
     int64_t busy_since; /* when the pin thread let go of the lock to call CUDA, or 0 */
+    int64_t watched_at; /* when a consumer last looked at busy_since */
     bool must_stop, ring_is_free;
     bool failed;
     ll_error error; /* the first */

@@ -32,7 +32,8 @@ static int count_visible_devices(void)
     if (!entry)
         return 1;
     int count = 0;
-    while (isalnum((unsigned char)*entry)) {
+    while (isdigit((unsigned char)*entry) || strncmp(entry, "GPU-", 4) == 0 ||
+           strncmp(entry, "MIG-", 4) == 0) {
         count++;
         entry += strcspn(entry, ",");
         entry += *entry == ',';

@@ -80,7 +80,7 @@ static double ring_rate(const struct sample_format *format, int64_t batches)
                                    .ring = ring,
                                    .ring_bytes = SLOTS * bytes,
                                    .slots = SLOTS};
-    struct device *device = device_open(&config, &failure);
+    struct device *device = device_open(&config, &(bool){0}, &failure);
     require(device);
     for (const char *notice; (notice = device_next_notice(device));)
         warnx("%s", notice);

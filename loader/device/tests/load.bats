@@ -72,6 +72,7 @@ assert_same_as_cpu() {
   CUDA_VISIBLE_DEVICES=0,1 run -0 load_small --device cuda:1
   run -1 load_small --device cuda:1
   assert_output --partial "there is no device cuda:1: this process sees 1"
+  CUDA_VISIBLE_DEVICES=none run -1 load_small --device cuda
   CUDA_VISIBLE_DEVICES='' run -1 load_small --device cuda
   assert_output --partial "No GPU is visible to this process"
   run -1 load_small --device cuda --cuda-first init-and-fork

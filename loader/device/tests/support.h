@@ -35,6 +35,7 @@ struct rig {
     struct device_config config;
     struct device *device;
     size_t submitted;
+    bool ring_is_free; /* after an open that failed */
     ll_error err;
 };
 

@@ -60,7 +60,7 @@ int rig_open(struct rig *rig)
     assert_return_code(ftruncate(fd, config->ring_bytes), errno);
     config->ring = mmap(NULL, config->ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     assert_true(config->ring != MAP_FAILED);
-    rig->device = device_open(config, &rig->err);
+    rig->device = device_open(config, &rig->ring_is_free, &rig->err);
     return rig->device ? 0 : -1;
 }
 

@@ -171,6 +171,58 @@ CUDA_TEST(a_stuck_call_becomes_an_error)
     assert_false(rig_close(&rig));
 }
 
+static cuda_status hang_in_registration(const char *call)
+{
+    while (strcmp(call, "cudaHostRegister") == 0)
+        pause();
+    return CUDA_OK;
+}
+
+CUDA_TEST(a_call_that_is_stuck_in_opening_keeps_the_ring)
+{
+    unsetenv("LOADERLAB_CUDA_STRICT");
+    mock_agent_start(hang_in_registration);
+    struct rig rig = rig_default();
+    rig.config.patience = 100 * MILLISECOND;
+    assert_int_equal(rig_open(&rig), -1);
+    assert_false(rig.ring_is_free);
+}
+
+static sem_t copy_began, job_resumed;
+
+static cuda_status hold_first_copy(const char *call)
+{
+    static bool has_held;
+    if (strcmp(call, "cudaMemcpyAsync") == 0 && !has_held) {
+        has_held = true;
+        sem_post(&copy_began);
+        sem_wait(&job_resumed);
+    }
+    return CUDA_OK;
+}
+
+CUDA_TEST(a_job_that_was_suspended_in_a_call_goes_on)
+{
+    sem_init(&copy_began, 0, 0);
+    sem_init(&job_resumed, 0, 0);
+    mock_agent_start(hold_first_copy);
+    struct rig rig = rig_default();
+    assert_int_equal(rig_open(&rig), 0);
+    assert_int_equal(rig_submit(&rig), 0);
+    sem_wait(&copy_began);
+    pthread_mutex_lock(&rig.device->lock);
+    rig.device->busy_since -= 2 * rig.config.patience;
+    rig.device->watched_at -= 2 * rig.config.patience;
+    pthread_mutex_unlock(&rig.device->lock);
+    struct device_batch *batch;
+    assert_int_equal(device_take(rig.device, MILLISECOND, &batch, &rig.err), 0);
+    sem_post(&job_resumed);
+    assert_non_null(batch = rig_take(&rig, 0));
+    assert_int_equal(rig_verify(&rig, 0, batch), 0);
+    device_batch_release(batch);
+    assert_true(rig_close(&rig));
+}
+
 static struct rig stalled;
 static atomic_int queries;
 static atomic_bool patience_is_over;
@@ -259,6 +311,8 @@ int main(void)
         cmocka_unit_test(a_refused_registration_goes_through_staging),
         cmocka_unit_test(a_kernel_that_will_not_load_is_replaced_by_the_cpu),
         cmocka_unit_test(a_stuck_call_becomes_an_error),
+        cmocka_unit_test(a_call_that_is_stuck_in_opening_keeps_the_ring),
+        cmocka_unit_test(a_job_that_was_suspended_in_a_call_goes_on),
         cmocka_unit_test(a_consumers_stream_that_stands_still_is_waited_for_and_then_passed_by),
         cmocka_unit_test(a_forked_child_leaves_the_device_to_its_parent),
         cmocka_unit_test(a_worker_that_is_forked_later_still_has_the_registered_ring),
