@@ -25,6 +25,7 @@ DOCTOR=("$BUILD/first-aid/bin/loaderlab" doctor)
   assert_output --partial "--shm-size=222m"
   run -0 loaderlab run --env PATH=/none --shm 64m -- "${estimate[@]}" --dtype uint8
   assert_line "shm.estimate: fits (needs 57 MiB)"
+  # shellcheck disable=SC2016 # the subject's shell expands it
   run -0 loaderlab run --env PATH=/none --shm 224m --expect error -- \
     /bin/bash -c 'printf %10485760s >/dev/shm/taken; "$@"; s=$?; /bin/rm /dev/shm/taken; exit $s' - "${estimate[@]}"
   assert_output --partial "--shm-size=232m"
