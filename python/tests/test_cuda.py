@@ -62,7 +62,7 @@ def test_a_consumers_stream_sees_each_batch_whole_though_it_runs_late(run):
     run("""
         expected = [images.tobytes() for images, _ in loader("cpu")]
         batches = loader("cuda")
-        mapped = open("/proc/self/maps").read().split()
+        mapped = [line.rstrip().split(maxsplit=5)[-1] for line in open("/proc/self/maps")]
         cuda = ctypes.CDLL(next(path for path in mapped if "libcudart" in path))
         ctypes.pythonapi.PyCapsule_GetPointer.restype = c_void_p
         size, stream, copies = len(expected[0]), c_void_p(), c_void_p()

@@ -113,7 +113,8 @@ def test_input_output_status_and_earlier_preloads_pass_through():
     script = 'cat; echo "$LD_PRELOAD" >&2; exit 7'
     result = run(LOADERLAB, "rescue", "--", "sh", "-c", script, input="in", status=7, env=env)
     assert result.stdout == "in"
-    assert re.fullmatch(r"libm.so.6:/.*/librescue.so\n", result.stderr)
+    # A folder with a space in its name goes by LD_LIBRARY_PATH.
+    assert re.fullmatch(r"libm.so.6:(/.*/)?librescue.so\n", result.stderr)
 
 
 def test_the_program_has_no_strange_child_and_no_strange_descriptor():

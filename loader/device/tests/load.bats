@@ -50,7 +50,7 @@ assert_same_as_cpu() {
 }
 
 @test "a runtime that is loaded already is used, and no second one" {
-  LD_PRELOAD=$MODEL/libcudart.so.12 LD_DEBUG=files run -0 load_small --device cuda
+  LD_PRELOAD=libcudart.so.12 LD_DEBUG=files run -0 load_small --device cuda
   assert_output --partial libcudart.so.12
   refute_output --partial libcudart.so.13
 }
