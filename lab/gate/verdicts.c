@@ -72,8 +72,10 @@ int verdict_gate_run(const struct verdict_gate *gate, struct gate_result *result
     if ((gate->update ? update(gate, &baseline, records, result, err)
                       : conclude(gate, &changes, &board, result, err)) < 0)
         return -1;
+    if (!gate->out)
+        return 0;
     if (!gate->update)
         changes_show_in_records(&changes, records);
     AUTO_BOARD struct board shown = board_arrange(records);
-    return gate->out ? render_files(&shown, gate->out, err) : 0;
+    return render_files(&shown, gate->out, err);
 }

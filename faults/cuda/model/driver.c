@@ -1,6 +1,7 @@
 /* The life of the model: initialisation, what a fork does to it, and sticky errors. */
 #include "faults/cuda/model/driver.h"
 
+#include "base/text.h"
 #include "faults/cuda/model/model.h"
 #include "faults/cuda/points.h"
 
@@ -32,8 +33,8 @@ static int count_visible_devices(void)
     if (!entry)
         return 1;
     int count = 0;
-    while (isdigit((unsigned char)*entry) || strncmp(entry, "GPU-", 4) == 0 ||
-           strncmp(entry, "MIG-", 4) == 0) {
+    while (isdigit((unsigned char)*entry) || starts_with(entry, "GPU-") ||
+           starts_with(entry, "MIG-")) {
         count++;
         entry += strcspn(entry, ",");
         entry += *entry == ',';

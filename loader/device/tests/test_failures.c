@@ -151,17 +151,26 @@ CUDA_TEST(a_kernel_that_will_not_load_is_replaced_by_the_cpu)
     assert_true(rig_close(&rig));
 }
 
-static cuda_status hang_in_copy(const char *call)
+static const char *hanging_call;
+
+static cuda_status hang(const char *call)
 {
-    while (strcmp(call, "cudaMemcpyAsync") == 0)
+    while (strcmp(call, hanging_call) == 0)
         pause();
     return CUDA_OK;
 }
 
-CUDA_TEST(a_stuck_call_becomes_an_error)
+/* A call that never returns leaks what it holds, which a strict stand-in would fail. */
+static void hang_in(const char *call)
 {
     unsetenv("LOADERLAB_CUDA_STRICT");
-    mock_agent_start(hang_in_copy);
+    hanging_call = call;
+    mock_agent_start(hang);
+}
+
+CUDA_TEST(a_stuck_call_becomes_an_error)
+{
+    hang_in("cudaMemcpyAsync");
     struct rig rig = rig_default();
     assert_int_equal(rig_open(&rig), 0);
     /* Only now, or a busy machine could run out of patience while the device opens. */
@@ -171,17 +180,9 @@ CUDA_TEST(a_stuck_call_becomes_an_error)
     assert_false(rig_close(&rig));
 }
 
-static cuda_status hang_in_registration(const char *call)
-{
-    while (strcmp(call, "cudaHostRegister") == 0)
-        pause();
-    return CUDA_OK;
-}
-
 CUDA_TEST(a_call_that_is_stuck_in_opening_keeps_the_ring)
 {
-    unsetenv("LOADERLAB_CUDA_STRICT");
-    mock_agent_start(hang_in_registration);
+    hang_in("cudaHostRegister");
     struct rig rig = rig_default();
     rig.config.patience = 100 * MILLISECOND;
     assert_int_equal(rig_open(&rig), -1);
