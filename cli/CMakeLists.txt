@@ -13,7 +13,7 @@ file(GENERATE OUTPUT command_list.inc CONTENT "${command_list}")
 add_executable(loaderlab_command ${sources})
 target_include_directories(loaderlab_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(loaderlab_command PRIVATE loaderlab reproduce suite gate bench lab faults_data
-  reports triage rescue base PkgConfig::JANSSON PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
+  reports doctor triage rescue base PkgConfig::JANSSON PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(loaderlab_command PROPERTIES
   OUTPUT_NAME loaderlab RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_BIN_DIR})
 
@@ -36,7 +36,7 @@ endif()
 # first-aid/ is for copying into any image: a static command that has only rescue and doctor.
 set(kit ${PROJECT_BINARY_DIR}/first-aid)
 file(GENERATE OUTPUT first-aid/command_list.inc CONTENT "COMMAND(doctor)\nCOMMAND(rescue)\n")
-file(GLOB doctor_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lab/doctor/*.c)
+file(GLOB doctor_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/aid/doctor/*.c)
 add_executable(first_aid main.c command.c complete.c dispatch.c help.c help_man.c help_terminal.c
   options.c commands/doctor.c commands/rescue.c
   ${doctor_sources} ${PROJECT_SOURCE_DIR}/faults/sandbox/spawn.c)

@@ -7,7 +7,7 @@
 #include "lab/reproduce/catalog.h"
 #include "lab/reproduce/choose.h"
 #include "lab/suite/subject.h"
-#include "triage/triage.h"
+#include "aid/triage/triage.h"
 
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c fit/*.c judge/*.c trace/*.c sweep/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c fit/*.c judge/*.c trace/*.c sweep/*.c)
 add_library(lab STATIC ${sources})
 target_link_libraries(lab PUBLIC faults reports PRIVATE triage PkgConfig::PCRE2 PkgConfig::XXHASH)
 add_subdirectory(trace)

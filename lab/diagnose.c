@@ -2,7 +2,7 @@
 
 #include "lab/judge/findings.h"
 #include "reports/record.h"
-#include "triage/triage.h"
+#include "aid/triage/triage.h"
 
 int diagnose_validate(const char *cause, struct error *err)
 {

@@ -58,6 +58,6 @@ def test_link_lines():
         # A target's objects lie in the build folder of the CMakeLists.txt that made it.
         for maker in {name.split("/")[0] for name in inputs[:1] if name.endswith(".o")}:
             uses |= {(maker, used, output) for used in sources(output) if maker != "CMakeFiles"}
-    assert {("cli", "loader"), ("lab", "triage")} <= {use[:2] for use in uses}
+    assert {("cli", "loader"), ("lab", "aid")} <= {use[:2] for use in uses}
     assert {use[0] for use in uses} <= set(ROWS)
     assert sorted(use for use in uses if not may_use(*use[:2])) == []

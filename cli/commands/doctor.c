@@ -1,4 +1,4 @@
-#include "lab/doctor/doctor.h"
+#include "aid/doctor/doctor.h"
 #include "cli/options.h"
 
 static const char *const type_names[] = {"float32", "float16", "bfloat16", "float64", "uint8",

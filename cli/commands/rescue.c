@@ -1,4 +1,4 @@
-#include "rescue/rescue.h"
+#include "aid/rescue/rescue.h"
 #include "base/json.h"
 #include "cli/options.h"
 

@@ -1,5 +1,5 @@
 /* loaderlab triage: from a pasted bug report or log to its cause and remedy. */
-#include "triage/triage.h"
+#include "aid/triage/triage.h"
 #include "base/json.h"
 #include "cli/options.h"
 #include "cli/values.h"

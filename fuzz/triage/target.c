@@ -1,9 +1,9 @@
 /* A bug report. Its diagnosis names a known cause, and is safe to print.
- * Parser: triage/encoding.c triage/escapes.c triage/clean.c triage/excerpt.c triage/phrases.c
- * Parser: triage/sightings.c triage/ranking.c triage/diagnosis.c triage/render.c */
+ * Parser: aid/triage/encoding.c aid/triage/escapes.c aid/triage/clean.c aid/triage/excerpt.c aid/triage/phrases.c
+ * Parser: aid/triage/sightings.c aid/triage/ranking.c aid/triage/diagnosis.c aid/triage/render.c */
 #include "base/json.h"
 #include "fuzz/common/fuzz.h"
-#include "triage/triage.h"
+#include "aid/triage/triage.h"
 
 bool fuzz_one(const uint8_t *bytes, size_t length)
 {

@@ -1,0 +1,325 @@
+#include "aid/triage/rules.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "base/resources.h"
+
+enum {
+    RULES_SCHEMA = 1
+};
+
+#define CONDITIONS "with", "unless"
+#define EVIDENCE "weight", "find", "near", "unless_near", CONDITIONS
+
+static const struct {
+    const char *name;
+    const char *const members[9]; /* the first is required, and a string */
+} list_formats[LIST_COUNT] = {
+    [LIST_SIGNATURES] = {"signatures", {"means", EVIDENCE}},
+    [LIST_ADJUSTMENTS] = {"adjustments", {"means", EVIDENCE}},
+    [LIST_HINTS] = {"hints", {"means", EVIDENCE}},
+    [LIST_CHAIN] = {"chain", {"text", CONDITIONS}},
+    [LIST_RIVALS] = {"rivals", {"check", "cause", CONDITIONS}},
+    [LIST_REMEDIES] = {"remedies", {"text", "command", CONDITIONS}},
+    [LIST_ASK] = {"ask", {"text", "command", CONDITIONS}},
+};
+
+static json_t *load_file(const char *path, struct error *err)
+{
+    json_error_t problem;
+    AUTO_JSON json_t *root = json_load_file(path, JSON_REJECT_DUPLICATES, &problem);
+    if (!root)
+        error_set(err, ERROR_INPUT, "line %d: %s", problem.line, problem.text);
+    else if (json_get_integer(root, "schema") != RULES_SCHEMA)
+        error_set(err, ERROR_INPUT, "\"schema\" must be %d", RULES_SCHEMA);
+    else
+        return take_pointer(&root);
+    return NULL;
+}
+
+/* A misspelt condition would otherwise make its rule apply to everything. */
+static int check_members(json_t *object, const char *const *names, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        if (index_of(names, name) < 0)
+            return error_set(err, ERROR_INPUT, "unknown member \"%s\"", name);
+    }
+    if (!*json_get_string(object, names[0]))
+        return error_set(err, ERROR_INPUT, "\"%s\" is missing", names[0]);
+    return 0;
+}
+
+static int load_conditions(struct terms *terms, struct rule *rule, struct error *err)
+{
+    const json_t *source = rule->source, *with = json_object_get(source, "with");
+    if (with && !json_is_array(with))
+        return error_set(err, ERROR_INPUT, "\"with\" must be a list");
+    rule->with_count = json_array_size(with);
+    rule->with = xcalloc(rule->with_count + 1, sizeof *rule->with);
+    for (size_t i = 0; i < rule->with_count; i++) {
+        if (terms_add(terms, json_array_get(with, i), &rule->with[i], err) < 0)
+            return -1;
+    }
+    if (terms_add(terms, json_object_get(source, "find"), &rule->find, err) < 0 ||
+        terms_add(terms, json_object_get(source, "near"), &rule->near, err) < 0 ||
+        terms_add(terms, json_object_get(source, "unless_near"), &rule->unless_near, err) < 0)
+        return -1;
+    return terms_add(terms, json_object_get(source, "unless"), &rule->unless, err);
+}
+
+static int load_rule(struct terms *terms, enum rule_list list, json_t *source, struct rule *rule,
+                     struct error *err)
+{
+    rule->source = source;
+    if (check_members(source, list_formats[list].members, err) < 0 ||
+        load_conditions(terms, rule, err) < 0)
+        return -1;
+    if (index_of(list_formats[list].members, "weight") < 0)
+        return 0;
+    int64_t weight = json_get_integer(source, "weight"), least = list == LIST_SIGNATURES ? 1 : -100;
+    if (rule->find == NO_TERM || weight == 0 || weight < least || weight > 100)
+        return error_set(err, ERROR_INPUT, "it needs \"find\", and a \"weight\" from %d to 100",
+                         (int)least);
+    rule->weight = (int)weight;
+    return 0;
+}
+
+static int load_clues(struct terms *terms, json_t *clues, struct error *err)
+{
+    const char *name;
+    json_t *source;
+    json_object_foreach (clues, name, source) {
+        term_id id;
+        if (terms_add(terms, source, &id, err) < 0)
+            return error_prefix(err, "clue %s", name);
+        terms_name(terms, name, id);
+    }
+    return 0;
+}
+
+static int load_lists(struct terms *terms, struct cause *cause, struct error *err)
+{
+    static const char *const members[] = {
+        "title",  "schema",   "confirm", "explains", "signatures", "adjustments", "chain",
+        "rivals", "remedies", "ask",     "clues",    "hints",      NULL};
+    if (check_members(cause->source, members, err) < 0 ||
+        load_clues(terms, json_object_get(cause->source, "clues"), err) < 0)
+        return -1;
+    for (enum rule_list list = 0; list < LIST_COUNT; list++) {
+        const char *name = list_formats[list].name;
+        const json_t *sources = json_object_get(cause->source, name);
+        if (sources && !json_is_array(sources))
+            return error_set(err, ERROR_INPUT, "\"%s\" must be a list", name);
+        size_t count = cause->lists[list].count = json_array_size(sources);
+        struct rule *items = cause->lists[list].items = xcalloc(count + 1, sizeof *items);
+        for (size_t i = 0; i < count; i++) {
+            if (load_rule(terms, list, json_array_get(sources, i), &items[i], err) < 0)
+                return error_prefix(err, "%s[%zu]", name, i);
+        }
+    }
+    return 0;
+}
+
+static int load_cause(struct triage_rules *rules, const char *id, const char *path,
+                      bool has_reproducer, struct error *err)
+{
+    if (rules_cause(rules, id))
+        return error_set(err, ERROR_INPUT, "%s: the cause %s is defined already", path, id);
+    if (id[strspn(id, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return error_set(err, ERROR_INPUT, "%s: name its folder with a-z, 0-9 and - only", path);
+    rules->causes = xrealloc(rules->causes, rules->cause_count + 1, sizeof *rules->causes);
+    struct cause *cause = &rules->causes[rules->cause_count++];
+    *cause = (struct cause){xstrdup(id), load_file(path, err), .has_reproducer = has_reproducer};
+    if (!cause->source || load_lists(&rules->terms, cause, err) < 0)
+        return error_prefix(err, "%s", path);
+    return 0;
+}
+
+static int load_causes(struct triage_rules *rules, const char *directory, bool has_reproducer,
+                       struct error *err)
+{
+    AUTO_STRINGS struct strings names = {0};
+    size_t before = rules->cause_count;
+    if (directory_list(directory, &names, err) < 0) {
+        err->kind = ERROR_INPUT;
+        return -1;
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s/triage.json", directory, names.items[i]);
+        if (access(path, F_OK) == 0 &&
+            load_cause(rules, names.items[i], path, has_reproducer, err) < 0)
+            return -1;
+    }
+    if (rules->cause_count == before)
+        return error_set(err, ERROR_INPUT, "%s holds no CAUSE/triage.json", directory);
+    return 0;
+}
+
+/* Compiles the alternatives in one member of reading.json, between `before` and `after`. */
+static struct regex *compile_reading(const struct triage_rules *rules, const char *member,
+                                     const char *before, const char *after, enum regex_style style,
+                                     struct error *err)
+{
+    AUTO_TEXT struct text pattern = {0};
+    const char *name;
+    json_t *alternative;
+    text_addf(&pattern, "%s(?:", before);
+    const char *separator = "";
+    json_object_foreach (json_object_get(rules->reading, member), name, alternative) {
+        text_addf(&pattern, "%s%s", separator,
+                  json_is_string(alternative) ? json_string_value(alternative) : "(?!)");
+        separator = "|";
+    }
+    text_addf(&pattern, ")%s", after);
+    return regex_compile(pattern.data, style, err);
+}
+
+static int load_reading(struct triage_rules *rules, const char *path, struct error *err)
+{
+    bool loaded =
+        (rules->reading = load_file(path, err)) &&
+        (rules->line_prefix =
+             compile_reading(rules, "line_prefixes", "(?:", " ?){1,12}+", REGEX_ANCHORED, err)) &&
+        (rules->ignored = compile_reading(rules, "ignored", "", "", REGEX_PLAIN, err)) &&
+        (rules->denial_before = compile_reading(rules, "denials_before", "\\b", "[ \"'`*]{1,3}\\z",
+                                                REGEX_PLAIN, err)) &&
+        (rules->denial_after =
+             compile_reading(rules, "denials_after", "[ \"'`*]{1,3}", "\\b", REGEX_ANCHORED, err));
+    return loaded ? 0 : error_prefix(err, "%s", path);
+}
+
+static int load_common(struct triage_rules *rules, const char *directory, struct error *err)
+{
+    static const char *const sections[] = {"frameworks", "platforms", "clues"};
+    AUTO_FREE char *reading = xformat("%s/reading.json", directory);
+    AUTO_FREE char *clues = xformat("%s/clues.json", directory);
+    if (load_reading(rules, reading, err) < 0)
+        return -1;
+    rules->clues = load_file(clues, err);
+    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
+        if (!rules->clues ||
+            load_clues(&rules->terms, json_object_get(rules->clues, sections[i]), err) < 0)
+            return error_prefix(err, "%s", clues);
+    }
+    AUTO_FREE char *none = xformat("%s/none.json", directory);
+    AUTO_FREE char *unknown = xformat("%s/unknown.json", directory);
+    if (load_cause(rules, CAUSE_UNKNOWN, unknown, false, err) < 0)
+        return -1;
+    return load_cause(rules, CAUSE_NONE, none, false, err);
+}
+
+static int check_reference(const struct triage_rules *rules, const struct cause *cause,
+                           const json_t *reference, struct error *err)
+{
+    const char *id = json_is_string(reference) ? json_string_value(reference) : "";
+    if (rules_cause(rules, id))
+        return 0;
+    return error_set(err, ERROR_INPUT, "the rules of %s name \"%s\", which is no cause", cause->id,
+                     id);
+}
+
+static int check_references(const struct triage_rules *rules, struct error *err)
+{
+    for (const struct cause *cause = rules->causes; cause < rules->causes + rules->cause_count;
+         cause++) {
+        size_t i;
+        json_t *item;
+        json_array_foreach (json_object_get(cause->source, "explains"), i, item) {
+            if (check_reference(rules, cause, item, err) < 0)
+                return -1;
+        }
+        json_array_foreach (json_object_get(cause->source, "rivals"), i, item) {
+            if (check_reference(rules, cause, json_object_get(item, "cause"), err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+struct triage_rules *triage_rules_load(const struct strings *more, struct error *err)
+{
+    AUTO_FREE char *common = resource_path("share/loaderlab/triage", err);
+    AUTO_FREE char *causes = common ? resource_path("share/loaderlab/reproducers", err) : NULL;
+    if (!causes)
+        return NULL;
+    AUTO_TRIAGE_RULES struct triage_rules *rules = xcalloc(1, sizeof *rules);
+    rules->terms = terms_new();
+    if (load_common(rules, common, err) < 0 || load_causes(rules, causes, true, err) < 0)
+        return NULL;
+    for (size_t i = 0; more && i < more->count; i++) {
+        if (load_causes(rules, more->items[i], false, err) < 0)
+            return NULL;
+    }
+    if (check_references(rules, err) < 0)
+        return NULL;
+    phrases_prepare(rules->terms.phrases);
+    return take_pointer(&rules);
+}
+
+static void cause_free(struct cause *cause)
+{
+    for (enum rule_list list = 0; list < LIST_COUNT; list++) {
+        for (size_t i = 0; i < cause->lists[list].count; i++)
+            free(cause->lists[list].items[i].with);
+        free(cause->lists[list].items);
+    }
+    json_decref(cause->source);
+    free(cause->id);
+}
+
+void triage_rules_free(struct triage_rules **pointer)
+{
+    struct triage_rules *rules = take_pointer(pointer);
+    if (!rules)
+        return;
+    for (size_t i = 0; i < rules->cause_count; i++)
+        cause_free(&rules->causes[i]);
+    free(rules->causes);
+    regex_free(rules->line_prefix);
+    regex_free(rules->ignored);
+    regex_free(rules->denial_before);
+    regex_free(rules->denial_after);
+    json_decref(rules->reading);
+    json_decref(rules->clues);
+    terms_free(&rules->terms);
+    free(rules);
+}
+
+const struct cause *rules_cause(const struct triage_rules *rules, const char *id)
+{
+    for (size_t i = 0; i < rules->cause_count; i++) {
+        if (strcmp(rules->causes[i].id, id) == 0)
+            return &rules->causes[i];
+    }
+    return NULL;
+}
+
+term_id rules_clue(const struct triage_rules *rules, const char *name)
+{
+    AUTO_FREE char *spelling = xformat("@%s", name);
+    return (term_id)json_get_integer(rules->terms.ids, spelling);
+}
+
+json_t *triage_causes(const struct triage_rules *rules)
+{
+    json_t *causes = json_array();
+    for (size_t i = 0; i < rules->cause_count; i++) {
+        const struct cause *cause = &rules->causes[i];
+        json_array_append_new(causes, json_pack("{ss ss}", "cause", cause->id, "title",
+                                                json_get_string(cause->source, "title")));
+    }
+    return causes;
+}
+
+int triage_check_cause(const struct triage_rules *rules, const char *cause, struct error *err)
+{
+    if (rules_cause(rules, cause))
+        return 0;
+    AUTO_STRINGS struct strings ids = {0};
+    for (size_t i = 0; i < rules->cause_count; i++)
+        strings_add(&ids, rules->causes[i].id);
+    return names_refuse(&ids, cause, "a cause", err);
+}

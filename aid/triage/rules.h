@@ -1,0 +1,50 @@
+/* What is known about each cause, loaded from the data files that docs/causes.md describes. */
+#pragma once
+
+#include "aid/triage/terms.h"
+#include "aid/triage/triage.h"
+
+#define CAUSE_NONE "none"
+#define CAUSE_UNKNOWN "unknown"
+
+/* An entry of one of a cause's lists, and the condition under which it applies. */
+struct rule {
+    const json_t *source;
+    int weight;
+    term_id find, near, unless_near, unless;
+    term_id *with; /* all of them */
+    size_t with_count;
+};
+
+enum rule_list {
+    LIST_SIGNATURES,
+    LIST_ADJUSTMENTS,
+    LIST_HINTS,
+    LIST_CHAIN,
+    LIST_RIVALS,
+    LIST_REMEDIES,
+    LIST_ASK,
+    LIST_COUNT,
+};
+
+struct cause {
+    char *id;
+    json_t *source;
+    bool has_reproducer;
+    struct {
+        struct rule *items;
+        size_t count;
+    } lists[LIST_COUNT];
+};
+
+struct triage_rules {
+    struct terms terms;
+    json_t *reading; /* reading.json */
+    json_t *clues;   /* clues.json */
+    struct regex *line_prefix, *ignored, *denial_before, *denial_after;
+    struct cause *causes;
+    size_t cause_count;
+};
+
+const struct cause *rules_cause(const struct triage_rules *rules, const char *id);
+term_id rules_clue(const struct triage_rules *rules, const char *name);

@@ -1,0 +1,219 @@
+#!/usr/bin/env bats
+# The triage command. test_cases.c scores it on the labelled reports.
+
+load ../../../base/tests/common.bash
+
+BUS_ERROR='RuntimeError: DataLoader worker (pid 7) is killed by signal: Bus error.'
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+}
+
+# triage_lines LINE...: writes out.json.
+triage_lines() {
+  printf '%s\n' "$@" | loaderlab triage --json out.json >out.txt
+}
+
+triage_field_report() {
+  [[ -d $SHARED/field-reports ]] || missing "needs the field reports in ../shared"
+  loaderlab triage "$SHARED/field-reports/$1.txt" --json out.json >out.txt
+}
+
+# own_cause NAME JSON
+own_cause() {
+  mkdir -p "own/$1"
+  echo "$2" >"own/$1/triage.json"
+}
+
+@test "field report: kraken's pin thread died of a removed segment, or of too many descriptors" {
+  triage_field_report kraken-pin-memory-thread
+  assert_json out.json '[.cause, .confidence, .rivals[].cause]' '["shm-unlinked","medium","fd-exhausted"]'
+  assert_json out.json '.evidence[0] | [.line, (.text | test("unable to open shared memory"))]' '[22,true]'
+  assert_json out.json '.symptoms[0].text | test("Pin memory thread exited")' true
+}
+
+@test "field report: MXNet's corrupt JPEGs come from a shared offset" {
+  triage_field_report mxnet-recordio-threads
+  assert_json out.json '[.cause, .reproduce]' '["shared-file-offset","loaderlab reproduce shared-file-offset"]'
+  assert_json out.json '.remedies[0].text | test("RecordIO")' true
+}
+
+@test "field report: GluonTS forked after CUDA" {
+  triage_field_report gluonts-cuda-init
+  assert_json out.json .cause cuda-after-fork
+}
+
+@test "field reports: both managed services ran out of /dev/shm, MXNet less surely, and get rescue" {
+  triage_field_report gcloud-bus-error
+  assert_json out.json '[.cause, .confidence]' '["shm-exhausted","high"]'
+  assert_json out.json '.remedies[0].command' 'loaderlab rescue -- python train.py'
+  triage_field_report mxnet-aws-batch-shm
+  assert_json out.json '[.cause, .confidence, .doubts]' '["shm-exhausted","medium",[]]'
+  assert_json out.json '.remedies[0].command' 'loaderlab rescue -- python train.py'
+}
+
+@test "the first remedy fits the platform" {
+  while IFS='|' read -r words remedy; do
+    triage_lines "$words" "$BUS_ERROR"
+    run jq -r '.remedies[0].command' out.json
+    assert_output --partial "$remedy"
+  done <<'END'
+This is in Docker.|docker run --shm-size
+A Docker image, on Kubernetes.|emptyDir
+Docker, not on Kubernetes.|docker run --shm-size
+A SageMaker training job.|loaderlab rescue
+On AWS Batch.|loaderlab rescue
+Docker, but I cannot change the flags.|loaderlab rescue
+Submitted with sbatch.|ls -l /dev/shm
+Docker; I already raised --shm-size.|df -h /dev/shm
+END
+}
+
+@test "rescue also comes first where a service has no /dev/shm" {
+  triage_lines 'On AWS Lambda:' 'OSError: [Errno 38] Function not implemented'
+  assert_json out.json '[.cause, .remedies[0].command]' \
+    '["shm-unavailable","loaderlab rescue -- python train.py"]'
+}
+
+@test "each command of ours that the advice names exists, with its options" {
+  jq -r '.. | strings | scan("(?:^|`)loaderlab ([a-z][^`]*)")[0] | sub(" -- .*"; "")' \
+    "$ROOT"/reproducers/*/triage.json "$ROOT"/aid/triage/data/unknown.json | sort -u >commands
+  grep -qx rescue commands
+  while read -ra words; do
+    run -0 loaderlab "${words[0]}" --help
+    for word in "${words[@]}"; do
+      [[ $word != --* ]] || assert_output --partial "$word"
+    done
+  done <commands
+}
+
+@test "a sound machine's doctor output names no cause, and a Docker backend is no platform" {
+  triage_lines 'platform: docker' 'shm.state: ok' 'shm.size: 8589934592 (8 GiB)'
+  assert_json out.json '[.cause, .platforms]' '["unknown",["Docker"]]'
+  triage_lines "$BUS_ERROR" 'platform: host' 'backend.docker: ok'
+  assert_json out.json .platforms '[]'
+}
+
+@test "the answer has evidence, chain, rivals, remedies and the reproducer" {
+  run loaderlab triage <<<"$BUS_ERROR"
+  assert_success
+  assert_line --index 0 --partial 'Cause: shm-exhausted (high confidence)'
+  assert_line "      line 1: $BUS_ERROR"
+  assert_line 'From cause to symptom'
+  assert_line --partial '  - storage-error: '
+  assert_line 'Remedies, best first (for PyTorch)'
+  assert_line '  loaderlab reproduce shm-exhausted'
+}
+
+@test "a bare symptom is unknown, with what to ask for" {
+  triage_lines 'RuntimeError: Pin memory thread exited unexpectedly'
+  assert_json out.json '[.cause, .confidence, .remedies, .reproduce]' '["unknown","low",[],null]'
+  assert_json out.json 'any(.ask[]; .command == "loaderlab doctor")' true
+  assert_json out.json 'any(.ask[]; .text | test("Exception in thread"))' true
+}
+
+@test "evidence for two causes lowers the confidence, and both are quoted" {
+  triage_lines "$BUS_ERROR" 'OSError: image file is truncated (3 bytes not processed)'
+  assert_json out.json '[.cause, .confidence]' '["truncated-image","low"]'
+  assert_json out.json '.rivals[0] | [.cause, .evidence[0].line]' '["shm-exhausted",1]'
+}
+
+@test "--json - keeps standard output for the record" {
+  loaderlab triage - --json - <<<"$BUS_ERROR" >out.json 2>err.txt
+  assert_json out.json '[.schema, .cause]' '[1,"shm-exhausted"]'
+  grep -q '^Cause: ' err.txt
+}
+
+@test "--expect-cause sets the status" {
+  run -0 loaderlab triage --expect-cause shm-exhausted <<<"$BUS_ERROR"
+  run -1 loaderlab triage --expect-cause worker-oom <<<"$BUS_ERROR"
+  assert_line 'loaderlab: the cause is shm-exhausted, not worker-oom'
+  run loaderlab triage --expect-cause oom <<<"$BUS_ERROR"
+  assert_usage_error "'oom' is not a cause; did you mean worker-oom?"
+}
+
+@test "quoted text cannot act in a terminal" {
+  printf '%s \033]52;c;eA==\a \033[2J \302\233 \342\200\256 \377 \\u001b[2J end\n' "$BUS_ERROR" >report.txt
+  run loaderlab triage report.txt
+  assert_line "      line 1: $BUS_ERROR \\xff end"
+}
+
+@test "quoted text stays inside a fence in Markdown" {
+  # shellcheck disable=SC2016 # the backticks are Markdown's
+  local markup='@octocat <img src=x> [a](b) ```` #12'
+  run loaderlab triage --markdown <<<"$BUS_ERROR $markup"
+  assert_output --partial "  \`\`\`\`\`text
+  line 1: $BUS_ERROR $markup
+  \`\`\`\`\`
+"
+  assert_equal "$(grep -c octocat <<<"$output")" 1
+}
+
+@test "Python's special names keep their underscores in Markdown" {
+  run loaderlab triage --markdown <<<'DataLoader: received 0 items of ancdata'
+  assert_output --partial 'that \_\_getitem\_\_ opens'
+}
+
+@test "a posted reply is not evidence when its thread is triaged again" {
+  loaderlab triage --markdown <<<"$BUS_ERROR" >reply.md
+  triage_lines 'RuntimeError: Pin memory thread exited unexpectedly' "$(<reply.md)"
+  assert_json out.json .cause unknown
+}
+
+@test "empty, binary and missing input each get one clear line" {
+  run loaderlab triage </dev/null
+  assert_usage_error 'standard input: it is empty'
+  printf ' \n\033[0m\n\0\0' >blank.txt
+  run loaderlab triage blank.txt
+  assert_usage_error 'blank.txt: it is empty'
+  gzip <<<"$BUS_ERROR" >log.gz
+  run loaderlab triage log.gz
+  assert_usage_error 'log.gz: it is gzip data, not text; pipe it through zcat'
+  seq 20000 | gzip | tail -c +20 >noise
+  run loaderlab triage noise
+  assert_usage_error 'noise: it is binary data'
+  run loaderlab triage absent.txt
+  assert_usage_error 'absent.txt: cannot open it: No such file'
+  run loaderlab triage .
+  assert_usage_error 'Is a directory'
+  run loaderlab triage a b
+  assert_usage_error 'triage reads one text'
+}
+
+@test "a log with a hole of NULs is still text" {
+  { head -c 100000 /dev/zero && echo "$BUS_ERROR"; } >rotated.log
+  run -0 loaderlab triage --expect-cause shm-exhausted rotated.log
+}
+
+@test "every label and every reproducer is a cause that it knows" {
+  loaderlab triage --list | cut -d ' ' -f 1 >known
+  tail -n +2 "$ROOT/aid/triage/tests/cases/labels.tsv" | cut -f 2 >wanted
+  find "$ROOT/reproducers" -name reproducer.json -printf '%h\n' | sed 's|.*/||' >>wanted
+  run -1 grep -vxFf known wanted
+}
+
+@test "a new cause is a new folder" {
+  own_cause quota '{"schema": 1, "title": "the quota is spent", "signatures":
+    [{"weight": 90, "means": "The store refused.", "find": "quota ... spent", "with": ["@loader"]}]}'
+  loaderlab triage --causes own --json out.json <<<'DataLoader: quota of bucket 7 is spent'
+  assert_json out.json '[.cause, .confidence, .reproduce]' '["quota","high",null]'
+}
+
+@test "a mistake in a cause's file is named" {
+  while IFS='|' read -r members message; do
+    own_cause quota "{\"schema\": 1, \"title\": \"t\", $members}"
+    run loaderlab triage --causes own <<<"$BUS_ERROR"
+    assert_usage_error "$message"
+  done <<'END'
+"signatures": [|own/quota/triage.json: line 1
+"signature": []|unknown member "signature"
+"signatures": [{"weight": 9, "means": "m", "find": "a", "unles": "b"}]|signatures[0]: unknown member "unles"
+"signatures": [{"means": "m", "find": "a"}]|a "weight" from 1 to 100
+"signatures": [{"weight": 9, "means": "m", "find": "/a(/"}]|missing closing parenthesis in /a(/
+"signatures": [{"weight": 9, "means": "m", "find": "@lodaer"}]|the clue @lodaer is not defined
+"signatures": [{"weight": 9, "means": "m", "find": "a ... !"}]|each part of the phrase
+"signatures": [{"weight": 9, "means": "m", "find": "#shm.size = 1"}]|is not of the form
+"remedies": [{"text": "t", "with": "@Docker"}]|"with" must be a list
+"rivals": [{"cause": "oom", "check": "c"}]|name "oom", which is no cause
+END
+}

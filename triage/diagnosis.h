@@ -1,7 +1,0 @@
-/* The record of a triage: the likeliest cause, with what the text shows and what to do. */
-#pragma once
-
-#include "triage/excerpt.h"
-#include "triage/rules.h"
-
-json_t *diagnose(const struct triage_rules *rules, struct excerpt *excerpt);
