@@ -13,7 +13,7 @@ file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c)
 add_executable(agent ${agent_sources})
 target_include_directories(agent PRIVATE ${SECCOMP_INCLUDE_DIRS})
 target_link_directories(agent PRIVATE ${SECCOMP_LIBRARY_DIRS} ${JANSSON_LIBRARY_DIRS})
-target_link_libraries(agent PRIVATE faults_common ${SECCOMP_STATIC_LIBRARIES}
+target_link_libraries(agent PRIVATE faults_common observe ${SECCOMP_STATIC_LIBRARIES}
   ${JANSSON_STATIC_LIBRARIES} ${XXHASH_STATIC_LIBRARIES})
 target_link_options(agent PRIVATE -static)
 set_target_properties(agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_LIBEXEC_DIR})

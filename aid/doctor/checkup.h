@@ -2,9 +2,7 @@
 #pragma once
 
 #include "aid/doctor/doctor.h"
-
-#define UNKNOWN INT64_C(-1)
-#define UNLIMITED INT64_MAX
+#include "base/cgroup.h"
 
 void examine_platform(struct checkup *checkup);
 void examine_shm(struct checkup *checkup, const struct doctor_workload *workload);

@@ -1,9 +1,9 @@
 #include "faults/agent/call.h"
 
 #include "base/files.h"
-#include "faults/agent/proc.h"
 #include "faults/agent/shm.h"
 #include "faults/plan.h"
+#include "observe/proc.h"
 
 #include <fcntl.h>
 #include <sched.h>

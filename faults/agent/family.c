@@ -2,6 +2,7 @@
 
 #include "faults/agent/journal.h"
 #include "faults/ledger.h"
+#include "observe/roles.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -87,50 +88,21 @@ static const struct head *main_above(const struct family *family, pid_t pid)
     return NULL;
 }
 
-static bool command_line_has(pid_t pid, const char *words)
-{
-    char line[1024];
-    process_command_line(pid, line, sizeof line);
-    return strstr(line, words) != NULL;
-}
-
-static bool is_service(pid_t pid)
-{
-    static const char *const marks[] = {"multiprocessing.resource_tracker", "torch_shm_manager",
-                                        "multiprocessing.semaphore_tracker",
-                                        "loky.backend.resource_tracker"};
-    static const char fork_server[] = "from multiprocessing.forkserver import main";
-    for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
-        if (command_line_has(pid, marks[i]))
-            return true;
-    }
-    /* The fork server's children are workers, and have its command line. */
-    struct process process;
-    return command_line_has(pid, fork_server) && process_read(pid, &process) &&
-           !command_line_has(process.parent, fork_server);
-}
-
 enum role family_role(const struct family *family, pid_t pid)
 {
     const struct head *above = main_above(family, pid);
     if (above && above->pid == pid)
         return ROLE_MAIN;
-    if (is_service(pid))
+    if (process_is_service(pid))
         return ROLE_SERVICE;
     return above ? ROLE_WORKER : ROLE_LAUNCHER;
 }
 
 int64_t family_rank(const struct family *family, pid_t pid)
 {
-    static const char *const variables[] = {"RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK="};
-    static char environment[128 * 1024];
-    ssize_t length = proc_read(environment, sizeof environment, "/proc/%d/environ", pid);
-    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
-        for (ssize_t at = 0; at < length; at += (ssize_t)strlen(environment + at) + 1) {
-            if (starts_with(environment + at, variables[i]))
-                return strtoll(environment + at + strlen(variables[i]), NULL, 10);
-        }
-    }
+    int64_t declared = process_declared_rank(pid);
+    if (declared >= 0)
+        return declared;
     const struct head *above = main_above(family, pid);
     int64_t rank = 0;
     for (const struct head *head = family->heads; above && head < above; head++)
@@ -208,7 +180,7 @@ void family_kill(void)
         if (getpid() == 1) {
             kill(-1, SIGKILL);
         } else {
-            AUTO_PROCESSES struct processes left = processes_of_subject();
+            AUTO_PROCESSES struct processes left = processes_of_tree(getpid());
             for (size_t i = 0; i < left.count; i++)
                 kill(left.items[i].pid, SIGKILL);
         }

@@ -1,7 +1,7 @@
 /* The subject's processes by their roles: who is main, who is a worker, and how the mains end. */
 #pragma once
 
-#include "faults/agent/proc.h"
+#include "observe/proc.h"
 
 enum role {
     ROLE_MAIN,

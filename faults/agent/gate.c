@@ -2,7 +2,7 @@
 
 #include "base/agent_link.h"
 #include "faults/agent/journal.h"
-#include "faults/agent/proc.h"
+#include "observe/proc.h"
 
 #include <inttypes.h>
 

@@ -2,6 +2,9 @@
  * history. It is static, so that it runs in any image, and it judges nothing. Usage: agent
  * DIRECTORY */
 #include "base/files.h"
+#include "base/machine.h"
+#include "base/numbers.h"
+#include "base/units.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/journal.h"
 #include "faults/agent/subject.h"
@@ -94,7 +97,7 @@ static json_t *first_few(const struct strings *list)
 
 static void report_leaks(const struct agent *agent)
 {
-    AUTO_PROCESSES struct processes left = processes_of_subject();
+    AUTO_PROCESSES struct processes left = processes_of_tree(getpid());
     AUTO_STRINGS struct strings processes = {0}, shm = {0}, ignored = {0};
     for (size_t i = 0; i < left.count; i++) {
         char line[160];
@@ -110,6 +113,17 @@ static void report_leaks(const struct agent *agent)
 static json_t *json_time(int64_t time)
 {
     return time == NEVER ? json_null() : json_real(to_seconds(time));
+}
+
+/* Of the processes that have been reaped. The kernel knows the peak of the largest one, however
+ * short it was. */
+static json_t *usage_json(const struct agent *agent)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return json_pack("{sf sI}", "cpu_s", to_seconds(cpu_time_used(RUSAGE_CHILDREN)),
+                     "memory_peak_bytes",
+                     (json_int_t)greater(used.ru_maxrss * KIB, agent->memory.peak.without_files));
 }
 
 static json_t *totals(const struct agent *agent)
@@ -154,9 +168,7 @@ static void finish(struct agent *agent)
     json_t *end = totals(agent);
     family_kill();
     if (agent->plan.numbers.measures_usage)
-        json_object_set_new(end, "usage",
-                            json_pack("{sf sI}", "cpu_s", usage_cpu_seconds(), "memory_peak_bytes",
-                                      (json_int_t)usage_memory_peak(&agent->usage)));
+        json_object_set_new(end, "usage", usage_json(agent));
     output_finish(&agent->output);
     journal_add("end", end);
 }

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "faults/agent/proc.h"
+#include "observe/proc.h"
 
 #include <limits.h>
 #include <string.h>

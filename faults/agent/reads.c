@@ -1,8 +1,8 @@
 #include "faults/agent/reads.h"
 
 #include "base/random.h"
-#include "faults/agent/proc.h"
 #include "faults/agent/trap.h"
+#include "observe/proc.h"
 
 #include <sys/stat.h>
 #include <sys/syscall.h>

@@ -59,7 +59,7 @@ static bool is_candidate(const struct family *family, const struct fault *fault,
 bool signals_send_at_batch(struct family *family, const struct fault *fault, pid_t main,
                            uint64_t draw)
 {
-    AUTO_PROCESSES struct processes targets = processes_of_subject();
+    AUTO_PROCESSES struct processes targets = processes_of_tree(getpid());
     size_t count = 0;
     for (size_t i = 0; i < targets.count; i++) {
         if (is_candidate(family, fault, main, targets.items[i].pid))

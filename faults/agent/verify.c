@@ -1,8 +1,8 @@
 #include "faults/agent/verify.h"
 
 #include "base/units.h"
-#include "faults/agent/proc.h"
 #include "faults/agent/shm.h"
+#include "observe/proc.h"
 
 #include <math.h>
 #include <sys/stat.h>

@@ -45,7 +45,7 @@ static void sample(struct agent *agent)
 {
     shm_sample(&agent->shm);
     if (agent->plan.numbers.measures_usage)
-        usage_sample(&agent->usage);
+        memory_sample_sparingly(&agent->memory, getpid());
 }
 
 static void serve_client(struct agent *agent, struct client *client)
@@ -106,7 +106,7 @@ static bool has_stalled(struct agent *agent, int64_t now)
          */
         int64_t since_look = lesser(now - agent->looked_at, now - agent->progress_at);
         agent->looked_at = now;
-        if (activity_seen(&agent->activity) &&
+        if (activity_seen(&agent->activity, getpid()) &&
             !follower_is_waiting(&agent->follower, &agent->family))
             agent->progress_at = now;
         else
@@ -181,6 +181,7 @@ void watch_subject(struct agent *agent)
 {
     AUTO_FREE struct pollfd *slots = NULL;
     agent->command_ended_at = agent->resumed_at = NEVER;
+    agent->activity.taken_at = clock_now();
     /* Faults that go by the ledger cannot wait a tick for its first line. */
     if (agent->injector.faults.count > 0)
         follower_watch(&agent->follower);

@@ -1,12 +1,12 @@
 /* The agent's one loop: serves the running subject until there is a reason to end the trial. */
 #pragma once
 
-#include "faults/agent/activity.h"
 #include "faults/agent/follower.h"
 #include "faults/agent/gate.h"
 #include "faults/agent/injector.h"
 #include "faults/agent/output.h"
-#include "faults/agent/usage.h"
+#include "observe/activity.h"
+#include "observe/memory.h"
 
 struct agent {
     struct plan plan;
@@ -18,7 +18,7 @@ struct agent {
     struct gate gate;
     struct output output;
     struct shm shm;
-    struct usage usage;
+    struct memory_sampler memory;
     struct activity activity;
 
     bool all_ended;

@@ -1,6 +1,8 @@
-#include "faults/agent/proc.h"
+#include "observe/proc.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -42,6 +44,11 @@ int64_t proc_field(const char *text, const char *label, int base)
     return -1;
 }
 
+int64_t proc_bytes(const char *text, const char *label)
+{
+    return greater(proc_field(text, label, 10), 0) * KIB;
+}
+
 pid_t proc_thread_group(pid_t thread)
 {
     char status[512];
@@ -49,7 +56,7 @@ pid_t proc_thread_group(pid_t thread)
     return (pid_t)proc_field(status, "Tgid:", 10);
 }
 
-bool process_read(pid_t pid, struct process *process)
+static bool read_stat(const char *directory, pid_t pid, struct process *process)
 {
     /* The numbers are those of proc_pid_stat(5). */
     enum {
@@ -57,10 +64,11 @@ bool process_read(pid_t pid, struct process *process)
         MAJOR_FAULTS = 12,
         FIRST_TIME = 14,
         LAST_TIME = 17,
+        THREADS = 20,
         EXIT_CODE = 52
     };
     char stat[1024];
-    proc_read(stat, sizeof stat, "/proc/%d/stat", pid);
+    proc_read(stat, sizeof stat, "%s/%d/stat", directory, pid);
     /* The name may hold anything, brackets too. */
     char *name = strchr(stat, '('), *rest = strrchr(stat, ')');
     if (!name || !rest || strlen(rest) < 4)
@@ -76,10 +84,17 @@ bool process_read(pid_t pid, struct process *process)
             process->major_faults = value;
         else if (field >= FIRST_TIME && field <= LAST_TIME)
             process->cpu_time += value * (SECOND / sysconf(_SC_CLK_TCK));
+        else if (field == THREADS)
+            process->threads = (int)value;
         else if (field == EXIT_CODE)
             process->wait_status = (int)value;
     }
     return true;
+}
+
+bool process_read(pid_t pid, struct process *process)
+{
+    return read_stat("/proc", pid, process);
 }
 
 void process_command_line(pid_t pid, char *buffer, size_t size)
@@ -91,6 +106,13 @@ void process_command_line(pid_t pid, char *buffer, size_t size)
     }
 }
 
+int64_t thread_cpu_wait(pid_t pid, pid_t thread)
+{
+    char schedstat[128];
+    proc_read(schedstat, sizeof schedstat, "/proc/%d/task/%d/schedstat", pid, thread);
+    return strtoll(strchrnul(schedstat, ' '), NULL, 10);
+}
+
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
     for (struct process process; pid > 1 && process_read(pid, &process); pid = process.parent) {
@@ -100,27 +122,14 @@ bool process_descends_from(pid_t pid, pid_t ancestor)
     return false;
 }
 
-static bool is_running_descendant(const struct process *process)
-{
-    pid_t self = getpid();
-    if (process->pid == self ||
-        (self != 1 && process->parent != self && !process_descends_from(process->parent, self)))
-        return false;
-    if (process->state != 'Z' && process->state != 'X')
-        return true;
-    /* A process whose first thread has ended looks like a zombie while its others run. */
-    AUTO_PROCESSES struct processes threads = processes_threads(process->pid);
-    return threads.count > 1;
-}
-
-static struct processes list_directory(const char *path, bool (*keep)(const struct process *))
+static struct processes list_directory(const char *path)
 {
     struct processes list = {0};
     AUTO_CLOSEDIR DIR *dir = opendir(path);
     for (struct dirent *entry; dir && (entry = readdir(dir));) {
         struct process process;
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && process_read(pid, &process) && (!keep || keep(&process))) {
+        if (pid > 0 && read_stat(path, pid, &process)) {
             list.items = xrealloc(list.items, list.count + 1, sizeof process);
             list.items[list.count++] = process;
         }
@@ -128,15 +137,34 @@ static struct processes list_directory(const char *path, bool (*keep)(const stru
     return list;
 }
 
-struct processes processes_of_subject(void)
+/* A process whose first thread has ended looks like a zombie while its others run. */
+static bool is_running(const struct process *process)
 {
-    return list_directory("/proc", is_running_descendant);
+    return (process->state != 'Z' && process->state != 'X') || process->threads > 1;
+}
+
+static bool is_in_tree(const struct process *process, pid_t root)
+{
+    /* Those that entered a PID namespace from outside have no parent in it. */
+    return root == 1 || process->pid == root || process->parent == root ||
+           process_descends_from(process->parent, root);
+}
+
+struct processes processes_of_tree(pid_t root)
+{
+    struct processes all = list_directory("/proc"), tree = {all.items, 0};
+    for (size_t i = 0; i < all.count; i++) {
+        const struct process *process = &all.items[i];
+        if (process->pid != getpid() && is_running(process) && is_in_tree(process, root))
+            tree.items[tree.count++] = *process;
+    }
+    return tree;
 }
 
 struct processes processes_threads(pid_t pid)
 {
     AUTO_FREE char *path = xformat("/proc/%d/task", pid);
-    return list_directory(path, NULL);
+    return list_directory(path);
 }
 
 void processes_free(struct processes *processes)

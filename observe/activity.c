@@ -1,7 +1,7 @@
-#include "faults/agent/activity.h"
+#include "observe/activity.h"
 
+#include "base/clock.h"
 #include "base/machine.h"
-#include "faults/agent/journal.h"
 
 #include <sys/resource.h>
 
@@ -31,9 +31,7 @@ static struct effort measure(const struct process *process)
     for (size_t i = 0; i < threads.count; i++) {
         proc_read(text, sizeof text, "/proc/%d/task/%d/io", process->pid, threads.items[i].pid);
         effort.transfers += proc_field(text, "rchar:", 10);
-        proc_read(text, sizeof text, "/proc/%d/task/%d/schedstat", process->pid,
-                  threads.items[i].pid);
-        effort.queued += strtoll(strchrnul(text, ' '), NULL, 10);
+        effort.queued += thread_cpu_wait(process->pid, threads.items[i].pid);
     }
     if (process->state == 'R' && proc_read(text, sizeof text, "/proc/%d/status", process->pid) > 0)
         effort.sleeps = proc_field(text, "voluntary_ctxt_switches:", 10);
@@ -58,11 +56,13 @@ static bool has_worked(const struct effort *then, const struct effort *now)
     return now->transfers > then->transfers || (now->sleeps >= 0 && now->sleeps == then->sleeps);
 }
 
-bool activity_seen(struct activity *activity)
+bool activity_seen(struct activity *activity, pid_t root)
 {
-    AUTO_PROCESSES struct processes processes = processes_of_subject();
-    struct activity now = {xcalloc(processes.count + 1, sizeof(struct effort)), processes.count,
-                           journal_now(), cpu_time_used(RUSAGE_CHILDREN), 0};
+    AUTO_PROCESSES struct processes processes = processes_of_tree(root);
+    struct activity now = {.efforts = xcalloc(processes.count + 1, sizeof(struct effort)),
+                           .count = processes.count,
+                           .taken_at = clock_now(),
+                           .cpu_time = root == getpid() ? cpu_time_used(RUSAGE_CHILDREN) : 0};
     bool seen = false;
     for (size_t i = 0; i < processes.count; i++) {
         now.efforts[i] = measure(&processes.items[i]);

@@ -1,4 +1,5 @@
-/* What /proc says of the subject's processes. Any of them may be gone at any moment. */
+/* What /proc says of processes. Any of them may be gone at any moment. All of observe/ may be
+ * called from several threads. */
 #pragma once
 
 #include "base/text.h"
@@ -12,6 +13,7 @@ struct process {
     char name[32];
     int64_t cpu_time; /* with that of the children it has reaped */
     int64_t major_faults;
+    int threads;
     int wait_status; /* of a zombie */
 };
 
@@ -28,6 +30,8 @@ PRINTF_LIKE(3) ssize_t proc_read(char *buffer, size_t size, const char *path_for
 PRINTF_LIKE(3) ssize_t proc_link(char *buffer, size_t size, const char *path_format, ...);
 /* The number after `label` at the start of a line, or -1. */
 int64_t proc_field(const char *text, const char *label, int base);
+/* The same for a line that counts in kB, as bytes; 0 if there is none. */
+int64_t proc_bytes(const char *text, const char *label);
 /* The process that a thread belongs to, or -1. */
 pid_t proc_thread_group(pid_t thread);
 
@@ -35,9 +39,12 @@ pid_t proc_thread_group(pid_t thread);
 bool process_read(pid_t pid, struct process *process);
 /* Its command line, with spaces between the words. */
 void process_command_line(pid_t pid, char *buffer, size_t size);
+/* How long the thread has been ready to run and has had no CPU; 0 if it is gone. */
+int64_t thread_cpu_wait(pid_t pid, pid_t thread);
 bool process_descends_from(pid_t pid, pid_t ancestor);
-/* The agent's descendants that still run, by rising PID. */
-struct processes processes_of_subject(void);
+/* `root` and its descendants, those that still run, by rising PID. The caller is never among them,
+ * so getpid() gives the caller's descendants. */
+struct processes processes_of_tree(pid_t root);
 /* The threads of one process. */
 struct processes processes_threads(pid_t pid);
 void processes_free(struct processes *processes);

@@ -1,0 +1,51 @@
+#include "observe/memory.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/units.h"
+#include "observe/proc.h"
+
+enum {
+    PAUSE_PER_COST = 20
+};
+
+static struct memory add_up(const struct processes *tree)
+{
+    struct memory sum = {0};
+    for (size_t i = 0; i < tree->count; i++) {
+        char rollup[2048];
+        proc_read(rollup, sizeof rollup, "/proc/%d/smaps_rollup", tree->items[i].pid);
+        sum.whole += proc_bytes(rollup, "Pss:");
+        sum.without_files += proc_bytes(rollup, "Pss_Anon:") + proc_bytes(rollup, "Pss_Shmem:");
+    }
+    return sum;
+}
+
+/* A process that ends after it was read leaves its share to one that is read later, and it counts
+ * twice. So this takes the smaller of two sums. */
+void memory_raise_peak(struct memory *peak, pid_t root)
+{
+    AUTO_PROCESSES struct processes tree = processes_of_tree(root);
+    struct memory first = add_up(&tree);
+    if (first.whole <= peak->whole && first.without_files <= peak->without_files)
+        return;
+    struct memory second = add_up(&tree), least = first.whole < second.whole ? first : second;
+    peak->whole = greater(peak->whole, least.whole);
+    peak->without_files = greater(peak->without_files, least.without_files);
+}
+
+static int64_t own_cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
+void memory_sample_sparingly(struct memory_sampler *sampler, pid_t root)
+{
+    if (clock_now() < sampler->next_sample_at)
+        return;
+    int64_t before = own_cpu_time();
+    memory_raise_peak(&sampler->peak, root);
+    sampler->next_sample_at = clock_now() + PAUSE_PER_COST * (own_cpu_time() - before);
+}

@@ -1,0 +1,44 @@
+#include "observe/roles.h"
+
+#include "base/files.h"
+
+#include <string.h>
+
+static bool command_line_has(pid_t pid, const char *words)
+{
+    char line[1024];
+    process_command_line(pid, line, sizeof line);
+    return strstr(line, words) != NULL;
+}
+
+bool process_is_service(pid_t pid)
+{
+    static const char *const marks[] = {"multiprocessing.resource_tracker", "torch_shm_manager",
+                                        "multiprocessing.semaphore_tracker",
+                                        "loky.backend.resource_tracker"};
+    static const char fork_server[] = "from multiprocessing.forkserver import main";
+    for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
+        if (command_line_has(pid, marks[i]))
+            return true;
+    }
+    /* The fork server's children are workers, and have its command line. */
+    struct process process;
+    return command_line_has(pid, fork_server) && process_read(pid, &process) &&
+           !command_line_has(process.parent, fork_server);
+}
+
+int64_t process_declared_rank(pid_t pid)
+{
+    static const char *const variables[] = {"RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK="};
+    struct error gone;
+    AUTO_TEXT struct text environment = {0};
+    AUTO_FREE char *path = xformat("/proc/%d/environ", pid);
+    file_read(path, &environment, &gone);
+    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
+        for (size_t at = 0; at < environment.length; at += strlen(environment.data + at) + 1) {
+            if (starts_with(environment.data + at, variables[i]))
+                return strtoll(environment.data + at + strlen(variables[i]), NULL, 10);
+        }
+    }
+    return -1;
+}
