@@ -1,6 +1,5 @@
 #include "base/alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,12 +33,17 @@ char *xstrndup(const char *string, size_t length)
     return or_exit(strndup(string, length));
 }
 
-char *xformat(const char *format, ...)
+char *xvformat(const char *format, va_list arguments)
 {
     char *string;
+    return or_exit(vasprintf(&string, format, arguments) < 0 ? NULL : string);
+}
+
+char *xformat(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&string, format, arguments);
+    char *string = xvformat(format, arguments);
     va_end(arguments);
-    return or_exit(length < 0 ? NULL : string);
+    return string;
 }

@@ -60,7 +60,7 @@ static json_t *describe_environment(const struct trial *trial, const struct faul
 json_t *describe_trial(const struct trial *trial, const struct faults *faults,
                        const struct expectation *expectation)
 {
-    json_t *record = record_new();
+    json_t *record = json_record_new();
     AUTO_FREE char *replay = replay_line(trial, expectation);
     json_object_set_new(record, "fidelity", json_string(fidelity(trial, faults)));
     json_object_set_new(record, "command", json_texts(&trial->command));

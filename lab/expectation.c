@@ -57,7 +57,7 @@ void expectation_apply(const struct expectation *expectation, const struct text 
     enum outcome outcome = record_outcome(record);
     bool died = outcome == OUTCOME_CRASH || outcome == OUTCOME_KILLED || outcome == OUTCOME_ERROR;
     bool none_fired =
-        json_array_size(json_object_get(record, "faults")) && !record_count_fired(record);
+        json_array_size(json_object_get(record, "faults")) && !json_record_count_fired(record);
     AUTO_FREE char *mismatch = output_mismatch(expectation, output, record);
     if (outcome == OUTCOME_UNSUPPORTED)
         record_overrule(record, VERDICT_SKIP, NULL);
@@ -79,13 +79,13 @@ bool expectation_wants_twin(const struct expectation *expectation, const json_t 
     const char *checked = json_get_string(record, "checked");
     return expectation->twin.count && record_outcome(record) == OUTCOME_NOT_FIRED &&
            record_verdict(record) == VERDICT_INCONCLUSIVE &&
-           record_count_fired(record) < json_array_size(json_object_get(record, "faults")) &&
+           json_record_count_fired(record) < json_array_size(json_object_get(record, "faults")) &&
            (strcmp(checked, "digests") == 0 || strcmp(checked, "ids") == 0);
 }
 
 void expectation_apply_twin(const json_t *twin_record, json_t *record)
 {
-    if (record_count_fired(twin_record) == json_array_size(json_object_get(record, "faults")))
+    if (json_record_count_fired(twin_record) == json_array_size(json_object_get(record, "faults")))
         record_overrule(record, VERDICT_AVOIDED,
                         "its data is right, and the fault fires in the twin");
     else

@@ -13,8 +13,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
-const char *const checked_names[] = {"nothing", "unique", "counts", "ids", "digests", NULL};
-
 struct standing standing_of(const json_t *record)
 {
     const json_t *faults = json_object_get(record, "faults");
@@ -22,7 +20,7 @@ struct standing standing_of(const json_t *record)
     return (struct standing){
         .verdict = record_verdict(record),
         .outcome = record_outcome(record),
-        .fired = (int64_t)record_count_fired(record),
+        .fired = (int64_t)json_record_count_fired(record),
         .faults = (int64_t)json_array_size(faults),
         .checked = checked < 0 ? 0 : checked,
     };

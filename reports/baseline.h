@@ -31,9 +31,6 @@ struct baseline {
 
 #define AUTO_BASELINE CLEANUP(baseline_free)
 
-/* From the weakest check to the strongest, NULL-terminated. */
-extern const char *const checked_names[];
-
 struct standing standing_of(const json_t *record);
 /* A record's name as the file spells it. The caller frees it. */
 NEVER_NULL char *baseline_name(const json_t *record);

@@ -4,10 +4,6 @@
 
 #include "reports/record.h"
 
-enum {
-    VERDICT_KINDS = VERDICT_SKIP + 1
-};
-
 struct board_column {
     const char *subject, *shm;
 };

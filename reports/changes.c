@@ -165,7 +165,7 @@ void changes_show_in_records(const struct changes *changes, json_t *records)
         json_t *record = json_array_get(records, i);
         AUTO_FREE char *summary = xformat("against the baseline, %s", change->words);
         if (change->kind == CHANGE_VANISHED) {
-            json_array_append_new(records, record = record_new());
+            json_array_append_new(records, record = json_record_new());
             json_object_set_new(record, "name", json_text(change->name));
             record_set_outcome(record, OUTCOME_INCONCLUSIVE);
             record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);

@@ -93,7 +93,7 @@ static void add_detail(struct page *page, const json_t *record)
     add_words(&detail, json_get_string(record, "name"));
     text_add(&detail, "\n\nReason: ");
     add_words(&detail, json_get_string(record, "summary"));
-    AUTO_FREE char *cause = record_cause(record);
+    AUTO_FREE char *cause = json_record_cause(record);
     if (cause) {
         text_add(&detail, "\n\nCause: ");
         add_words(&detail, cause);

@@ -21,7 +21,7 @@ static int load_once(json_t *records, struct strings *loaded, const char *direct
     if (strings_contain(loaded, real))
         return 0;
     strings_add(loaded, real);
-    AUTO_JSON json_t *more = record_load_all(directory, err);
+    AUTO_JSON json_t *more = json_record_load_all(directory, err);
     return more ? json_array_extend(records, more) : -1;
 }
 

@@ -2,9 +2,34 @@
 
 #include <stddef.h>
 
-const char *const outcome_names[] = {"unsupported", "inconclusive", "corrupt", "hang",
-                                     "crash",       "leak",         "killed",  "error",
-                                     "not-fired",   "skipped",      "ok",      NULL};
+#define NAME(constant, name, is_failure, meaning) name,
+#define IS_FAILURE(constant, name, is_failure, meaning) is_failure,
+#define MEANING(constant, name, is_failure, meaning) meaning,
 
+const char *const outcome_names[] = {OUTCOME_TABLE(NAME) NULL};
+const char *const outcome_meanings[] = {OUTCOME_TABLE(MEANING) NULL};
 const char *const verdict_names[] = {"pass",         "avoided", "fail", "blocked",
                                      "inconclusive", "skip",    NULL};
+const char *const fidelity_names[] = {"real", "injected", "simulated", NULL};
+const char *const checked_names[] = {"nothing", "unique", "counts", "ids", "digests", NULL};
+
+bool outcome_is_failure(enum outcome outcome)
+{
+    static const bool failures[] = {OUTCOME_TABLE(IS_FAILURE)};
+    return failures[outcome];
+}
+
+bool outcome_is_finished(enum outcome outcome)
+{
+    return outcome > OUTCOME_INCONCLUSIVE && !outcome_is_failure(outcome);
+}
+
+bool verdict_passes(enum verdict verdict)
+{
+    return verdict == VERDICT_PASS || verdict == VERDICT_AVOIDED;
+}
+
+bool verdict_needs_attention(enum verdict verdict)
+{
+    return !verdict_passes(verdict) && verdict != VERDICT_SKIP;
+}

@@ -1,19 +1,27 @@
-/* Outcomes say what happened in a trial; verdicts say how that stands against what was expected. */
+/* The words of a record. An outcome says what happened in a trial, and a verdict says how that
+ * stands against what was expected. */
 #pragma once
 
-/* In order of precedence: a trial's outcome is the first that applies. */
+#include <stdbool.h>
+
+/* The one table of outcomes, by rank: a trial's outcome is the first that applies. A row gives the
+ * constant, the name, whether the subject failed, and the meaning. */
+#define OUTCOME_TABLE(ROW)                                                                    \
+    ROW(UNSUPPORTED, "unsupported", false, "the trial cannot run here, or on this subject")   \
+    ROW(INCONCLUSIVE, "inconclusive", false, "the trial could not tell what happened")        \
+    ROW(CORRUPT, "corrupt", true, "samples were lost, repeated or wrong")                     \
+    ROW(HANG, "hang", true, "the subject stopped making progress")                            \
+    ROW(CRASH, "crash", true, "a main process died of a signal that nobody planned")          \
+    ROW(LEAK, "leak", true, "processes or shared memory were left behind")                    \
+    ROW(KILLED, "killed", true, "a planned signal or the memory limit killed a main process") \
+    ROW(ERROR, "error", true, "the subject exited with an error")                             \
+    ROW(NOT_FIRED, "not-fired", false, "the subject finished, but a fault never fired")       \
+    ROW(SKIPPED, "skipped", false, "the subject finished, and declared samples as skipped")   \
+    ROW(OK, "ok", false, "the subject finished, and nothing was found wrong")
+
+#define OUTCOME_CONSTANT(constant, ...) OUTCOME_##constant,
 enum outcome {
-    OUTCOME_UNSUPPORTED,
-    OUTCOME_INCONCLUSIVE,
-    OUTCOME_CORRUPT,
-    OUTCOME_HANG,
-    OUTCOME_CRASH,
-    OUTCOME_LEAK,
-    OUTCOME_KILLED,
-    OUTCOME_ERROR,
-    OUTCOME_NOT_FIRED,
-    OUTCOME_SKIPPED,
-    OUTCOME_OK,
+    OUTCOME_TABLE(OUTCOME_CONSTANT)
 };
 
 #define OUTCOME_BIT(outcome) (1U << (outcome))
@@ -27,6 +35,33 @@ enum verdict {
     VERDICT_SKIP,         /* it cannot run here, or on this subject */
 };
 
+enum {
+    VERDICT_KINDS = VERDICT_SKIP + 1
+};
+
+enum fidelity {
+    FIDELITY_REAL,      /* real limits, signals and damage */
+    FIDELITY_INJECTED,  /* a forced result in a real program */
+    FIDELITY_SIMULATED, /* a stand-in device */
+};
+
+/* What was compared with the control, from the weakest check to the strongest. */
+enum checked {
+    CHECKED_NOTHING,
+    CHECKED_UNIQUE,
+    CHECKED_COUNTS,
+    CHECKED_IDS,
+    CHECKED_DIGESTS,
+};
+
 /* Indexed by their enums, NULL-terminated. */
-extern const char *const outcome_names[];
-extern const char *const verdict_names[];
+extern const char *const outcome_names[], *const outcome_meanings[];
+extern const char *const verdict_names[], *const fidelity_names[], *const checked_names[];
+
+bool outcome_is_failure(enum outcome outcome);
+/* Whether the subject ran to its end, so that its rate and its counts are those of a whole run. */
+bool outcome_is_finished(enum outcome outcome);
+/* `pass` or `avoided`. */
+bool verdict_passes(enum verdict verdict);
+/* It ran and did not pass: `fail`, `blocked` or `inconclusive`. */
+bool verdict_needs_attention(enum verdict verdict);

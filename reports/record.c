@@ -1,152 +1,134 @@
 #include "reports/record.h"
 
-#include "base/files.h"
+enum {
+    OUTPUT_TAIL_BYTES = 8192,
+    LISTED_DAMAGE_MAX = 1000,
+};
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <xxhash.h>
+/* Makes room at the end of a list, and gives that place. */
+#define APPEND(list)                                                                \
+    ((list).items = xrealloc((list).items, (list).count + 1, sizeof *(list).items), \
+     &(list).items[(list).count++])
 
-json_t *record_new(void)
+void cleanup_record(struct record **record)
 {
-    json_t *samples = json_pack("{si si si si si si si}", "delivered", 0, "lost", 0, "duplicated",
-                                0, "wrong", 0, "skipped", 0, "padded", 0, "unchecked", 0);
-    return json_pack(
-        "{si ss s{} ss ss ss ss s[] s[] s{} s[] s[] so ss sf sn sn sn sn si ss ss s{}}", "schema",
-        RECORD_SCHEMA, "name", "", "labels", "outcome", "unsupported", "verdict", "skip", "summary",
-        "", "fidelity", "real", "findings", "command", "limits", "faults", "damage", "samples",
-        samples, "checked", "nothing", "seconds", 0.0, "samples_per_s", "batch_latency_s",
-        "recovery_s", "exit", "shm_peak_bytes", 0, "output_tail", "", "replay", "", "environment");
+    record_free(*record);
 }
 
-/* Readable, and with a hash wherever two names could otherwise meet in one file. */
-static char *file_name(const char *name)
+void records_add(struct records *records, struct record *record)
 {
-    AUTO_FREE char *plain = xstrndup(name, 160);
-    for (char *c = plain; *c; c++) {
-        if (!isalnum((unsigned char)*c) && *c != '_' && (c == plain || !strchr("-.", *c)))
-            *c = '_';
-    }
-    if (*name && strcmp(plain, name) == 0)
-        return xformat("%s.json", name);
-    return xformat("%s-%08" PRIx32 ".json", plain, (uint32_t)XXH3_64bits(name, strlen(name)));
+    records->items = xrealloc(records->items, records->count + 1, sizeof(struct record *));
+    records->items[records->count++] = record;
 }
 
-int record_save(const json_t *record, const char *directory, struct error *err)
+void records_free(struct records *records)
 {
-    AUTO_FREE char *folder = xformat("%s/records", directory);
-    AUTO_FREE char *name = file_name(json_get_string(record, "name"));
-    AUTO_FREE char *path = xformat("%s/%s", folder, name);
-    AUTO_FREE char *json = json_dumps(record, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
-    if (!json)
-        return error_set(err, ERROR_SYSTEM, "cannot encode the record for %s", path);
-    if (directory_make(folder, err) < 0)
-        return -1;
-    return file_write_durable(path, json, strlen(json), err);
+    for (size_t i = 0; i < records->count; i++)
+        record_free(records->items[i]);
+    free(records->items);
+    *records = (struct records){0};
 }
 
-/* The first member that every record has and this one lacks, or has in another form; else NULL. */
-static char *find_damage(const json_t *record)
+void record_set_text(char **member, const char *format, ...)
 {
-    static const char *const fidelities[] = {"real", "injected", "simulated", NULL};
-    AUTO_JSON json_t *model = record_new();
-    const char *key;
-    json_t *usual;
-    json_object_foreach (model, key, usual) {
-        const json_t *value = json_object_get(record, key);
-        bool alike = value && (json_is_null(usual) || json_typeof(value) == json_typeof(usual) ||
-                               (json_is_number(usual) && json_is_number(value)));
-        if (!alike)
-            return xstrdup(key);
-    }
-    return index_of(fidelities, json_get_string(record, "fidelity")) < 0 ? xstrdup("fidelity")
-                                                                         : NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvformat(format, arguments);
+    va_end(arguments);
+    free(*member);
+    *member = text;
 }
 
-json_t *record_load(const char *path, struct error *err)
+static void set_pair(json_t **pairs, const char *name, json_t *value)
 {
-    json_error_t problem;
-    AUTO_JSON json_t *record = json_load_file(path, 0, &problem);
-    int64_t schema = json_get_integer(record, "schema");
-    AUTO_FREE char *damage = find_damage(record);
-    if (!record)
-        error_set(err, ERROR_INPUT, "%s is not a record: %s", path, problem.text);
-    else if (schema > RECORD_SCHEMA)
-        error_set(err, ERROR_INPUT,
-                  "%s has schema %" PRId64 ", and this loaderlab reads up to %d: upgrade it", path,
-                  schema, RECORD_SCHEMA);
-    else if (schema < 1 || index_of(outcome_names, json_get_string(record, "outcome")) < 0 ||
-             index_of(verdict_names, json_get_string(record, "verdict")) < 0)
-        error_set(err, ERROR_INPUT, "%s is not a record: no valid schema, outcome and verdict",
-                  path);
-    else if (damage)
-        error_set(err, ERROR_INPUT, "%s is not a record: no valid '%s'", path, damage);
-    else
-        return take_pointer(&record);
-    return NULL;
+    AUTO_JSON json_t *key = json_text(name);
+    if (!*pairs)
+        *pairs = json_object();
+    json_object_set_new(*pairs, json_string_value(key), value);
 }
 
-json_t *record_load_all(const char *directory, struct error *err)
+void record_set_label(struct record *record, const char *name, const char *value)
 {
-    AUTO_FREE char *folder = xformat("%s/records", directory);
-    AUTO_STRINGS struct strings names = {0};
-    if (directory_list(folder, &names, err) < 0) {
-        err->kind = ERROR_INPUT;
-        return NULL;
-    }
-    AUTO_JSON json_t *records = json_array();
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, names.items[i]);
-        if (ends_with(path, ".json") && json_array_append_new(records, record_load(path, err)) < 0)
-            return NULL;
-    }
-    return take_pointer(&records);
+    set_pair(&record->labels, name, json_text(value));
 }
 
-enum outcome record_outcome(const json_t *record)
+void record_set_limit(struct record *record, const char *name, const char *value)
 {
-    int outcome = index_of(outcome_names, json_get_string(record, "outcome"));
-    return outcome < 0 ? OUTCOME_INCONCLUSIVE : (enum outcome)outcome;
+    set_pair(&record->limits, name, json_text(value));
 }
 
-enum verdict record_verdict(const json_t *record)
+void record_set_limit_number(struct record *record, const char *name, double value)
 {
-    int verdict = index_of(verdict_names, json_get_string(record, "verdict"));
-    return verdict < 0 ? VERDICT_INCONCLUSIVE : (enum verdict)verdict;
+    set_pair(&record->limits, name,
+             value == floor(value) ? json_integer((json_int_t)value) : json_real(value));
 }
 
-void record_set_outcome(json_t *record, enum outcome outcome)
+void record_set_output(struct record *record, const struct text *output)
 {
-    json_object_set_new(record, "outcome", json_string(outcome_names[outcome]));
+    size_t start = output->length > OUTPUT_TAIL_BYTES ? output->length - OUTPUT_TAIL_BYTES : 0;
+    AUTO_TEXT struct text tail = {0};
+    text_add_printable(&tail, text_get(output) + start, output->length - start, true);
+    record_set_text(&record->output_tail, "%s", text_get(&tail));
 }
 
-void record_set_verdict(json_t *record, enum verdict verdict, const char *summary)
+void record_add_finding(struct record *record, int outcome, const char *format, ...)
 {
-    json_object_set_new(record, "verdict", json_string(verdict_names[verdict]));
-    json_object_set_new(record, "summary", json_text(summary));
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvformat(format, arguments);
+    va_end(arguments);
+    *APPEND(record->findings) = (struct record_finding){outcome, text};
 }
 
-void record_overrule(json_t *record, enum verdict verdict, const char *reason)
+struct record_fault *record_add_fault(struct record *record, const char *spec)
 {
-    AUTO_FREE char *summary = xformat("%s%s%s", json_get_string(record, "summary"),
-                                      reason ? "; " : "", reason ? reason : "");
-    record_set_verdict(record, verdict, summary);
+    struct record_fault *fault = APPEND(record->faults);
+    *fault = (struct record_fault){.spec = xstrdup(spec), .first_at_s = NAN};
+    return fault;
 }
 
-size_t record_count_fired(const json_t *record)
+void record_add_damage(struct record *record, const char *path, const char *kind)
 {
-    size_t fired = 0, i;
-    const json_t *fault;
-    json_array_foreach (json_object_get(record, "faults"), i, fault)
-        fired += json_get_bool(fault, "fired");
+    if (record->damage.count < LISTED_DAMAGE_MAX)
+        *APPEND(record->damage) = (struct record_damage){xstrdup(path), xstrdup(kind)};
+}
+
+void record_add_thread(struct record *record, const struct record_thread *thread)
+{
+    *APPEND(record->threads) = (struct record_thread){
+        .pid = thread->pid,
+        .tid = thread->tid,
+        .name = xstrdup(thread->name),
+        .role = xstrdup(thread->role),
+        .state = xstrdup(thread->state),
+        .waits_in = xstrdup(thread->waits_in),
+    };
+}
+
+const char *record_label(const struct record *record, const char *name)
+{
+    return json_get_string(record->labels, name);
+}
+
+size_t record_count_fired(const struct record *record)
+{
+    size_t fired = 0;
+    for (size_t i = 0; i < record->faults.count; i++)
+        fired += record->faults.items[i].fired;
     return fired;
 }
 
-char *record_cause(const json_t *record)
+const char *record_cause(const struct record *record)
 {
-    const json_t *diagnosis = json_object_get(record, "diagnosis");
-    const char *cause = json_get_string(diagnosis, "cause");
-    if (!*cause || strcmp(cause, "unknown") == 0)
+    const char *cause = json_get_string(record->diagnosis, "cause");
+    return *cause ? cause : "unknown";
+}
+
+char *record_describe_cause(const struct record *record)
+{
+    if (strcmp(record_cause(record), "unknown") == 0)
         return NULL;
-    return xformat("%s (%s confidence): %s", cause, json_get_string(diagnosis, "confidence"),
-                   json_get_string(diagnosis, "title"));
+    return xformat("%s (%s confidence): %s", record_cause(record),
+                   json_get_string(record->diagnosis, "confidence"),
+                   json_get_string(record->diagnosis, "title"));
 }

@@ -1,30 +1,204 @@
-/* Records (docs/record.md) as files: DIR/records/NAME.json. */
+/* The result of one trial (docs/record.md). Every report is rendered from records.
+ *
+ * A record owns all that it points to. Its text may be any bytes, and is NULL only where a comment
+ * says so; change it with record_set_text. A time or rate that was not measured is NAN. A part that
+ * has `present` counts only when that is set. A new member needs a line here and a row in
+ * record_json.c. Nothing here is static, so threads may each work on their own records. */
 #pragma once
 
 #include "base/json.h"
+#include "reports/json_record.h"
 #include "reports/outcome.h"
 
+#include <math.h>
+
 enum {
-    RECORD_SCHEMA = 1
+    RECORD_SCHEMA = 1,
+    NO_OUTCOME = -1,
 };
 
-/* A record with every member at its empty value. */
-json_t *record_new(void);
-/* Writes it atomically. Any name is allowed: the file's name is derived from it. */
-int record_save(const json_t *record, const char *directory, struct error *err);
-/* Refuses, by name, a file that is damaged or of a newer schema. */
-json_t *record_load(const char *path, struct error *err);
-/* An array of the directory's records, in the order of their file names. */
-json_t *record_load_all(const char *directory, struct error *err);
-/* Of a record, or of anything else with such a member. One that is not valid is inconclusive. */
-enum outcome record_outcome(const json_t *record);
-enum verdict record_verdict(const json_t *record);
-void record_set_outcome(json_t *record, enum outcome outcome);
-void record_set_verdict(json_t *record, enum verdict verdict, const char *summary);
-/* The same, but it keeps the summary, and adds `reason` unless that is NULL. */
-void record_overrule(json_t *record, enum verdict verdict, const char *reason);
-/* How many of its faults fired. */
-size_t record_count_fired(const json_t *record);
+#define LIST_OF(type) \
+    struct {          \
+        type *items;  \
+        size_t count; \
+    }
 
+struct record_finding {
+    int outcome; /* an enum outcome; NO_OUTCOME for a remark */
+    char *text;
+};
+
+struct record_fault {
+    char *spec;
+    bool fired;
+    int64_t count, calls; /* how often it fired, and how many calls matched */
+    double first_at_s;
+    bool asynchronous, hit_main, hit_linker;
+};
+
+struct record_damage {
+    char *path, *kind;
+};
+
+struct record_thread {
+    int64_t pid, tid;
+    char *name, *role, *state, *waits_in;
+};
+
+struct record_samples {
+    int64_t delivered, lost, duplicated, wrong, skipped, padded, unchecked;
+};
+
+struct record_latency {
+    bool present;
+    double p50, p99, max;
+};
+
+struct record_exit {
+    bool present;
+    int64_t status, signal; /* the one that does not apply stays -1 */
+};
+
+struct record_usage {
+    bool present;
+    double cpu_s;
+    int64_t memory_peak_bytes;
+};
+
+/* Arrays that only the HTML page reads: times, [time, bytes] and [time, index of a fault]. */
+struct record_timeline {
+    bool present;
+    json_t *batches, *shm, *faults; /* NULL counts as empty */
+};
+
+struct record_leaks {
+    bool present;
+    struct strings processes, shm, ignored;
+};
+
+enum answer {
+    ANSWER_NONE, /* the question does not apply */
+    ANSWER_NO,
+    ANSWER_YES,
+};
+
+/* Whether an error's message names the cause that the trial planted, and the bad file. */
+struct record_named {
+    bool present;
+    enum answer cause, file;
+};
+
+struct record_environment {
+    bool present;
+    char *loaderlab, *backend, *kernel, *machine, *directory, *started;
+    char *image, *cuda; /* may be NULL */
+    int64_t cpus;
+};
+
+struct record_suite {
+    bool present;
+    char *plan, *run, *version, *data;
+    int64_t trial, trials, shards, position;
+};
+
+/* What the gate found. It stands beside the trial's verdict, and never changes it. */
+struct record_baseline {
+    bool present;
+    char *change, *was, *note;
+    bool known;
+};
+
+struct record {
+    char *name;
+    json_t *labels; /* see record_label and record_set_label */
+    enum outcome outcome;
+    enum verdict verdict;
+    char *summary;
+    unsigned expected; /* OUTCOME_BITs */
+    enum fidelity fidelity;
+    LIST_OF(struct record_finding) findings;
+
+    struct strings command;
+    json_t *limits; /* see record_set_limit */
+    LIST_OF(struct record_fault) faults;
+    LIST_OF(struct record_damage) damage;
+    char *replay;
+    struct record_environment environment;
+
+    struct record_samples samples;
+    enum checked checked;
+    int64_t batches; /* -1 if the subject never ran */
+    bool competed;   /* it shared the CPUs with other trials, so no report shows its timings */
+    double seconds;  /* 0 if the subject never ran */
+    double first_batch_s, samples_per_s, recovery_s;
+    struct record_latency batch_latency_s;
+    struct record_timeline timeline;
+    struct record_usage usage;
+    int64_t shm_peak_bytes;
+
+    struct record_exit exit;
+    bool oom_killed;
+    LIST_OF(struct record_thread) threads;
+    struct record_leaks leaks;
+    struct record_named named;
+    char *output_tail;
+    json_t *diagnosis;  /* as triage gives it, or NULL; see record_cause */
+    json_t *cuda_trace; /* or NULL */
+
+    struct record_suite suite;
+    struct record_baseline baseline;
+    json_t *stored; /* what it was read from, with any members of a later release; or NULL */
+};
+
+/* Starts as {0}, and owns its records. */
+struct records {
+    struct record **items;
+    size_t count;
+};
+
+#define AUTO_RECORD CLEANUP(cleanup_record)
+#define AUTO_RECORDS CLEANUP(records_free)
+
+/* An empty record: `unsupported` and `skip` until it is judged. */
+NEVER_NULL struct record *record_new(void);
+NEVER_NULL struct record *record_copy(const struct record *record);
+/* Takes NULL too. */
+void record_free(struct record *record);
+void cleanup_record(struct record **record);
+/* Takes ownership of the record. */
+void records_add(struct records *records, struct record *record);
+void records_free(struct records *records);
+
+/* Replaces a text member. The arguments may include its old value. */
+PRINTF_LIKE(2) void record_set_text(char **member, const char *format, ...);
+void record_set_label(struct record *record, const char *name, const char *value);
+void record_set_limit(struct record *record, const char *name, const char *value);
+void record_set_limit_number(struct record *record, const char *name, double value);
+/* Keeps the end of all that the subject printed. */
+void record_set_output(struct record *record, const struct text *output);
+/* `outcome` is NO_OUTCOME for a remark. */
+PRINTF_LIKE(3) void record_add_finding(struct record *record, int outcome, const char *format, ...);
+/* The new fault has not fired. The pointer holds until the next one is added. */
+struct record_fault *record_add_fault(struct record *record, const char *spec);
+/* Only the first 1,000 files are kept. */
+void record_add_damage(struct record *record, const char *path, const char *kind);
+/* Copies the thread's text. */
+void record_add_thread(struct record *record, const struct record_thread *thread);
+
+/* "" if it has no such label. */
+const char *record_label(const struct record *record, const char *name);
+size_t record_count_fired(const struct record *record);
+/* The cause that its diagnosis names; "unknown" if there is none. */
+const char *record_cause(const struct record *record);
 /* The diagnosis in one line, which the caller frees; NULL if it names no cause. */
-char *record_cause(const json_t *record);
+char *record_describe_cause(const struct record *record);
+
+NEVER_NULL json_t *record_to_json(const struct record *record);
+/* Refuses JSON that is damaged or of a newer schema. The message calls it `source`. */
+struct record *record_from_json(const json_t *json, const char *source, struct error *err);
+
+/* Writes DIRECTORY/records/NAME.json atomically. Any name is allowed. */
+int record_save(const struct record *record, const char *directory, struct error *err);
+struct record *record_load(const char *path, struct error *err);
+/* Adds those in DIRECTORY/records, in the order of their file names. */
+int records_load(struct records *records, const char *directory, struct error *err);

@@ -116,7 +116,7 @@ static void put_reason(struct screen *screen, enum verdict verdict, const char *
 
 static void put_cause(struct screen *screen, const json_t *record)
 {
-    AUTO_FREE char *cause = record_cause(record);
+    AUTO_FREE char *cause = json_record_cause(record);
     if (!cause)
         return;
     text_add(screen->out, "  cause: ");

@@ -73,7 +73,7 @@ static void add_threads(struct text *text, const json_t *record)
 
 static void add_diagnosis(struct text *text, const json_t *record)
 {
-    AUTO_FREE char *cause = record_cause(record);
+    AUTO_FREE char *cause = json_record_cause(record);
     if (!cause)
         return;
     const json_t *diagnosis = json_object_get(record, "diagnosis");

@@ -98,7 +98,7 @@ static int run_trial(const struct trial *trial, const struct expectation *expect
     AUTO_TEXT struct text text = {0};
     trial_text_add(&text, record);
     fputs(text_get(&text), command_text_stream(request->json));
-    if ((request->out && record_save(record, request->out, &err) < 0) ||
+    if ((request->out && json_record_save(record, request->out, &err) < 0) ||
         command_write_json(request->json, record, &err) < 0)
         return command_fail(&err);
     return status_of(record, expectation);

@@ -25,7 +25,7 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
     AUTO_FREE char *path = fuzz_write("history", bytes, length);
     AUTO_JSON json_t *history = history_read(path);
     AUTO_FREE char *unfit = judge_control(history);
-    AUTO_JSON json_t *record = record_new();
+    AUTO_JSON json_t *record = json_record_new();
     json_object_set_new(record, "verdict", json_string("fail"));
     if (length % 2)
         json_object_set_new(record, "faults",

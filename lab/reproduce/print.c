@@ -63,7 +63,7 @@ static void print_program(FILE *out, const json_t *result, const char *program,
         fprintf(out, "           batches took %.3f s at the median and %.3f s at most\n",
                 json_get_number(latency, "p50"), json_get_number(latency, "max"));
     print_evidence(out, record, role);
-    AUTO_FREE char *diagnosis = record_cause(record);
+    AUTO_FREE char *diagnosis = json_record_cause(record);
     if (diagnosis)
         fprintf(out, "  triage   %s\n", diagnosis);
 }

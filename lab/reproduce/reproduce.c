@@ -81,7 +81,7 @@ static int file_record(json_t *record, const struct cause *cause, const char *wi
     json_object_set_new(record, "labels",
                         json_pack("{so ss* ss}", "reproducer", json_text(cause->name), "with", with,
                                   "program", program));
-    return out ? record_save(record, out, err) : 0;
+    return out ? json_record_save(record, out, err) : 0;
 }
 
 /* The trial's own replay names a dataset that is removed when the reproducer ends. */
@@ -108,7 +108,7 @@ static json_t *record_program(const struct attempt *attempt, const json_t *broke
     if (fixed && variant->fixed.avoids && record_outcome(record) == OUTCOME_NOT_FIRED)
         expectation_apply_twin(broken, record);
     if (!record)
-        set_skip(record = record_new(), err->message);
+        set_skip(record = json_record_new(), err->message);
     else if (record_verdict(record) <= VERDICT_AVOIDED)
         hold_to_role(fixed ? &variant->fixed : &variant->broken, fixed, record);
     else if (variant->script)

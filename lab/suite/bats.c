@@ -19,7 +19,7 @@ struct tap_reader {
 
 static json_t *broken_record(const struct text *notes)
 {
-    json_t *record = record_new();
+    json_t *record = json_record_new();
     /* bats puts the failed command first, and what the scenario printed last. */
     AUTO_FREE char *said = last_line_of(text_get(notes));
     AUTO_FREE char *summary =
@@ -36,7 +36,7 @@ static json_t *collect_record(const struct tap_reader *reader)
     struct error ignored;
     AUTO_FREE char *path =
         xformat("%s/result-%zu.json", reader->workspace->scratch, reader->finished + 1);
-    json_t *record = record_load(path, &ignored);
+    json_t *record = json_record_load(path, &ignored);
     unlink(path);
     return record;
 }
@@ -49,7 +49,7 @@ static int finish_trial(struct tap_reader *reader, bool ok, const char *skip_rea
     /* A scenario that skips after its trial has left out the rest of its checks. */
     if (skip_reason && (!record || record_verdict(record) < VERDICT_FAIL)) {
         json_decref(record);
-        record = record_new();
+        record = json_record_new();
         record_set_verdict(record, VERDICT_SKIP,
                            *skip_reason ? skip_reason : "no reason was given");
     } else if (!record) {

@@ -26,7 +26,7 @@ static bool is_of_another_suite(const struct suite_identity *suite, const json_t
 
 int earlier_resume(struct suite_identity *suite, json_t *finished, struct error *err)
 {
-    AUTO_JSON json_t *records = record_load_all(suite->out, err);
+    AUTO_JSON json_t *records = json_record_load_all(suite->out, err);
     if (!records)
         return -1;
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -73,7 +73,8 @@ int earlier_set_aside(struct suite_identity *suite, struct error *err)
         struct error unreadable;
         AUTO_FREE char *from = xformat("%s/%s", records, files.items[i]);
         AUTO_FREE char *to = xformat("%s/%s", previous, files.items[i]);
-        AUTO_JSON json_t *record = ends_with(from, ".json") ? record_load(from, &unreadable) : NULL;
+        AUTO_JSON json_t *record =
+            ends_with(from, ".json") ? json_record_load(from, &unreadable) : NULL;
         if (!is_of_this_shard(suite, record) && !is_of_another_suite(suite, record))
             continue;
         if (is_of_this_shard(suite, record))

@@ -71,7 +71,7 @@ static int keep_record(void *context, const struct planned_trial *trial, json_t 
                   json_text(workspace_data_note(state->workspace, trial->subject))));
     json_object_set(state->finished, json_get_string(record, "name"), record);
     state->failed += record_verdict(record) == VERDICT_FAIL;
-    return record_save(record, state->identity.out, err);
+    return json_record_save(record, state->identity.out, err);
 }
 
 static bool share_a_run(const struct planned_trial *a, const struct planned_trial *b)

@@ -144,7 +144,7 @@ static int add_groups(const struct sweep *sweep, const struct inquiry *inquiry, 
             xformat(RECORD_NAME, list, json_array_size(json_object_get(result, list)));
         json_object_set_new(record, "name", json_string(name));
         if (sweep->out && !json_object_get(group, "excuse") &&
-            record_save(record, sweep->out, err) < 0)
+            json_record_save(record, sweep->out, err) < 0)
             return -1;
     }
     return 0;

@@ -200,7 +200,7 @@ static json_t *judge_story(struct story *story, const char *directory)
     AUTO_AUDIT struct audit audit = {0};
     struct error err;
     assert_int_equal(audit_samples(&request, &audit, &err), 0);
-    json_t *record = record_new();
+    json_t *record = json_record_new();
     json_object_set_new(record, "faults", json_pack("[{ss}]", "spec", "read:short"));
     judge_trial(history, &audit, record);
     assert_int_equal(unlink(history_path) + unlink(control_path) + unlink(trial_path), 0);

@@ -6,7 +6,7 @@
 static json_t *add_record(json_t *records, const char *scenario, const char *shm,
                           const char *verdict, const char *outcome)
 {
-    json_t *record = record_new();
+    json_t *record = json_record_new();
     json_object_update_new(record, json_pack("{ss ss ss sf s{ss ss ss ss}}", "name", scenario,
                                              "verdict", verdict, "outcome", outcome,
                                              "samples_per_s", 812.4, "labels", "family", "shm",

@@ -1,0 +1,218 @@
+/* A record's members, in the order in which they are written. These tables drive making, reading,
+ * checking, writing and freeing one. */
+#include "reports/record.h"
+
+#include "reports/members.h"
+
+#include <inttypes.h>
+
+#define ROW(type, field, of_kind, ...)                                                    \
+    {                                                                                     \
+        .name = #field, .offset = offsetof(struct type, field), .kind = MEMBER_##of_kind, \
+        .presence = __VA_ARGS__                                                           \
+    }
+#define ITEMS(type, table) .members = (table), .item_size = sizeof(struct type)
+
+static const struct member finding_members[] = {
+    ROW(record_finding, outcome, NAME_OR_NULL, REQUIRED, .names = outcome_names),
+    ROW(record_finding, text, TEXT, REQUIRED),
+    {0},
+};
+
+static const struct member fault_members[] = {
+    ROW(record_fault, spec, TEXT, REQUIRED),
+    ROW(record_fault, fired, FLAG, REQUIRED),
+    ROW(record_fault, count, COUNT, USUAL),
+    ROW(record_fault, calls, COUNT, USUAL),
+    ROW(record_fault, first_at_s, REAL_OR_NULL, USUAL),
+    ROW(record_fault, asynchronous, FLAG, USUAL),
+    ROW(record_fault, hit_main, FLAG, USUAL),
+    ROW(record_fault, hit_linker, FLAG, USUAL),
+    {0},
+};
+
+static const struct member damage_members[] = {
+    ROW(record_damage, path, TEXT, REQUIRED),
+    ROW(record_damage, kind, TEXT, REQUIRED),
+    {0},
+};
+
+static const struct member thread_members[] = {
+    ROW(record_thread, pid, COUNT, REQUIRED),
+    ROW(record_thread, tid, COUNT, REQUIRED),
+    ROW(record_thread, name, TEXT, REQUIRED),
+    ROW(record_thread, role, TEXT, REQUIRED),
+    ROW(record_thread, state, TEXT, REQUIRED),
+    ROW(record_thread, waits_in, TEXT, REQUIRED),
+    {0},
+};
+
+static const struct member samples_members[] = {
+    ROW(record_samples, delivered, COUNT, REQUIRED),  ROW(record_samples, lost, COUNT, REQUIRED),
+    ROW(record_samples, duplicated, COUNT, REQUIRED), ROW(record_samples, wrong, COUNT, REQUIRED),
+    ROW(record_samples, skipped, COUNT, REQUIRED),    ROW(record_samples, padded, COUNT, REQUIRED),
+    ROW(record_samples, unchecked, COUNT, REQUIRED),  {0},
+};
+
+static const struct member latency_members[] = {
+    ROW(record_latency, p50, REAL, REQUIRED),
+    ROW(record_latency, p99, REAL, REQUIRED),
+    ROW(record_latency, max, REAL, REQUIRED),
+    {0},
+};
+
+static const struct member exit_members[] = {
+    ROW(record_exit, status, COUNT_OR_NULL, OPTIONAL),
+    ROW(record_exit, signal, COUNT_OR_NULL, OPTIONAL),
+    {0},
+};
+
+static const struct member usage_members[] = {
+    ROW(record_usage, cpu_s, REAL, REQUIRED),
+    ROW(record_usage, memory_peak_bytes, COUNT, REQUIRED),
+    {0},
+};
+
+static const struct member timeline_members[] = {
+    ROW(record_timeline, faults, JSON_ARRAY, USUAL),
+    ROW(record_timeline, batches, JSON_ARRAY, USUAL),
+    ROW(record_timeline, shm, JSON_ARRAY, USUAL),
+    {0},
+};
+
+static const struct member leaks_members[] = {
+    ROW(record_leaks, processes, TEXTS, USUAL),
+    ROW(record_leaks, shm, TEXTS, USUAL),
+    ROW(record_leaks, ignored, TEXTS, USUAL),
+    {0},
+};
+
+static const struct member named_members[] = {
+    ROW(record_named, cause, FLAG_OR_NULL, USUAL),
+    ROW(record_named, file, FLAG_OR_NULL, USUAL),
+    {0},
+};
+
+static const struct member environment_members[] = {
+    ROW(record_environment, loaderlab, TEXT, USUAL),
+    ROW(record_environment, backend, TEXT, USUAL),
+    ROW(record_environment, image, TEXT_OR_NULL, USUAL),
+    ROW(record_environment, kernel, TEXT, USUAL),
+    ROW(record_environment, machine, TEXT, USUAL),
+    ROW(record_environment, cpus, COUNT, USUAL),
+    ROW(record_environment, cuda, TEXT_OR_NULL, USUAL),
+    ROW(record_environment, directory, TEXT, USUAL),
+    ROW(record_environment, started, TEXT, USUAL),
+    {0},
+};
+
+static const struct member suite_members[] = {
+    ROW(record_suite, plan, TEXT, USUAL),
+    ROW(record_suite, run, TEXT, USUAL),
+    ROW(record_suite, trial, COUNT, USUAL),
+    ROW(record_suite, trials, COUNT, USUAL),
+    ROW(record_suite, shards, COUNT, USUAL),
+    ROW(record_suite, position, COUNT, USUAL),
+    ROW(record_suite, version, TEXT, USUAL),
+    ROW(record_suite, data, TEXT, USUAL),
+    {0},
+};
+
+static const struct member baseline_members[] = {
+    ROW(record_baseline, change, TEXT, REQUIRED),
+    ROW(record_baseline, known, FLAG, REQUIRED),
+    ROW(record_baseline, was, TEXT, USUAL),
+    ROW(record_baseline, note, TEXT, USUAL),
+    {0},
+};
+
+static const struct member record_members[] = {
+    ROW(record, name, TEXT, REQUIRED),
+    ROW(record, labels, JSON_OBJECT, REQUIRED),
+    ROW(record, outcome, NAME, REQUIRED, .names = outcome_names),
+    ROW(record, verdict, NAME, REQUIRED, .names = verdict_names),
+    ROW(record, summary, TEXT, REQUIRED),
+    ROW(record, fidelity, NAME, REQUIRED, .names = fidelity_names),
+    ROW(record, findings, LIST, REQUIRED, ITEMS(record_finding, finding_members)),
+    ROW(record, command, TEXTS, REQUIRED),
+    ROW(record, limits, JSON_OBJECT, REQUIRED),
+    ROW(record, faults, LIST, REQUIRED, ITEMS(record_fault, fault_members)),
+    ROW(record, damage, LIST, REQUIRED, ITEMS(record_damage, damage_members)),
+    ROW(record, samples, STRUCT, REQUIRED, .members = samples_members),
+    ROW(record, checked, NAME, REQUIRED, .names = checked_names),
+    ROW(record, seconds, REAL, REQUIRED),
+    ROW(record, samples_per_s, REAL_OR_NULL, REQUIRED),
+    ROW(record, batch_latency_s, PART_OR_NULL, REQUIRED, .members = latency_members),
+    ROW(record, recovery_s, REAL_OR_NULL, REQUIRED),
+    ROW(record, exit, PART_OR_NULL, REQUIRED, .members = exit_members),
+    ROW(record, shm_peak_bytes, COUNT, REQUIRED),
+    ROW(record, output_tail, TEXT, REQUIRED),
+    ROW(record, replay, TEXT, REQUIRED),
+    ROW(record, environment, PART, REQUIRED, .members = environment_members),
+    ROW(record, competed, FLAG, OPTIONAL),
+    ROW(record, batches, COUNT_OR_NULL, OPTIONAL),
+    ROW(record, usage, PART, OPTIONAL, .members = usage_members),
+    ROW(record, first_batch_s, REAL_OR_NULL, OPTIONAL),
+    ROW(record, timeline, PART, OPTIONAL, .members = timeline_members),
+    ROW(record, oom_killed, FLAG, OPTIONAL),
+    ROW(record, leaks, PART, OPTIONAL, .members = leaks_members),
+    ROW(record, threads, LIST, OPTIONAL, ITEMS(record_thread, thread_members)),
+    ROW(record, named, PART, OPTIONAL, .members = named_members),
+    ROW(record, diagnosis, JSON_OBJECT, OPTIONAL),
+    ROW(record, expected, NAMES, OPTIONAL, .names = outcome_names),
+    ROW(record, cuda_trace, JSON_OBJECT, OPTIONAL),
+    ROW(record, suite, PART, OPTIONAL, .members = suite_members),
+    ROW(record, baseline, PART, OPTIONAL, .members = baseline_members),
+    {0},
+};
+
+struct record *record_new(void)
+{
+    struct record *record = xcalloc(1, sizeof *record);
+    members_init(record_members, record);
+    record->verdict = VERDICT_SKIP;
+    return record;
+}
+
+void record_free(struct record *record)
+{
+    if (!record)
+        return;
+    members_free(record_members, record);
+    json_decref(record->stored);
+    free(record);
+}
+
+json_t *record_to_json(const struct record *record)
+{
+    json_t *json = json_pack("{si}", "schema", RECORD_SCHEMA);
+    json_object_update_new(json, members_write(record_members, record, record->stored));
+    return json;
+}
+
+struct record *record_from_json(const json_t *json, const char *source, struct error *err)
+{
+    int64_t schema = json_get_integer(json, "schema");
+    if (schema > RECORD_SCHEMA) {
+        error_set(err, ERROR_INPUT,
+                  "%s has schema %" PRId64 ", and this loaderlab reads up to %d: upgrade it",
+                  source, schema, RECORD_SCHEMA);
+        return NULL;
+    }
+    AUTO_RECORD struct record *record = record_new();
+    record->stored = json_deep_copy(json);
+    AUTO_FREE char *damage =
+        schema < 1 ? xstrdup("schema") : members_read(record_members, record, record->stored);
+    if (!damage)
+        return take_pointer(&record);
+    error_set(err, ERROR_INPUT, "%s is not a record: no valid '%s'", source, damage);
+    return NULL;
+}
+
+struct record *record_copy(const struct record *record)
+{
+    struct record *copy = record_new();
+    copy->stored = record_to_json(record);
+    free(members_read(record_members, copy, copy->stored));
+    return copy;
+}
