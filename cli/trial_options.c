@@ -14,7 +14,7 @@ static int option_cpus(const struct option_spec *spec, const char *value, struct
     double cpus = strtod(value, &end);
     if (end == value || *end || !(cpus >= 0.01 && cpus <= 4096))
         return error_set(err, ERROR_INPUT, "'%s' is not a number of CPUs, such as 2 or 0.5", value);
-    *(double *)spec->target = cpus;
+    *(int64_t *)spec->target = (int64_t)(cpus * CPU_PERIOD_US);
     return 0;
 }
 

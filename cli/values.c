@@ -1,5 +1,6 @@
 #include "cli/values.h"
 
+#include "aid/triage/triage.h"
 #include "base/resources.h"
 #include "faults/data/spec.h"
 #include "faults/fault.h"
@@ -7,7 +8,6 @@
 #include "lab/reproduce/catalog.h"
 #include "lab/reproduce/choose.h"
 #include "lab/suite/subject.h"
-#include "aid/triage/triage.h"
 
 #include <signal.h>
 
@@ -33,7 +33,7 @@ static void add_actions(struct strings *names, const struct point_info *point)
 {
     for (int i = 0; actions[i].name; i++) {
         bool needs_value = actions[i].usage[strlen(actions[i].name)] == '=';
-        if (point->actions & ACTION_BIT(i))
+        if (action_works_at(i, point - points))
             strings_adopt(names, xformat("%s%s", actions[i].name, needs_value ? "=" : ""));
     }
 }

@@ -46,23 +46,23 @@ static int parse_errno(const char *text, int64_t *value, struct error *err)
 static int parse_action_value(struct fault *fault, const char *text, struct error *err)
 {
     int64_t *value = &fault->value;
-    switch (fault->action) {
-    case ACTION_ERROR:
+    switch (actions[fault->action].value) {
+    case TAKES_ERROR:
         return point_is_cuda(fault->point) ? parse_integer(text, 1, 999, value, err)
                                            : parse_errno(text, value, err);
-    case ACTION_RETVAL:
+    case TAKES_NUMBER:
         return parse_integer(text, 0, INT64_MAX, value, err);
-    case ACTION_DELAY:
+    case TAKES_DURATION:
         return parse_duration(text, value, err);
-    case ACTION_SHORT:
+    case TAKES_NONZERO_SIZE:
         if (parse_size(text, value, err) < 0)
             return -1;
         return *value > 0 ? 0 : error_set(err, ERROR_INPUT, "for no bytes at all, use retval=0");
-    case ACTION_TRUNCATE:
+    case TAKES_SIZE:
         return parse_size(text, value, err);
-    case ACTION_FLIP:
+    case TAKES_BITS:
         return parse_integer(text, 1, 4096, value, err);
-    case ACTION_SIGNAL:
+    case TAKES_SIGNAL:
         return parse_named(text + (strncasecmp(text, "SIG", 3) == 0 ? 3 : 0), sigabbrev_np,
                            NSIG - 1, "a signal such as KILL", value, err);
     default:
@@ -75,10 +75,10 @@ static int parse_action(struct fault *fault, char *field, struct error *err)
     const char *name = strsep(&field, "=");
     int action = action_find(name);
     const struct point_info *point = &points[fault->point];
-    if (action < 0 || !(point->actions & ACTION_BIT(action))) {
+    if (action < 0 || !action_works_at(action, fault->point)) {
         AUTO_STRINGS struct strings known = {0};
         for (int i = 0; actions[i].name; i++) {
-            if (point->actions & ACTION_BIT(i))
+            if (action_works_at(i, fault->point))
                 strings_add(&known, actions[i].name);
         }
         AUTO_FREE char *what = xformat("an action of %s", point->name);
@@ -119,8 +119,7 @@ static int parse_probability(struct fault *fault, char *text, struct error *err)
 static int parse_path(struct fault *fault, char *text, struct error *err)
 {
     if (!points[fault->point].has_path ||
-        (fault->point == POINT_BATCH && fault->action != ACTION_UNLINK &&
-         fault->action != ACTION_TRUNCATE))
+        (fault->point == POINT_BATCH && actions[fault->action].at != AT_FILE))
         return error_set(err, ERROR_INPUT, "%s:%s concerns no file", points[fault->point].name,
                          actions[fault->action].name);
     if (strlen(text) >= sizeof fault->path)
@@ -273,8 +272,30 @@ bool fault_matches_path(const struct fault *fault, const char *path)
 
 bool fault_is_destructive(const struct fault *fault)
 {
-    return fault->action == ACTION_UNLINK || fault->action == ACTION_TRUNCATE ||
-           fault->action == ACTION_FILL_SHM;
+    return actions[fault->action].needs & NEEDS_SANDBOX;
+}
+
+unsigned fault_spoils(const struct fault *fault)
+{
+    bool is_on_shm = fault->point == POINT_SHM_OPEN || starts_with(fault->path, "/dev/shm/") ||
+                     (fault->point == POINT_BATCH && !*fault->path);
+    return points[fault->point].offers & AT_FILE && !is_on_shm ? actions[fault->action].spoils : 0;
+}
+
+unsigned faults_spoil(const struct faults *faults)
+{
+    unsigned set = 0;
+    for (size_t i = 0; i < faults->count; i++)
+        set |= fault_spoils(&faults->items[i]);
+    return set;
+}
+
+unsigned faults_need(const struct faults *faults)
+{
+    unsigned set = 0;
+    for (size_t i = 0; i < faults->count; i++)
+        set |= actions[faults->items[i].action].needs;
+    return set;
 }
 
 uint64_t faults_points(const struct faults *faults)

@@ -52,6 +52,11 @@ bool fault_selects_call(const struct fault *fault, int64_t number);
 bool fault_matches_path(const struct fault *fault, const char *path);
 /* Whether it removes or overwrites something, and so needs a sandbox around it. */
 bool fault_is_destructive(const struct fault *fault);
+/* SPOILS_* of what it can do to the data: nothing, if it aims at shared memory or at no file. */
+unsigned fault_spoils(const struct fault *fault);
+unsigned faults_spoil(const struct faults *faults);
+/* NEEDS_* of all their actions. */
+unsigned faults_need(const struct faults *faults);
 /* The POINT_BIT of each fault. */
 uint64_t faults_points(const struct faults *faults);
 /* The ACTION_BIT of each fault. */

@@ -37,7 +37,7 @@ static json_t *describe_limits(const struct limits *limits)
     if (limits->pids)
         json_object_set_new(object, "pids", json_integer(limits->pids));
     if (limits->cpus > 0)
-        json_object_set_new(object, "cpus", json_real(limits->cpus));
+        json_object_set_new(object, "cpus", json_real((double)limits->cpus / CPU_PERIOD_US));
     return object;
 }
 

@@ -82,7 +82,7 @@ static struct plan_numbers numbers_for(const struct trial *trial, const struct f
         return numbers;
     }
     numbers.limits = trial->sandbox.limits;
-    if (numbers.limits.shm == SHM_AMPLE && faults_actions(faults) & ACTION_BIT(ACTION_FILL_SHM)) {
+    if (numbers.limits.shm == SHM_AMPLE && faults_need(faults) & NEEDS_SIZED_SHM) {
         numbers.limits.shm = SHM_SIZED;
         numbers.limits.shm_bytes = FILLABLE_SHM;
     }

@@ -57,7 +57,7 @@ static void add_limits(const struct limits *limits, struct strings *words)
     if (limits->memory)
         add(words, "--memory", format_size_flag(limits->memory).text);
     add_integer(words, "--pids", limits->pids, "");
-    AUTO_FREE char *cpus = xformat("%g", limits->cpus);
+    AUTO_FREE char *cpus = xformat("%g", (double)limits->cpus / CPU_PERIOD_US);
     add(words, "--cpus", limits->cpus > 0 ? cpus : NULL);
 }
 

@@ -29,7 +29,7 @@ static json_t *list_faults(FILE *stream)
         json_t *names = json_array();
         fprintf(stream, "  %-26s %s\n%28s", point->name, point->covers, "");
         for (int action = 0; actions[action].name; action++) {
-            if (point->actions & ACTION_BIT(action)) {
+            if (action_works_at(action, point - points)) {
                 fprintf(stream, " %s", actions[action].name);
                 json_array_append_new(names, json_string(actions[action].name));
             }

@@ -27,8 +27,7 @@ int injector_start(struct injector *injector, struct error *err)
         injector->triggers[i] =
             (struct trigger){.fault = &injector->faults.items[i], .index = i, .seed = seed};
     }
-    unsigned spoiling = ACTION_BIT(ACTION_SHORT) | ACTION_BIT(ACTION_FLIP);
-    return faults_actions(&injector->faults) & spoiling ? reads_check_support(err) : 0;
+    return faults_need(&injector->faults) & NEEDS_PTRACE ? reads_check_support(err) : 0;
 }
 
 static bool matches_rank(const struct injector *injector, const struct fault *fault, pid_t pid)
@@ -178,7 +177,7 @@ void injector_on_batch(struct injector *injector, pid_t main, bool gated)
     struct decision decision = {0};
     FOR_EACH_TRIGGER (injector) {
         const struct fault *fault = trigger->fault;
-        bool needs_gate = fault->action == ACTION_DELAY || fault->action == ACTION_STALL;
+        bool needs_gate = actions[fault->action].needs & NEEDS_GO_AHEAD;
         uint64_t draw;
         if (fault->point == POINT_BATCH && trigger_is_open(trigger, injector->batches) &&
             (gated || !needs_gate) && matches_rank(injector, fault, main) &&

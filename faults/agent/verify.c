@@ -4,7 +4,6 @@
 #include "faults/agent/shm.h"
 #include "observe/proc.h"
 
-#include <math.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -47,20 +46,19 @@ static int64_t cgroup_number(const char *v2, const char *v1)
 
 int limits_verify(const struct limits *limits, struct error *err)
 {
-    const double cpu_period_us = 100000;
-    const char *broken = NULL;
-    if (limits->memory &&
-        !same_in_pages(cgroup_number("memory.max", "memory/memory.limit_in_bytes"), limits->memory))
-        broken = "--memory";
-    if (limits->pids && cgroup_number("pids.max", "pids/pids.max") != limits->pids + AGENT_PIDS)
-        broken = "--pids";
-    if (limits->cpus > 0 && fabs((double)cgroup_number("cpu.max", "cpu/cpu.cfs_quota_us") -
-                                 limits->cpus * cpu_period_us) > 2)
-        broken = "--cpus";
-    if (broken)
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "the engine did not set %s: its kernel may lack that cgroup controller",
-                         broken);
+    for (const struct limit_info *limit = limit_table; limit->name; limit++) {
+        int64_t wanted = limit_get(limits, limit);
+        if (!wanted || !limit->cgroup_v2)
+            continue;
+        int64_t actual = cgroup_number(limit->cgroup_v2, limit->cgroup_v1) - limit->for_agent;
+        /* An engine may round a CPU quota down. */
+        if (limit->unit == LIMIT_BYTES ? !same_in_pages(actual, wanted)
+                                       : llabs(actual - wanted) > (limit->unit == LIMIT_CPUS))
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "the engine did not set --%s: its kernel may lack that cgroup "
+                             "controller",
+                             limit->name);
+    }
     return verify_shm(limits, err);
 }
 

@@ -178,7 +178,7 @@ int docker_command(const struct launch *launch, const struct view *view, const c
     for (int i = podman ? 0 : getgroups(ARRAY_LENGTH(groups), groups); i > 0;)
         strings_adopt(command, xformat("--group-add=%u", groups[--i]));
     /* The default seccomp profile allows pidfd_getfd only then. */
-    if (faults_actions(launch->faults) & (ACTION_BIT(ACTION_SHORT) | ACTION_BIT(ACTION_FLIP)))
+    if (faults_need(launch->faults) & NEEDS_PTRACE)
         strings_add(command, "--cap-add=SYS_PTRACE");
     if (settings->gpus || (launch->wants_gpu && settings->cuda != CUDA_UNSET))
         STRINGS_ADD(command, "--gpus", settings->gpus ? settings->gpus : "all");

@@ -9,15 +9,14 @@
 #include <sys/stat.h>
 #include <time.h>
 
-/* The first option that only an engine can honour, or NULL. */
+/* The name of the first option that only an engine can honour, or NULL. */
 static const char *option_for_engine(const struct sandbox_settings *settings)
 {
-    return settings->image               ? "--image"
-           : settings->limits.memory     ? "--memory"
-           : settings->limits.pids       ? "--pids"
-           : settings->limits.cpus > 0   ? "--cpus"
-           : settings->gpus              ? "--gpus"
-           : settings->docker_args.count ? "--docker-arg"
+    const struct limit_info *limit = limits_needing_container(&settings->limits);
+    return settings->image               ? "image"
+           : limit                       ? limit->name
+           : settings->gpus              ? "gpus"
+           : settings->docker_args.count ? "docker-arg"
                                          : NULL;
 }
 
@@ -26,7 +25,7 @@ int sandbox_check(const struct sandbox_settings *settings, const struct faults *
 {
     const char *option = option_for_engine(settings);
     if (option && (settings->backend == BACKEND_BWRAP || settings->backend == BACKEND_NONE))
-        return error_set(err, ERROR_UNSUPPORTED, "%s needs the docker backend, not %s", option,
+        return error_set(err, ERROR_UNSUPPORTED, "--%s needs the docker backend, not %s", option,
                          backend_names[settings->backend]);
     if (settings->backend != BACKEND_NONE)
         return 0;
@@ -150,7 +149,7 @@ static int start_somewhere(const struct launch *launch, struct launch_result *re
     if (settings->backend != BACKEND_AUTO)
         return error_prefix(err, "the %s backend cannot start", backend_names[first]);
     if (option)
-        return error_prefix(err, "%s needs a Docker engine", option);
+        return error_prefix(err, "--%s needs a Docker engine", option);
     struct error bwrap = *err, docker;
     if (try_backend(launch, BACKEND_DOCKER, result, &docker) == 0)
         return 0;

@@ -14,7 +14,7 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
         return false;
     }
     const struct fault *fault = faults.items;
-    REQUIRE(points[fault->point].actions & faults_actions(&faults));
+    REQUIRE(action_works_at(fault->action, fault->point));
     REQUIRE(faults_points(&faults) == POINT_BIT(fault->point));
     REQUIRE(fault->value >= FAULT_NO_VALUE && fault->rank >= FAULT_ANY_RANK);
     REQUIRE(fault->probability >= 0 && fault->probability <= 1);

@@ -104,23 +104,21 @@ static char *pick(uint64_t *state, const char *choices)
 {
     AUTO_STRINGS struct strings list = {0};
     strings_split(&list, choices, ',');
-    return xstrdup(list.items[random_below(state, list.count)]);
+    return xstrdup(list.items[list.count > 1 ? random_below(state, list.count) : 0]);
 }
 
 static bool is_useful(const struct trial *trial, int point, enum action action)
 {
-    bool sandboxed = trial->sandbox.backend != BACKEND_NONE;
-    switch (action) {
-    case ACTION_RETVAL: /* where 0 is a result that a sick file system really gives */
+    const struct action_info *info = &actions[action];
+    /* Only where 0 is a result that a sick file system really gives. */
+    if (action == ACTION_RETVAL)
         return point == POINT_READ || point == POINT_FALLOCATE || point == POINT_FTRUNCATE;
-    case ACTION_UNLINK:
-    case ACTION_TRUNCATE:
-        return sandboxed && (trial->data || point == POINT_SHM_OPEN || point == POINT_BATCH);
-    case ACTION_FILL_SHM:
-        return sandboxed && trial->sandbox.limits.shm == SHM_SIZED;
-    default:
-        return true;
-    }
+    if (info->needs & NEEDS_SANDBOX && trial->sandbox.backend == BACKEND_NONE)
+        return false;
+    if (info->needs & NEEDS_SIZED_SHM)
+        return trial->sandbox.limits.shm == SHM_SIZED;
+    return !(info->spoils & SPOILS_FILES) || trial->data || point == POINT_SHM_OPEN ||
+           point == POINT_BATCH;
 }
 
 /* Errors are the commonest faults in life, and the cheapest to try. */
@@ -129,26 +127,16 @@ static enum action random_action(const struct trial *trial, int point, uint64_t 
     if (points[point].errors && random_unit(state) < 0.4)
         return ACTION_ERROR;
     for (;;) {
-        enum action action = random_below(state, ACTION_FILL_SHM + 1);
-        if (points[point].actions & ACTION_BIT(action) && is_useful(trial, point, action))
+        enum action action = random_below(state, ACTION_COUNT);
+        if (action_works_at(action, point) && is_useful(trial, point, action))
             return action;
     }
 }
 
 static char *random_value(int point, enum action action, uint64_t *state)
 {
-    switch (action) {
-    case ACTION_ERROR:
-        return pick(state, points[point].errors);
-    case ACTION_RETVAL:
-        return xstrdup("0");
-    case ACTION_DELAY:
-        return pick(state, "5ms,30ms,100ms");
-    case ACTION_SIGNAL:
-        return pick(state, "KILL,SEGV,STOP,TERM,INT");
-    default:
-        return NULL;
-    }
+    const char *choices = action == ACTION_ERROR ? points[point].errors : actions[action].tried;
+    return choices ? pick(state, choices) : NULL;
 }
 
 static char *random_when(int64_t calls, bool must_end, uint64_t *state)
