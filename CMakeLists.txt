@@ -6,7 +6,8 @@ project(loaderlab VERSION 0.1.0 LANGUAGES C
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
-option(LOADERLAB_WERROR "Treat compiler warnings as errors" ON)
+# Off for users, whose compiler may be newer than any that we have tried.
+option(LOADERLAB_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)

@@ -154,7 +154,9 @@ static void remove_entry(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
         return;
-    fchmodat(parent, name, 0700, 0);
+    /* Another user's folder keeps its mode, and may be open to us all the same. */
+    if (fchmodat(parent, name, 0700, 0) < 0 && errno == ENOENT)
+        return;
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_CLOSEDIR DIR *dir = fd >= 0 ? fdopendir(fd) : NULL;
     for (struct dirent *entry; dir && (entry = readdir(dir));) {
