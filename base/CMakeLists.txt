@@ -1,5 +1,11 @@
+# What needs PCRE2 is a library apart, so that the agent and the loader do without it.
+file(GLOB redact_sources CONFIGURE_DEPENDS redact.c regex.c secret*.c)
+add_library(redact STATIC ${redact_sources})
+target_link_libraries(redact PUBLIC base PkgConfig::JANSSON PRIVATE PkgConfig::PCRE2 Threads::Threads)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${redact_sources})
 add_library(base STATIC ${sources})
 target_link_libraries(base PUBLIC m)
 
-loaderlab_unit_tests(base base)
+loaderlab_unit_tests(base base redact Threads::Threads)

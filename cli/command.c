@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/files.h"
+#include "base/redact.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -22,7 +23,8 @@ char *command_title(const struct command *command, char separator)
 int command_fail(const struct error *err)
 {
     AUTO_TEXT struct text line = {0};
-    text_add_printable(&line, err->message, strlen(err->message), false);
+    AUTO_FREE char *message = redact_string(err->message);
+    text_add_printable(&line, message, strlen(message), false);
     fprintf(stderr, "loaderlab: %s\n", text_get(&line));
     return (int)err->kind;
 }

@@ -1,5 +1,6 @@
 /* The loaderlab command: finds the subcommand and runs it. */
 #include "base/interrupt.h"
+#include "base/redact.h"
 #include "cli/dispatch.h"
 
 #include <string.h>
@@ -47,6 +48,8 @@ int main(int argc, char **argv)
         puts("loaderlab " LOADERLAB_VERSION);
         return STATUS_AS_EXPECTED;
     }
+    redact_learn(environ);
+    redact_learn(argv);
     int status = dispatch(&loaderlab, argc, argv);
     fflush(stdout);
     interrupt_finish();

@@ -1,6 +1,7 @@
 #include "lab/describe.h"
 
 #include "base/machine.h"
+#include "base/redact.h"
 #include "lab/replay.h"
 #include "lab/trace/trace.h"
 #include "reports/record.h"
@@ -86,8 +87,6 @@ void describe_execution(const struct execution *execution, const struct text *ou
         json_array_append_new(json_object_get(record, "damage"),
                               json_pack("{so ss}", "path", json_text(launch->damage.files[i].path),
                                         "kind", launch->damage.files[i].kind));
-    size_t start = output->length > OUTPUT_TAIL_BYTES ? output->length - OUTPUT_TAIL_BYTES : 0;
-    AUTO_TEXT struct text tail = {0};
-    text_add_printable(&tail, text_get(output) + start, output->length - start, true);
-    json_object_set_new(record, "output_tail", json_string(text_get(&tail)));
+    AUTO_FREE char *tail = redact_tail(output, OUTPUT_TAIL_BYTES);
+    json_object_set_new(record, "output_tail", json_string(tail));
 }

@@ -1,5 +1,7 @@
 #include "lab/replay.h"
 
+#include "base/redact.h"
+
 #include <inttypes.h>
 
 static void add(struct strings *words, const char *option, const char *value)
@@ -95,5 +97,5 @@ char *replay_line(const struct trial *trial, const struct expectation *expectati
     add_expectation(expectation, &words);
     strings_add(&words, "--");
     strings_extend(&words, &trial->command);
-    return strings_to_shell(&words);
+    return redact_shell_line(&words);
 }

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(reports STATIC ${sources})
-target_link_libraries(reports PUBLIC base PkgConfig::JANSSON PkgConfig::XXHASH m)
+target_link_libraries(reports PUBLIC base redact PkgConfig::JANSSON PkgConfig::XXHASH m)
 
 file(GLOB page CONFIGURE_DEPENDS page/*)
 set_source_files_properties(html.c PROPERTIES OBJECT_DEPENDS "${page}"

@@ -1,7 +1,8 @@
 #include "aid/triage/diagnosis.h"
 
-#include "base/json.h"
 #include "aid/triage/ranking.h"
+#include "base/json.h"
+#include "base/redact.h"
 
 enum {
     DIAGNOSIS_SCHEMA = 1,
@@ -48,14 +49,17 @@ static struct span widen_to_lines(const struct text *text, struct span found)
     return span;
 }
 
-static json_t *one_line(const struct text *text, struct span span)
+static json_t *one_line(const struct excerpt *excerpt, struct span span)
 {
+    const struct text *text = &excerpt->text;
     AUTO_TEXT struct text line = {0};
     if (span.start > 0 && !is_line_end(text->data[span.start - 1]))
         text_add(&line, "...");
     for (size_t i = span.start; i < span.end; i++) {
         const char *byte = is_line_end(text->data[i]) ? " " : &text->data[i];
-        if (*byte != ' ' || (line.length > 0 && line.data[line.length - 1] != ' '))
+        if (excerpt->hidden[i])
+            text_add(&line, i == span.start || !excerpt->hidden[i - 1] ? REDACTED : "");
+        else if (*byte != ' ' || (line.length > 0 && line.data[line.length - 1] != ' '))
             text_add_bytes(&line, byte, 1);
     }
     if (span.end < text->length && !is_line_end(text->data[span.end]))
@@ -66,8 +70,7 @@ static json_t *one_line(const struct text *text, struct span span)
 static json_t *quote(const struct excerpt *excerpt, struct span found, const char *means)
 {
     return json_pack("{sI so ss*}", "line", (json_int_t)excerpt_line(excerpt, found.start), "text",
-                     one_line(&excerpt->text, widen_to_lines(&excerpt->text, found)), "means",
-                     means);
+                     one_line(excerpt, widen_to_lines(&excerpt->text, found)), "means", means);
 }
 
 static void add_quote(struct quotes *quotes, json_t *list, struct span found, const char *means)

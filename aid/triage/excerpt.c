@@ -1,8 +1,12 @@
 #include "aid/triage/excerpt.h"
 
+#include "base/secrets.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <string.h>
+
+#define GAP "\r[...]\r"
 
 enum {
     /* The size of the start and of the end that are kept, and of each step between them. */
@@ -39,7 +43,7 @@ static void keep(struct excerpt *excerpt, size_t start, size_t end)
     if (start > excerpt->kept || start == 0) {
         count_lines_to(excerpt, start);
         if (excerpt->passage_count > 0)
-            text_add(&excerpt->text, "\r[...]\r");
+            text_add(&excerpt->text, GAP);
         excerpt->passages =
             xrealloc(excerpt->passages, excerpt->passage_count + 1, sizeof(struct passage));
         excerpt->passages[excerpt->passage_count++] =
@@ -84,9 +88,30 @@ void excerpt_add(struct excerpt *excerpt, const char *bytes, size_t length)
         pass_over(excerpt);
 }
 
+/* A gap may have taken the name or the half by which a secret is known. So the word before it is
+ * hidden, and enough words after it for the rest of "Authorization: Bearer VALUE". */
+static void hide_around_gap(struct excerpt *excerpt, size_t after_gap)
+{
+    const char *text = excerpt->text.data;
+    for (size_t i = after_gap - strlen(GAP); i > 0 && !isspace((unsigned char)text[i - 1]); i--)
+        excerpt->hidden[i - 1] = true;
+    int words = 3;
+    for (size_t i = after_gap; !strchr("\r\n", text[i]) && (text[i] != ' ' || --words > 0); i++)
+        excerpt->hidden[i] = true;
+}
+
 void excerpt_finish(struct excerpt *excerpt)
 {
     keep(excerpt, 0, excerpt->window.length);
+    excerpt->hidden = xcalloc(excerpt->text.length + 1, sizeof(bool));
+    AUTO_SECRETS struct secrets secrets =
+        secrets_find(text_get(&excerpt->text), excerpt->text.length);
+    for (size_t i = 0; i < secrets.count; i++) {
+        struct span where = secrets.items[i].where;
+        memset(excerpt->hidden + where.start, true, where.end - where.start);
+    }
+    for (size_t i = 1; i < excerpt->passage_count; i++)
+        hide_around_gap(excerpt, excerpt->passages[i].offset);
 }
 
 int64_t excerpt_line(const struct excerpt *excerpt, size_t offset)
@@ -103,5 +128,6 @@ void excerpt_free(struct excerpt *excerpt)
     text_free(&excerpt->text);
     text_free(&excerpt->window);
     free(excerpt->passages);
+    free(excerpt->hidden);
     free(excerpt->occurrences);
 }

@@ -18,6 +18,7 @@ struct excerpt {
         int64_t line;
     } * passages;
     size_t passage_count;
+    bool *hidden; /* for each byte of the finished text, whether no quote may show it */
 
     /* Text not yet passed over. The offsets below point into it. */
     struct text window;

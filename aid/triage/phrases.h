@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "aid/triage/regex.h"
+#include "base/regex.h"
 
 enum {
     PHRASE_GAP = 160

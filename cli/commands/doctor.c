@@ -1,4 +1,5 @@
 #include "aid/doctor/doctor.h"
+#include "base/redact.h"
 #include "cli/options.h"
 
 static const char *const type_names[] = {"float32", "float16", "bfloat16", "float64", "uint8",
@@ -20,9 +21,12 @@ static void add_batch(const struct strings *shapes, int type, struct doctor_work
 
 static void print(const struct checkup *checkup, FILE *stream)
 {
-    fprintf(stream, "loaderlab doctor " LOADERLAB_VERSION "\n%s", text_get(&checkup->lines));
+    AUTO_TEXT struct text text = {0};
+    text_addf(&text, "loaderlab doctor " LOADERLAB_VERSION "\n%s", text_get(&checkup->lines));
     for (size_t i = 0; i < checkup->notes.count; i++)
-        fprintf(stream, "note: %s\n", checkup->notes.items[i]);
+        text_addf(&text, "note: %s\n", checkup->notes.items[i]);
+    AUTO_FREE char *redacted = redact_string(text_get(&text));
+    fputs(redacted, stream);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -57,6 +61,7 @@ static int run(const struct command *self, int argc, char **argv)
     AUTO_JSON json_t *result =
         json_pack("{si ss sO so}", "schema", 1, "loaderlab", LOADERLAB_VERSION, "facts",
                   checkup.facts, "notes", json_texts(&checkup.notes));
+    redact_json(result);
     if (command_write_json(json_path, result, &err) < 0)
         return command_fail(&err);
     return checkup.too_small ? STATUS_NOT_AS_EXPECTED : STATUS_AS_EXPECTED;

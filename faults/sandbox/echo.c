@@ -1,20 +1,17 @@
 #include "faults/sandbox/echo.h"
 
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/redact.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-enum {
-    UTF8_LONGEST = 4
-};
 
 /* A carriage return stays, for progress bars; all other control characters become text. */
 static void show(struct echo *echo, const char *bytes, size_t length)
 {
     AUTO_TEXT struct text shown = {0};
-    for (const char *end = bytes + length, *piece = bytes; piece < end;) {
+    AUTO_TEXT struct text redacted = {0};
+    redact_text(&redacted, bytes, length);
+    for (const char *piece = redacted.data, *end = piece + redacted.length; piece < end;) {
         const char *carriage = memchr(piece, '\r', (size_t)(end - piece));
         text_add_printable(&shown, piece, (size_t)((carriage ? carriage : end) - piece), true);
         text_add(&shown, carriage ? "\r" : "");
@@ -25,18 +22,25 @@ static void show(struct echo *echo, const char *bytes, size_t length)
     echo->offset += (int64_t)length;
 }
 
+/* The length up to and with the last of these `ends`; 0 if there is none. */
+static size_t length_through(const char *bytes, size_t length, const char *ends)
+{
+    while (length > 0 && !(bytes[length - 1] && strchr(ends, bytes[length - 1])))
+        length--;
+    return length;
+}
+
 void echo_more(struct echo *echo, bool is_last)
 {
     AUTO_CLOSE int fd = echo->path ? open(echo->path, O_RDONLY | O_CLOEXEC) : -1;
     char block[65536];
     for (ssize_t got; fd >= 0 && (got = pread(fd, block, sizeof block, echo->offset)) > 0;) {
-        /* The rest of its last character may be still to come. */
-        size_t length = (size_t)got;
-        for (size_t back = 1; back < UTF8_LONGEST && back <= (size_t)got; back++) {
-            if ((block[got - back] & 0xc0) == 0xc0 && (!is_last || got == sizeof block) &&
-                !utf8_character_length(block + got - back, back))
-                length = (size_t)got - back;
-        }
+        /* Half a line may hold half a secret, so it waits for its end. Only a line longer than the
+         * block is cut, between words if it has any. */
+        bool is_full = got == sizeof block;
+        size_t length = is_last && !is_full ? (size_t)got : length_through(block, got, "\r\n");
+        if (length == 0 && is_full)
+            length = length_through(block, got, " ,") ?: sizeof block;
         if (length == 0)
             break;
         show(echo, block, length);

@@ -1,6 +1,7 @@
 #include "lab/reproduce/export.h"
 
 #include "base/files.h"
+#include "base/redact.h"
 #include "base/units.h"
 #include "faults/data/damage.h"
 #include "faults/data/make.h"
@@ -42,7 +43,7 @@ static char *command_line(const struct variant *variant, const struct reproduce_
     strings_adopt(&after, xformat(INSIDE "/%s", variant->script));
     if (variant->data_format >= 0)
         strings_adopt(&after, dataset_entry_path(INSIDE "/" DATA, variant->data_format));
-    AUTO_FREE char *head = strings_to_shell(&before), *tail = strings_to_shell(&after);
+    AUTO_FREE char *head = redact_shell_line(&before), *tail = strings_to_shell(&after);
     return xformat("%s %s \"$PWD\":" INSIDE " %s", head, injects ? "--mount" : "--volume", tail);
 }
 

@@ -1,6 +1,7 @@
 #include "lab/reproduce/reproduce.h"
 
 #include "base/files.h"
+#include "base/redact.h"
 #include "lab/expectation.h"
 #include "reports/record.h"
 
@@ -91,7 +92,7 @@ static void set_replay(const struct attempt *attempt, json_t *record)
     STRINGS_ADD(&words, "loaderlab", "reproduce", attempt->variant->cause->name, "--with",
                 attempt->variant->name);
     strings_extend(&words, &attempt->settings->replay);
-    AUTO_FREE char *line = strings_to_shell(&words);
+    AUTO_FREE char *line = redact_shell_line(&words);
     json_object_set_new(record, "replay", json_text(line));
 }
 

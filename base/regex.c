@@ -1,7 +1,9 @@
-#include "aid/triage/regex.h"
+#include "base/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 enum {
     /* Most reports are short, and compiling to machine code would cost more than it saves. */
@@ -10,9 +12,9 @@ enum {
 
 struct regex {
     pcre2_code *code;
-    pcre2_match_data *match;
-    size_t searched;
-    bool compiled;
+    /* A copy in machine code. Compiling `code` itself would change it under other threads. */
+    pcre2_code *_Atomic compiled;
+    atomic_size_t searched;
 };
 
 static void add_words_pattern(struct text *out, const char *pattern)
@@ -50,16 +52,25 @@ struct regex *regex_compile(const char *pattern, enum regex_style style, struct 
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)source.data, source.length,
                                      options | (style == REGEX_ANCHORED ? PCRE2_ANCHORED : 0),
                                      &problem, &offset, NULL);
-    pcre2_match_data *match = code ? pcre2_match_data_create(1, NULL) : NULL;
-    if (!match) {
+    if (!code) {
         PCRE2_UCHAR message[128];
-        pcre2_get_error_message(code ? PCRE2_ERROR_NOMEMORY : problem, message, sizeof message);
-        pcre2_code_free(code);
+        pcre2_get_error_message(problem, message, sizeof message);
         error_set(err, ERROR_INPUT, "%s in /%s/", (const char *)message, pattern);
         return NULL;
     }
     struct regex *regex = xcalloc(1, sizeof *regex);
-    *regex = (struct regex){.code = code, .match = match};
+    regex->code = code;
+    return regex;
+}
+
+struct regex *regex_constant(const char *pattern, enum regex_style style)
+{
+    struct error err;
+    struct regex *regex = regex_compile(pattern, style, &err);
+    if (!regex) {
+        fprintf(stderr, "loaderlab: %s\n", err.message);
+        abort();
+    }
     return regex;
 }
 
@@ -67,9 +78,44 @@ void regex_free(struct regex *regex)
 {
     if (!regex)
         return;
-    pcre2_match_data_free(regex->match);
+    pcre2_code_free(regex->compiled);
     pcre2_code_free(regex->code);
     free(regex);
+}
+
+static pthread_key_t match_key;
+
+static void free_match(void *match)
+{
+    pcre2_match_data_free(match);
+}
+
+static void create_match_key(void)
+{
+    pthread_key_create(&match_key, free_match);
+}
+
+/* PCRE2's working memory, one for each thread. */
+static pcre2_match_data *thread_match(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_match_key);
+    if (!pthread_getspecific(match_key))
+        pthread_setspecific(match_key, pcre2_match_data_create(1, NULL));
+    return pthread_getspecific(match_key);
+}
+
+/* Only the one search that passes the threshold compiles. */
+static void count_searched(struct regex *regex, size_t bytes)
+{
+    size_t before = atomic_fetch_add(&regex->searched, bytes);
+    if (before >= BYTES_WORTH_COMPILING || before + bytes < BYTES_WORTH_COMPILING)
+        return;
+    pcre2_code *copy = pcre2_code_copy(regex->code);
+    if (pcre2_jit_compile(copy, PCRE2_JIT_COMPLETE) == 0)
+        regex->compiled = copy;
+    else
+        pcre2_code_free(copy);
 }
 
 bool regex_find(struct regex *regex, const char *text, size_t length, size_t from,
@@ -77,16 +123,16 @@ bool regex_find(struct regex *regex, const char *text, size_t length, size_t fro
 {
     if (from > length)
         return false;
-    if (regex->searched < BYTES_WORTH_COMPILING) {
-        regex->searched += length - from;
-        regex->compiled = regex->searched >= BYTES_WORTH_COMPILING &&
-                          pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0;
-    }
-    int result = (regex->compiled ? pcre2_jit_match : pcre2_match)(
-        regex->code, (PCRE2_SPTR)text, length, from, 0, regex->match, NULL);
+    if (!regex->compiled)
+        count_searched(regex, length - from);
+    pcre2_match_data *match = thread_match();
+    const pcre2_code *compiled = regex->compiled;
+    int result = compiled
+                     ? pcre2_jit_match(compiled, (PCRE2_SPTR)text, length, from, 0, match, NULL)
+                     : pcre2_match(regex->code, (PCRE2_SPTR)text, length, from, 0, match, NULL);
     if (result < 0)
         return false;
-    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
+    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(match);
     *found = (struct span){offsets[0], offsets[1]};
     return true;
 }

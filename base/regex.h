@@ -1,4 +1,4 @@
-/* PCRE2 on bytes, ignoring ASCII case. `^` and `$` match at each line. Not for several threads. */
+/* PCRE2 on bytes, ignoring ASCII case. `^` and `$` match at each line. Threads may share one. */
 #pragma once
 
 #include "base/text.h"
@@ -18,6 +18,8 @@ enum regex_style {
 };
 
 struct regex *regex_compile(const char *pattern, enum regex_style style, struct error *err);
+/* For a pattern in our own source, where a mistake ends the program. */
+NEVER_NULL struct regex *regex_constant(const char *pattern, enum regex_style style);
 void regex_free(struct regex *regex);
 bool regex_find(struct regex *regex, const char *text, size_t length, size_t from,
                 struct span *found);
