@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "reports/render.h"
 
-int results_present(const json_t *records, const char *out, const char *json_path)
+int results_present(const struct records *records, const char *out, const char *json_path)
 {
     struct error err;
     AUTO_BOARD struct board board = board_arrange(records);

@@ -1,8 +1,8 @@
 /* How a command that has many records ends. */
 #pragma once
 
-#include <jansson.h>
+#include "reports/record.h"
 
 /* Prints the table, writes the report files into `out` and serves --json (each may be NULL).
  * Returns the exit status. */
-int results_present(const json_t *records, const char *out, const char *json_path);
+int results_present(const struct records *records, const char *out, const char *json_path);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/units.h"
-#include "reports/record.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -13,22 +12,20 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
-struct standing standing_of(const json_t *record)
+struct standing standing_of(const struct record *record)
 {
-    const json_t *faults = json_object_get(record, "faults");
-    int checked = index_of(checked_names, json_get_string(record, "checked"));
     return (struct standing){
-        .verdict = record_verdict(record),
-        .outcome = record_outcome(record),
-        .fired = (int64_t)json_record_count_fired(record),
-        .faults = (int64_t)json_array_size(faults),
-        .checked = checked < 0 ? 0 : checked,
+        .verdict = record->verdict,
+        .outcome = record->outcome,
+        .fired = (int64_t)record_count_fired(record),
+        .faults = (int64_t)record->faults.count,
+        .checked = record->checked,
     };
 }
 
-char *baseline_name(const json_t *record)
+char *baseline_name(const struct record *record)
 {
-    const char *name = json_get_string(record, "name");
+    const char *name = record->name;
     size_t length = strlen(name);
     if (length == 0)
         return xstrdup("(unnamed)");
@@ -106,11 +103,12 @@ static int parse_entry(char *line, const char *note, struct baseline *baseline, 
     int outcome = parse_choice(next_word(&line), outcome_names, "an outcome", err);
     if (outcome < 0 || parse_fired(next_word(&line), &standing, err) < 0)
         return -1;
+    int checked = parse_choice(next_word(&line), checked_names, "a kind of check", err);
+    if (checked < 0)
+        return -1;
     standing.verdict = verdict;
     standing.outcome = outcome;
-    standing.checked = parse_choice(next_word(&line), checked_names, "a kind of check", err);
-    if (standing.checked < 0)
-        return -1;
+    standing.checked = checked;
     if (!*line)
         return error_set(err, ERROR_INPUT, "the trial's name is missing");
     if (baseline_find(baseline, line))

@@ -1,8 +1,7 @@
 /* What each trial gave when it was last accepted, as a text file (docs/gate.md). */
 #pragma once
 
-#include "base/json.h"
-#include "reports/outcome.h"
+#include "reports/record.h"
 
 enum {
     BASELINE_VERSION = 1
@@ -13,7 +12,7 @@ struct standing {
     enum verdict verdict;
     enum outcome outcome;
     int64_t fired, faults;
-    int checked; /* an index of checked_names */
+    enum checked checked;
 };
 
 struct baseline_entry {
@@ -31,9 +30,9 @@ struct baseline {
 
 #define AUTO_BASELINE CLEANUP(baseline_free)
 
-struct standing standing_of(const json_t *record);
+struct standing standing_of(const struct record *record);
 /* A record's name as the file spells it. The caller frees it. */
-NEVER_NULL char *baseline_name(const json_t *record);
+NEVER_NULL char *baseline_name(const struct record *record);
 
 /* ERROR_INPUT, with the line, if the file is damaged or of a newer version. */
 int baseline_load(const char *path, struct baseline *baseline, struct error *err);

@@ -3,36 +3,31 @@
 #include "base/numbers.h"
 #include "base/units.h"
 
-static const char *label(const json_t *record, const char *key)
+static bool is_reproducer(const struct record *record)
 {
-    return json_get_string(json_object_get(record, "labels"), key);
+    return *record_label(record, "reproducer") && !*record_label(record, "scenario");
 }
 
-static bool is_reproducer(const json_t *record)
+static const char *family_of(const struct record *record)
 {
-    return *label(record, "reproducer") && !*label(record, "scenario");
-}
-
-static const char *family_of(const json_t *record)
-{
-    if (*label(record, "family"))
-        return label(record, "family");
+    if (*record_label(record, "family"))
+        return record_label(record, "family");
     return is_reproducer(record) ? "reproducers" : "trials";
 }
 
-static const char *title_of(const json_t *record)
+static const char *title_of(const struct record *record)
 {
     if (is_reproducer(record))
-        return label(record, "reproducer");
-    return *label(record, "scenario") ? label(record, "scenario") : json_get_string(record, "name");
+        return record_label(record, "reproducer");
+    return *record_label(record, "scenario") ? record_label(record, "scenario") : record->name;
 }
 
 /* A reproducer's columns are its broken and its fixed program, in each framework. */
-static struct board_column column_of(const json_t *record)
+static struct board_column column_of(const struct record *record)
 {
     if (is_reproducer(record))
-        return (struct board_column){label(record, "with"), label(record, "program")};
-    return (struct board_column){label(record, "subject"), label(record, "shm")};
+        return (struct board_column){record_label(record, "with"), record_label(record, "program")};
+    return (struct board_column){record_label(record, "subject"), record_label(record, "shm")};
 }
 
 /* Sizes come first, in their order; words such as "ro" follow. */
@@ -52,24 +47,19 @@ static int compare_columns(const void *left, const void *right)
     return order ? order : strcmp(a->shm, b->shm);
 }
 
-static int64_t position_of(const json_t *record)
-{
-    return json_get_integer(json_object_get(record, "suite"), "position");
-}
-
 static int compare_records(const void *left, const void *right)
 {
-    const json_t *a = *(const json_t *const *)left, *b = *(const json_t *const *)right;
+    const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
     struct board_column columns[] = {column_of(a), column_of(b)};
     int order = strcmp(family_of(a), family_of(b));
     if (order == 0)
-        order = compare_numbers(position_of(a), position_of(b));
+        order = compare_numbers(a->suite.position, b->suite.position);
     if (order == 0)
         order = strcmp(title_of(a), title_of(b));
     return order ? order : compare_columns(&columns[0], &columns[1]);
 }
 
-static void find_columns(struct board_table *table, const json_t **records, size_t count)
+static void find_columns(struct board_table *table, struct record **records, size_t count)
 {
     struct board_column *columns = xcalloc(count, sizeof *columns);
     for (size_t i = 0; i < count; i++)
@@ -82,7 +72,7 @@ static void find_columns(struct board_table *table, const json_t **records, size
     table->columns = columns;
 }
 
-static struct board_table arrange_family(const json_t **records, size_t count)
+static struct board_table arrange_family(struct record **records, size_t count)
 {
     struct board_table table = {
         .family = family_of(records[0]), .records = records, .record_count = count};
@@ -99,7 +89,7 @@ static struct board_table arrange_family(const json_t **records, size_t count)
         if (!row || strcmp(row->title, title_of(records[i])) != 0 || column <= last_column) {
             row = &table.rows[table.row_count++];
             row->title = title_of(records[i]);
-            row->cells = xcalloc(table.column_count, sizeof(const json_t *));
+            row->cells = xcalloc(table.column_count, sizeof(struct record *));
         }
         row->cells[column] = records[i];
         last_column = column;
@@ -107,23 +97,24 @@ static struct board_table arrange_family(const json_t **records, size_t count)
     return table;
 }
 
-struct board board_arrange(const json_t *records)
+struct board board_arrange(const struct records *records)
 {
-    size_t count = json_array_size(records);
-    struct board board = {.record_count = count,
-                          .records = xcalloc(count + 1, sizeof(const json_t *)),
-                          .tables = xcalloc(count + 1, sizeof *board.tables)};
+    size_t count = records->count;
+    struct record **copies = xcalloc(count, sizeof(struct record *));
+    struct board board = {.records = {copies, count},
+                          .tables = xcalloc(count, sizeof *board.tables)};
     for (size_t i = 0; i < count; i++) {
-        board.records[i] = json_array_get(records, i);
-        board.tally[record_verdict(board.records[i])]++;
-        board.known += board_is_known(board.records[i]);
+        copies[i] = record_copy(records->items[i]);
+        board.tally[copies[i]->verdict]++;
+        board.known += copies[i]->baseline.known;
+        board.gate_failures += copies[i]->baseline.failure != NULL;
     }
-    qsort(board.records, count, sizeof(const json_t *), compare_records);
+    qsort(copies, count, sizeof(struct record *), compare_records);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const char *family = family_of(board.records[first]);
-        while (end < count && strcmp(family_of(board.records[end]), family) == 0)
+        const char *family = family_of(copies[first]);
+        while (end < count && strcmp(family_of(copies[end]), family) == 0)
             end++;
-        board.tables[board.table_count++] = arrange_family(board.records + first, end - first);
+        board.tables[board.table_count++] = arrange_family(copies + first, end - first);
     }
     return board;
 }
@@ -138,18 +129,13 @@ void board_free(struct board *board)
         free(table->columns);
     }
     free(board->tables);
-    free(board->records);
+    records_free(&board->records);
 }
 
-bool board_is_known(const json_t *record)
+double board_rate(const struct record *record)
 {
-    return json_get_bool(json_object_get(record, "baseline"), "known");
-}
-
-double board_rate(const json_t *record)
-{
-    bool finished = record_outcome(record) >= OUTCOME_NOT_FIRED;
-    return finished ? json_get_number(record, "samples_per_s") : 0;
+    bool is_telling = outcome_is_finished(record->outcome) && !record->competed;
+    return is_telling && record->samples_per_s > 0 ? record->samples_per_s : 0;
 }
 
 int board_status(const struct board *board)
@@ -159,8 +145,9 @@ int board_status(const struct board *board)
         return 1;
     if (tally[VERDICT_BLOCKED] + tally[VERDICT_INCONCLUSIVE] > 0)
         return ERROR_SYSTEM;
-    return tally[VERDICT_SKIP] > 0 && tally[VERDICT_SKIP] == board->record_count ? ERROR_UNSUPPORTED
-                                                                                 : 0;
+    return tally[VERDICT_SKIP] > 0 && tally[VERDICT_SKIP] == board->records.count
+               ? ERROR_UNSUPPORTED
+               : 0;
 }
 
 char *board_heading(const struct board_table *table, size_t column)
@@ -173,22 +160,23 @@ char *board_heading(const struct board_table *table, size_t column)
 
 /* Whether the row's column of fidelities would leave this cell's in doubt. */
 static bool needs_fidelity(const struct board_table *table, const struct board_row *row,
-                           const json_t *record)
+                           const struct record *record)
 {
     AUTO_FREE char *all = board_fidelity(table, row);
-    return record_verdict(record) != VERDICT_SKIP &&
-           strcmp(all, json_get_string(record, "fidelity")) != 0;
+    return record->verdict != VERDICT_SKIP && strcmp(all, fidelity_names[record->fidelity]) != 0;
 }
 
 char *board_cell(const struct board_table *table, const struct board_row *row, size_t column)
 {
-    const json_t *record = row->cells[column];
+    const struct record *record = row->cells[column];
     if (!record)
         return xstrdup("-");
-    enum verdict verdict = record_verdict(record);
-    const char *outcome = json_get_string(record, "outcome");
+    enum verdict verdict = record->verdict;
+    const char *outcome = outcome_names[record->outcome];
     AUTO_TEXT struct text cell = {0};
-    text_add(&cell, board_is_known(record) ? "known " : "");
+    if (record->baseline.failure)
+        text_addf(&cell, "%s: ", change_names[record->baseline.change]);
+    text_add(&cell, record->baseline.known ? "known " : "");
     text_add(&cell, verdict == VERDICT_FAIL ? "FAIL" : verdict_names[verdict]);
     if (verdict == VERDICT_PASS || verdict == VERDICT_FAIL)
         text_addf(&cell, " (%s)", outcome);
@@ -198,7 +186,7 @@ char *board_cell(const struct board_table *table, const struct board_row *row, s
     else if (rate > 0)
         text_addf(&cell, " %.*f/s", rate < 10, rate);
     if (needs_fidelity(table, row, record))
-        text_addf(&cell, ", %s", json_get_string(record, "fidelity"));
+        text_addf(&cell, ", %s", fidelity_names[record->fidelity]);
     return text_take(&cell);
 }
 
@@ -207,9 +195,10 @@ char *board_fidelity(const struct board_table *table, const struct board_row *ro
     AUTO_STRINGS struct strings seen = {0};
     AUTO_TEXT struct text text = {0};
     for (size_t i = 0; i < table->column_count; i++) {
-        const char *fidelity = json_get_string(row->cells[i], "fidelity");
-        if (!row->cells[i] || record_verdict(row->cells[i]) == VERDICT_SKIP ||
-            strings_contain(&seen, fidelity))
+        if (!row->cells[i] || row->cells[i]->verdict == VERDICT_SKIP)
+            continue;
+        const char *fidelity = fidelity_names[row->cells[i]->fidelity];
+        if (strings_contain(&seen, fidelity))
             continue;
         text_addf(&text, "%s%s", seen.count > 0 ? ", " : "", fidelity);
         strings_add(&seen, fidelity);
@@ -232,5 +221,8 @@ char *board_totals(const struct board *board)
     }
     if (board->known > 0)
         text_addf(&text, "; %zu known from the baseline", board->known);
+    if (board->gate_failures > 0)
+        text_addf(&text, "; the gate fails on %zu of those that passed or were skipped",
+                  board->gate_failures);
     return text_take(&text);
 }

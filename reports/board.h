@@ -10,35 +10,34 @@ struct board_column {
 
 struct board_row {
     const char *title;
-    const json_t **cells; /* one for each column; NULL where there was no trial */
+    const struct record **cells; /* one for each column; NULL where there was no trial */
 };
 
 struct board_table {
     const char *family;
     struct board_column *columns;
     struct board_row *rows;
-    const json_t **records; /* its part of the board's */
+    struct record **records; /* its part of the board's */
     size_t column_count, row_count, record_count;
 };
 
-/* Borrows from the records, which must outlive it. */
+/* It holds copies of the records, each as it is stored. */
 struct board {
-    const json_t **records; /* in the order of the tables */
+    struct records records; /* in the order of the tables */
     struct board_table *tables;
-    size_t record_count, table_count;
-    size_t tally[VERDICT_KINDS], known;
+    size_t table_count;
+    size_t tally[VERDICT_KINDS];
+    size_t known, gate_failures; /* see struct record_baseline */
 };
 
 #define AUTO_BOARD CLEANUP(board_free)
 
-/* `records` is an array of valid records. */
-struct board board_arrange(const json_t *records);
+struct board board_arrange(const struct records *records);
 void board_free(struct board *board);
 
-/* Whether it does not pass, and `loaderlab gate` found that its baseline says so. */
-bool board_is_known(const json_t *record);
-/* Samples per second; 0 if unknown, or if the run broke off, since its rate then says nothing. */
-double board_rate(const json_t *record);
+/* Samples per second; 0 if unknown, or if the run broke off or competed, since its rate then says
+ * nothing. */
+double board_rate(const struct record *record);
 /* The exit status for the whole: 1 if any trial failed, else 3 if any was blocked or inconclusive,
  * else 77 if all were skipped, else 0. */
 int board_status(const struct board *board);

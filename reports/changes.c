@@ -1,29 +1,10 @@
 #include "reports/changes.h"
 
-#include "reports/record.h"
-
-static const char *const change_names[CHANGE_KINDS] = {"same",   "new",      "known",
-                                                       "better", "vanished", "worse"};
-
-static bool passes(struct standing standing)
-{
-    return standing.verdict == VERDICT_PASS || standing.verdict == VERDICT_AVOIDED;
-}
-
-static bool is_trouble(struct standing standing)
-{
-    return !passes(standing) && standing.verdict != VERDICT_SKIP;
-}
-
-static bool finished(struct standing standing)
-{
-    return standing.outcome >= OUTCOME_NOT_FIRED;
-}
-
 /* A run that broke off had fewer samples to check, so only the loss of every check counts then. */
 static bool is_checked_less(struct standing was, struct standing now)
 {
-    return finished(now) && now.checked < was.checked && (finished(was) || now.checked == 0);
+    return outcome_is_finished(now.outcome) && now.checked < was.checked &&
+           (outcome_is_finished(was.outcome) || now.checked == CHECKED_NOTHING);
 }
 
 /* NULL if it is no worse. A trial that tells less than it did is worse too: else a failure could be
@@ -33,17 +14,17 @@ static const char *why_worse(struct standing was, struct standing now)
     if (now.verdict == VERDICT_SKIP)
         return was.verdict == VERDICT_SKIP ? NULL : "it no longer runs";
     if (was.verdict == VERDICT_SKIP)
-        return passes(now) ? NULL : "it now runs, and does not pass";
+        return verdict_passes(now.verdict) ? NULL : "it now runs, and does not pass";
     if (now.outcome == OUTCOME_INCONCLUSIVE && was.outcome != OUTCOME_INCONCLUSIVE)
         return "it no longer comes to an outcome";
     if (now.verdict == VERDICT_FAIL && was.verdict != VERDICT_FAIL)
         return "it now fails";
-    bool mended = passes(now) && !passes(was);
+    bool mended = verdict_passes(now.verdict) && !verdict_passes(was.verdict);
     if (now.fired < was.fired && !(mended && now.verdict == VERDICT_AVOIDED))
         return "a fault no longer fires";
     if (now.verdict == VERDICT_INCONCLUSIVE && was.verdict == VERDICT_FAIL)
         return "it no longer comes to a verdict";
-    if (passes(was) && !passes(now))
+    if (verdict_passes(was.verdict) && !verdict_passes(now.verdict))
         return "it no longer passes";
     if (now.outcome < was.outcome && !mended)
         return "its outcome is worse";
@@ -85,18 +66,18 @@ static void add_change(struct changes *changes, enum change_kind kind, const cha
     changes->tally[kind]++;
 }
 
-static void judge_record(struct changes *changes, const struct baseline_entry *entry,
-                         const char *name, json_t *record)
+static void compare_record(struct changes *changes, const struct baseline_entry *entry,
+                           const char *name, struct record *record)
 {
     struct standing now = standing_of(record);
-    const char *worse = entry             ? why_worse(entry->standing, now)
-                        : is_trouble(now) ? "it is new, and does not pass"
-                                          : NULL;
-    enum change_kind kind = worse                             ? CHANGE_WORSE
-                            : !entry                          ? CHANGE_NEW
-                            : is_better(entry->standing, now) ? CHANGE_BETTER
-                            : is_trouble(now)                 ? CHANGE_KNOWN
-                                                              : CHANGE_SAME;
+    const char *worse = entry                                  ? why_worse(entry->standing, now)
+                        : verdict_needs_attention(now.verdict) ? "it is new, and does not pass"
+                                                               : NULL;
+    enum change_kind kind = worse                                  ? CHANGE_WORSE
+                            : !entry                               ? CHANGE_NEW
+                            : is_better(entry->standing, now)      ? CHANGE_BETTER
+                            : verdict_needs_attention(now.verdict) ? CHANGE_KNOWN
+                                                                   : CHANGE_SAME;
     AUTO_TEXT struct text was = {0}, words = {0};
     AUTO_FREE char *note = note_of(entry);
     if (entry)
@@ -106,25 +87,27 @@ static void judge_record(struct changes *changes, const struct baseline_entry *e
     if (entry && (worse || kind == CHANGE_BETTER))
         text_addf(&words, "%s -> ", text_get(&was));
     add_standing(&words, now);
-    const char *detail = worse ? json_get_string(record, "summary") : note;
+    const char *detail = worse ? record->summary : note;
     text_addf(&words, "%s%s", *detail ? "; " : "", detail);
     add_change(changes, kind, name, &words);
-    json_object_set_new(record, "baseline",
-                        json_pack("{ss sb ss ss}", "change", change_names[kind], "known",
-                                  !worse && is_trouble(now), "was", text_get(&was), "note", note));
+    record->baseline.present = true;
+    record->baseline.change = kind;
+    record->baseline.known = !worse && verdict_needs_attention(now.verdict);
+    record_set_text(&record->baseline.was, "%s", text_get(&was));
+    record_set_text(&record->baseline.note, "%s", note);
 }
 
-struct changes changes_find(const struct baseline *baseline, json_t *records, bool partial)
+struct changes changes_find(const struct baseline *baseline, struct records *records, bool partial)
 {
     struct changes changes = {
-        .items = xcalloc(baseline->count + json_array_size(records) + 1, sizeof *changes.items)};
+        .items = xcalloc(baseline->count + records->count + 1, sizeof *changes.items)};
     AUTO_FREE bool *seen = xcalloc(baseline->count + 1, sizeof *seen);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        AUTO_FREE char *name = baseline_name(json_array_get(records, i));
+    for (size_t i = 0; i < records->count; i++) {
+        AUTO_FREE char *name = baseline_name(records->items[i]);
         const struct baseline_entry *entry = baseline_find(baseline, name);
         if (entry)
             seen[entry - baseline->entries] = true;
-        judge_record(&changes, entry, name, json_array_get(records, i));
+        compare_record(&changes, entry, name, records->items[i]);
     }
     for (size_t i = 0; i < baseline->count && !partial; i++) {
         if (seen[i])
@@ -137,12 +120,13 @@ struct changes changes_find(const struct baseline *baseline, json_t *records, bo
     return changes;
 }
 
-struct baseline changes_accept(const struct baseline *old, const json_t *records, bool partial)
+struct baseline changes_accept(const struct baseline *old, const struct records *records,
+                               bool partial)
 {
     struct baseline accepted = {.preface = old->preface ? xstrdup(old->preface) : NULL};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        AUTO_FREE char *name = baseline_name(json_array_get(records, i));
-        struct standing now = standing_of(json_array_get(records, i));
+    for (size_t i = 0; i < records->count; i++) {
+        AUTO_FREE char *name = baseline_name(records->items[i]);
+        struct standing now = standing_of(records->items[i]);
         const struct baseline_entry *before = baseline_find(old, name);
         struct baseline_entry *twin = baseline_find(&accepted, name);
         if (!twin)
@@ -158,20 +142,20 @@ struct baseline changes_accept(const struct baseline *old, const json_t *records
     return accepted;
 }
 
-void changes_show_in_records(const struct changes *changes, json_t *records)
+void changes_show_in_records(const struct changes *changes, struct records *records)
 {
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        json_t *record = json_array_get(records, i);
-        AUTO_FREE char *summary = xformat("against the baseline, %s", change->words);
         if (change->kind == CHANGE_VANISHED) {
-            json_array_append_new(records, record = json_record_new());
-            json_object_set_new(record, "name", json_text(change->name));
-            record_set_outcome(record, OUTCOME_INCONCLUSIVE);
-            record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);
-        } else if (change->kind == CHANGE_WORSE && !is_trouble(standing_of(record))) {
-            record_set_verdict(record, VERDICT_FAIL, summary);
+            records_add(records, record_new());
+            record_set_text(&records->items[i]->name, "%s", change->name);
+            record_set_text(&records->items[i]->summary, "it has no record");
         }
+        struct record *record = records->items[i];
+        record->baseline.present = true;
+        record->baseline.change = change->kind;
+        if (change->kind >= CHANGE_VANISHED && !verdict_needs_attention(record->verdict))
+            record_set_text(&record->baseline.failure, "against the baseline, %s", change->words);
     }
 }
 

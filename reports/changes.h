@@ -3,17 +3,6 @@
 
 #include "reports/baseline.h"
 
-/* In the order in which they are shown: the worst last, where the eye lands. */
-enum change_kind {
-    CHANGE_SAME,
-    CHANGE_NEW,   /* not in the baseline, and it passes or is skipped */
-    CHANGE_KNOWN, /* it does not pass, and the baseline says so */
-    CHANGE_BETTER,
-    CHANGE_VANISHED,
-    CHANGE_WORSE,
-    CHANGE_KINDS,
-};
-
 struct change {
     enum change_kind kind;
     char *name, *words;
@@ -27,12 +16,14 @@ struct changes {
 #define AUTO_CHANGES CLEANUP(changes_free)
 
 /* Also gives each record its member `baseline`. If `partial`, no trial counts as vanished. */
-struct changes changes_find(const struct baseline *baseline, json_t *records, bool partial);
+struct changes changes_find(const struct baseline *baseline, struct records *records, bool partial);
 /* The baseline that these records meet. Of several with one name, the worst counts. Comments are
  * kept, and so, if `partial`, are the trials that have no record. */
-struct baseline changes_accept(const struct baseline *old, const json_t *records, bool partial);
-/* For reports: makes all that fails the gate show in the records that changes_find was given. */
-void changes_show_in_records(const struct changes *changes, json_t *records);
+struct baseline changes_accept(const struct baseline *old, const struct records *records,
+                               bool partial);
+/* For reports: gives `baseline.failure` to each of those records that fails the gate without its
+ * verdict showing it, and adds an empty record for each trial that vanished. */
+void changes_show_in_records(const struct changes *changes, struct records *records);
 bool changes_pass(const struct changes *changes);
 /* A line for each trial that is not the same, and one for the totals. */
 void changes_describe(struct text *out, const struct changes *changes);

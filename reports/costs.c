@@ -17,22 +17,21 @@ static bool is_bytes(enum measure measure)
     return measure == MEASURE_MEMORY || measure == MEASURE_SHM;
 }
 
-static double value_of(const json_t *record, enum measure measure)
+static double value_of(const struct record *record, enum measure measure)
 {
-    const json_t *usage = json_object_get(record, "usage");
     const double values[MEASURE_COUNT] = {
-        [MEASURE_TIME] = json_get_number(record, "seconds"),
-        [MEASURE_THROUGHPUT] = json_get_number(record, "samples_per_s"),
-        [MEASURE_CPU] = json_get_number(usage, "cpu_s"),
-        [MEASURE_MEMORY] = json_get_number(usage, "memory_peak_bytes"),
-        [MEASURE_SHM] = json_get_number(record, "shm_peak_bytes"),
-        [MEASURE_SAMPLES] = json_get_number(json_object_get(record, "samples"), "delivered"),
+        [MEASURE_TIME] = record->seconds,
+        [MEASURE_THROUGHPUT] = isnan(record->samples_per_s) ? 0 : record->samples_per_s,
+        [MEASURE_CPU] = record->usage.cpu_s,
+        [MEASURE_MEMORY] = (double)record->usage.memory_peak_bytes,
+        [MEASURE_SHM] = (double)record->shm_peak_bytes,
+        [MEASURE_SAMPLES] = (double)record->samples.delivered,
     };
     return values[measure];
 }
 
 /* The logarithm of how many times more the new one costs; NAN if that was not measured. */
-static double difference(const json_t *old, const json_t *new, enum measure measure)
+static double difference(const struct record *old, const struct record *new, enum measure measure)
 {
     double was = value_of(old, measure), now = value_of(new, measure);
     /* So that a page or two more than nothing is no great change. */
@@ -50,9 +49,12 @@ static double difference(const json_t *old, const json_t *new, enum measure meas
     return log(now / was) + (old_work > 0 && new_work > 0 ? log(old_work / new_work) : 0);
 }
 
-void costs_add(struct costs *costs, const json_t *old, const json_t *new)
+void costs_add(struct costs *costs, const struct record *old, const struct record *new)
 {
     costs->rounds++;
+    /* Not even its memory counts, or the gate could pass with no word on speed. */
+    if (old->competed || new->competed)
+        return;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         double change = difference(old, new, measure);
         if (isnan(change))

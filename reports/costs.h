@@ -1,8 +1,8 @@
 /* What an old and a new command cost over rounds of one run each, and whether the new is worse. */
 #pragma once
 
-#include "base/json.h"
 #include "reports/pairs.h"
+#include "reports/record.h"
 
 enum measure {
     MEASURE_TIME,
@@ -36,8 +36,8 @@ struct costs {
 /* Indexed by enum measure, NULL-terminated. */
 extern const char *const measure_names[];
 
-/* Takes the records of one round. */
-void costs_add(struct costs *costs, const json_t *old, const json_t *new);
+/* Takes the records of one round. If either competed, the round shows nothing. */
+void costs_add(struct costs *costs, const struct record *old, const struct record *new);
 enum cost_verdict costs_verdict(const struct costs *costs);
 /* A table with a row for each measure. */
 void costs_describe(struct text *out, const struct costs *costs);

@@ -34,14 +34,16 @@ static void add_json_line(struct text *out, const json_t *value)
 }
 
 /* What the matrix, the filters and the charts need. `line` finds the whole record. */
-static json_t *describe_cell(const json_t *record, size_t line)
+static json_t *describe_cell(const struct record *record, size_t line)
 {
-    return json_pack("{sI sb ss ss ss ss sf sO?}", "line", (json_int_t)line, "known",
-                     board_is_known(record), "verdict", verdict_names[record_verdict(record)],
-                     "outcome", json_get_string(record, "outcome"), "fidelity",
-                     json_get_string(record, "fidelity"), "summary",
-                     json_get_string(record, "summary"), "rate", board_rate(record), "latency",
-                     json_object_get(record, "batch_latency_s"));
+    const struct record_baseline *gate = &record->baseline;
+    json_t *latency = record->competed ? NULL : json_object_get(record->stored, "batch_latency_s");
+    return json_pack("{sI sb ss* ss ss ss ss sf sO?}", "line", (json_int_t)line, "known",
+                     gate->known, "gate", gate->failure ? change_names[gate->change] : NULL,
+                     "verdict", verdict_names[record->verdict], "outcome",
+                     outcome_names[record->outcome], "fidelity", fidelity_names[record->fidelity],
+                     "summary", gate->failure ? gate->failure : record->summary, "rate",
+                     board_rate(record), "latency", latency);
 }
 
 /* Cells, read row by row, stand in the order of the board's records. */
@@ -63,15 +65,17 @@ static json_t *describe_table(const struct board_table *table, size_t line)
 
 static json_t *describe_board(const struct board *board)
 {
-    json_t *tables = json_array();
+    json_t *tables = json_array(), *outcomes = json_object();
+    for (size_t i = 0; outcome_names[i]; i++)
+        json_object_set_new(outcomes, outcome_names[i], json_string(outcome_meanings[i]));
     for (const struct board_table *table = board->tables;
          table < board->tables + board->table_count; table++)
-        json_array_append_new(tables,
-                              describe_table(table, (size_t)(table->records - board->records)));
+        json_array_append_new(
+            tables, describe_table(table, (size_t)(table->records - board->records.items)));
     AUTO_FREE char *totals = board_totals(board);
     AUTO_STRINGS struct strings circumstances = render_circumstances(board);
-    return json_pack("{ss ss so so}", "totals", totals, "legend", render_legend, "circumstances",
-                     json_texts(&circumstances), "tables", tables);
+    return json_pack("{ss ss so so so}", "totals", totals, "legend", render_legend, "circumstances",
+                     json_texts(&circumstances), "outcomes", outcomes, "tables", tables);
 }
 
 void render_html(struct text *out, const struct board *board)
@@ -83,8 +87,8 @@ void render_html(struct text *out, const struct board *board)
     text_add(out, "<script type=\"application/json\" id=\"board\">");
     add_json_line(out, index);
     text_add(out, "</script>\n<script type=\"text/plain\" id=\"records\">");
-    for (size_t i = 0; i < board->record_count; i++)
-        add_json_line(out, board->records[i]);
+    for (size_t i = 0; i < board->records.count; i++)
+        add_json_line(out, board->records.items[i]->stored);
     text_addf(out, "</script>\n<script>\n\"use strict\";\n%s%s%s%s</script>\n</body>\n</html>\n",
               page_dom_script, page_charts_script, page_trial_script, page_matrix_script);
 }

@@ -28,24 +28,46 @@ static void add_attribute(struct text *out, const char *name, const char *value)
     text_add(out, "\"");
 }
 
-/* A known failure is a skip that says so, as pytest reports an expected one. */
-static enum verdict shown_verdict(const json_t *record)
+enum result {
+    PASSED,
+    FAILURE,
+    ERROR,
+    SKIPPED,
+    RESULT_KINDS,
+};
+
+/* JUnit has one result for both a trial's verdict and the gate's decision. A known failure is a
+ * skip that says so, as pytest reports an expected one. */
+static enum result result_of(const struct record *record)
 {
-    return board_is_known(record) ? VERDICT_SKIP : record_verdict(record);
+    if (record->baseline.failure)
+        return record->baseline.change == CHANGE_WORSE ? FAILURE : ERROR;
+    if (record->baseline.known || record->verdict == VERDICT_SKIP)
+        return SKIPPED;
+    return verdict_passes(record->verdict)   ? PASSED
+           : record->verdict == VERDICT_FAIL ? FAILURE
+                                             : ERROR;
 }
 
-static void add_counts(struct text *out, const json_t **records, size_t count)
+/* CI systems chart these times, so there is none if any of the trials competed. */
+static void add_time(struct text *out, struct record *const *records, size_t count)
 {
-    size_t tally[VERDICT_KINDS] = {0};
     double seconds = 0;
-    for (size_t i = 0; i < count; i++) {
-        tally[shown_verdict(records[i])]++;
-        seconds += json_get_number(records[i], "seconds");
-    }
-    text_addf(out,
-              " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
-              count, tally[VERDICT_FAIL], tally[VERDICT_BLOCKED] + tally[VERDICT_INCONCLUSIVE],
-              tally[VERDICT_SKIP], seconds);
+    for (size_t i = 0; i < count; i++)
+        seconds += records[i]->competed ? NAN : records[i]->seconds;
+    if (!isnan(seconds))
+        text_addf(out, " time=\"%.3f\"", seconds);
+}
+
+static void add_counts(struct text *out, struct record *const *records, size_t count)
+{
+    size_t tally[RESULT_KINDS] = {0};
+    for (size_t i = 0; i < count; i++)
+        tally[result_of(records[i])]++;
+    text_addf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"", count,
+              tally[FAILURE], tally[ERROR], tally[SKIPPED]);
+    add_time(out, records, count);
+    text_add(out, ">\n");
 }
 
 static void add_property(struct text *out, const char *name, const char *value)
@@ -55,49 +77,53 @@ static void add_property(struct text *out, const char *name, const char *value)
     text_add(out, "/>");
 }
 
-static void add_properties(struct text *out, const json_t *record)
+static void add_properties(struct text *out, const struct record *record)
 {
-    static const char *const members[] = {"verdict", "outcome", "fidelity"};
     text_add(out, "      <properties>");
-    for (size_t i = 0; i < ARRAY_LENGTH(members); i++)
-        add_property(out, members[i], json_get_string(record, members[i]));
+    add_property(out, "verdict", verdict_names[record->verdict]);
+    add_property(out, "outcome", outcome_names[record->outcome]);
+    add_property(out, "fidelity", fidelity_names[record->fidelity]);
     if (board_rate(record) > 0)
         text_addf(out, "<property name=\"samples_per_s\" value=\"%.1f\"/>", board_rate(record));
     text_add(out, "</properties>\n");
 }
 
-static void add_problem(struct text *out, const json_t *record)
+static void add_problem(struct text *out, const struct record *record)
 {
-    bool failed = record_verdict(record) == VERDICT_FAIL;
-    const char *element = failed ? "failure" : "error";
+    const char *gate_failure = record->baseline.failure;
+    const char *message = gate_failure ? gate_failure : record->summary;
+    const char *element = result_of(record) == FAILURE ? "failure" : "error";
     text_addf(out, "      <%s", element);
-    add_attribute(out, "type", json_get_string(record, failed ? "outcome" : "verdict"));
-    add_attribute(out, "message", json_get_string(record, "summary"));
+    add_attribute(out, "type",
+                  gate_failure                      ? change_names[record->baseline.change]
+                  : record->verdict == VERDICT_FAIL ? outcome_names[record->outcome]
+                                                    : verdict_names[record->verdict]);
+    add_attribute(out, "message", message);
     text_add(out, ">");
     /* Some viewers show the text alone, and others the message alone. */
-    AUTO_FREE char *text =
-        xformat("%s\nfidelity: %s\nreplay: %s", json_get_string(record, "summary"),
-                json_get_string(record, "fidelity"), json_get_string(record, "replay"));
+    AUTO_FREE char *text = xformat("%s\nfidelity: %s\nreplay: %s", message,
+                                   fidelity_names[record->fidelity], record->replay);
     add_escaped(out, text, true);
     text_addf(out, "</%s>\n      <system-out>", element);
-    add_escaped(out, json_get_string(record, "output_tail"), true);
+    add_escaped(out, record->output_tail, true);
     text_add(out, "</system-out>\n");
 }
 
-static void add_case(struct text *out, const char *family, const json_t *record)
+static void add_case(struct text *out, const char *family, struct record *record)
 {
     text_add(out, "    <testcase");
     add_attribute(out, "classname", family);
-    add_attribute(out, "name", json_get_string(record, "name"));
-    text_addf(out, " time=\"%.3f\">\n", json_get_number(record, "seconds"));
+    add_attribute(out, "name", record->name);
+    add_time(out, &record, 1);
+    text_add(out, ">\n");
     add_properties(out, record);
-    if (shown_verdict(record) == VERDICT_SKIP) {
-        AUTO_FREE char *message = xformat("%s%s", board_is_known(record) ? "known failure: " : "",
-                                          json_get_string(record, "summary"));
+    if (result_of(record) == SKIPPED) {
+        AUTO_FREE char *message =
+            xformat("%s%s", record->baseline.known ? "known failure: " : "", record->summary);
         text_add(out, "      <skipped");
         add_attribute(out, "message", message);
         text_add(out, "/>\n");
-    } else if (record_verdict(record) >= VERDICT_FAIL) {
+    } else if (result_of(record) != PASSED) {
         add_problem(out, record);
     }
     text_add(out, "    </testcase>\n");
@@ -106,7 +132,7 @@ static void add_case(struct text *out, const char *family, const json_t *record)
 void render_junit(struct text *out, const struct board *board)
 {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"loaderlab\"");
-    add_counts(out, board->records, board->record_count);
+    add_counts(out, board->records.items, board->records.count);
     for (size_t i = 0; i < board->table_count; i++) {
         const struct board_table *table = &board->tables[i];
         text_add(out, "  <testsuite");

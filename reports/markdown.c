@@ -1,7 +1,6 @@
 #include "reports/render.h"
 
 #include "base/units.h"
-#include "reports/record.h"
 
 /* GitHub drops a step summary of over 1 MiB. What is left is room for the closing note. */
 #define SIZE_LIMIT ((size_t)(1000 * KIB))
@@ -53,6 +52,11 @@ static void add_cell(struct text *out, char *words, bool strong)
     free(words);
 }
 
+static bool stands_out(const struct record *record)
+{
+    return record && (record->verdict == VERDICT_FAIL || record->baseline.failure);
+}
+
 static void add_table(struct page *page, const struct board_table *table)
 {
     AUTO_TEXT struct text head = {0};
@@ -72,28 +76,30 @@ static void add_table(struct page *page, const struct board_table *table)
         text_add(&line, "|");
         add_cell(&line, xstrdup(row->title), false);
         for (size_t column = 0; column < table->column_count; column++)
-            add_cell(&line, board_cell(table, row, column),
-                     record_verdict(row->cells[column]) == VERDICT_FAIL);
+            add_cell(&line, board_cell(table, row, column), stands_out(row->cells[column]));
         add_cell(&line, board_fidelity(table, row), false);
         text_add(&line, "\n");
         add_piece(page, &line);
     }
 }
 
-static void add_detail(struct page *page, const json_t *record)
+static void add_detail(struct page *page, const struct record *record)
 {
-    const char *replay = json_get_string(record, "replay");
-    const char *output = json_get_string(record, "output_tail");
+    const char *replay = record->replay;
+    const char *output = record->output_tail;
     if (strlen(output) > OUTPUT_SHOWN)
         output += strlen(output) - OUTPUT_SHOWN;
     while ((*output & 0xc0) == 0x80)
         output++;
     AUTO_TEXT struct text detail = {0};
-    text_addf(&detail, "\n### %s: ", verdict_names[record_verdict(record)]);
-    add_words(&detail, json_get_string(record, "name"));
+    const char *gate_failure = record->baseline.failure;
+    text_addf(&detail, "\n### %s: ",
+              gate_failure ? change_names[record->baseline.change]
+                           : verdict_names[record->verdict]);
+    add_words(&detail, record->name);
     text_add(&detail, "\n\nReason: ");
-    add_words(&detail, json_get_string(record, "summary"));
-    AUTO_FREE char *cause = json_record_cause(record);
+    add_words(&detail, gate_failure ? gate_failure : record->summary);
+    AUTO_FREE char *cause = record_describe_cause(record);
     if (cause) {
         text_add(&detail, "\n\nCause: ");
         add_words(&detail, cause);
@@ -108,17 +114,15 @@ static void add_detail(struct page *page, const json_t *record)
 
 static void add_skips(struct page *page, const struct board *board)
 {
-    AUTO_JSON json_t *skips = render_skip_reasons(board);
+    AUTO_STRINGS struct strings skips = render_skip_reasons(board);
     AUTO_TEXT struct text table = {0};
     text_add(&table, "\n## Skipped\n\n| Reason | Trials |\n|---|---|\n");
-    const char *reason;
-    json_t *count;
-    json_object_foreach (skips, reason, count) {
+    for (size_t i = 0; i < skips.count; i += render_count_alike(&skips, i)) {
         text_add(&table, "|");
-        add_cell(&table, xstrdup(reason), false);
-        text_addf(&table, " %" JSON_INTEGER_FORMAT " |\n", json_integer_value(count));
+        add_cell(&table, xstrdup(skips.items[i]), false);
+        text_addf(&table, " %zu |\n", render_count_alike(&skips, i));
     }
-    if (json_object_size(skips) > 0)
+    if (skips.count > 0)
         add_piece(page, &table);
 }
 
@@ -136,16 +140,24 @@ static void add_circumstances(struct page *page, const struct board *board)
 
 static void add_details(struct page *page, const struct board *board)
 {
+    const struct records *records = &board->records;
+    const size_t *tally = board->tally;
     AUTO_TEXT struct text heading = {0};
-    text_add(&heading, "\n## Trials that did not pass\n");
-    if (board->tally[VERDICT_FAIL] + board->tally[VERDICT_BLOCKED] +
-            board->tally[VERDICT_INCONCLUSIVE] >
+    text_add(&heading, board->gate_failures > 0
+                           ? "\n## Trials that did not pass, or fail the gate\n"
+                           : "\n## Trials that did not pass\n");
+    if (tally[VERDICT_FAIL] + tally[VERDICT_BLOCKED] + tally[VERDICT_INCONCLUSIVE] +
+            board->gate_failures >
         0)
         add_piece(page, &heading);
+    for (size_t i = 0; i < records->count && !page->full; i++) {
+        if (records->items[i]->baseline.failure)
+            add_detail(page, records->items[i]);
+    }
     for (enum verdict verdict = VERDICT_FAIL; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
-        for (size_t i = 0; i < board->record_count && !page->full; i++) {
-            if (record_verdict(board->records[i]) == verdict)
-                add_detail(page, board->records[i]);
+        for (size_t i = 0; i < records->count && !page->full; i++) {
+            if (records->items[i]->verdict == verdict)
+                add_detail(page, records->items[i]);
         }
     }
 }

@@ -1,7 +1,7 @@
 #include "reports/merge.h"
 
 #include "base/files.h"
-#include "reports/record.h"
+#include "base/numbers.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@ static bool has_records(const char *directory)
 }
 
 /* `loaded` holds real paths, so that a directory that is named twice counts once. */
-static int load_once(json_t *records, struct strings *loaded, const char *directory,
+static int load_once(struct records *records, struct strings *loaded, const char *directory,
                      struct error *err)
 {
     AUTO_FREE char *real = realpath(directory, NULL);
@@ -21,11 +21,10 @@ static int load_once(json_t *records, struct strings *loaded, const char *direct
     if (strings_contain(loaded, real))
         return 0;
     strings_add(loaded, real);
-    AUTO_JSON json_t *more = json_record_load_all(directory, err);
-    return more ? json_array_extend(records, more) : -1;
+    return records_load(records, directory, err);
 }
 
-static int load_directory(json_t *records, struct strings *loaded, const char *directory,
+static int load_directory(struct records *records, struct strings *loaded, const char *directory,
                           struct error *err)
 {
     if (has_records(directory))
@@ -49,93 +48,73 @@ static int load_directory(json_t *records, struct strings *loaded, const char *d
                            "%s has no records/: name a directory that --out filled", directory);
 }
 
-json_t *merge_load(const struct strings *directories, struct error *err)
+int merge_load(struct records *records, const struct strings *directories, struct error *err)
 {
-    AUTO_JSON json_t *records = json_array();
     AUTO_STRINGS struct strings loaded = {0};
     for (size_t i = 0; i < directories->count; i++) {
         if (load_directory(records, &loaded, directories->items[i], err) < 0)
-            return NULL;
+            return -1;
     }
-    if (json_array_size(records) > 0)
-        return take_pointer(&records);
-    error_set(err, ERROR_INPUT, "there are no records in %s", directories->items[0]);
-    return NULL;
-}
-
-/* Of a run, which maps the number of each trial that has a record to that record's `suite`. */
-static const json_t *any_suite(json_t *run)
-{
-    return json_object_iter_value(json_object_iter(run));
-}
-
-/* 0 if there is none. */
-static int64_t first_missing_trial(json_t *run)
-{
-    for (int64_t trial = 1; trial <= json_get_integer(any_suite(run), "trials"); trial++) {
-        AUTO_FREE char *key = xformat("%" PRId64, trial);
-        if (!json_object_get(run, key))
-            return trial;
-    }
+    if (records->count == 0)
+        return error_set(err, ERROR_INPUT, "there are no records in %s", directories->items[0]);
     return 0;
 }
 
-static int check_run(json_t *run, json_t *runs_of_plan, struct error *err)
+static int compare_runs(const struct record_suite *a, const struct record_suite *b)
 {
-    const json_t *suite = any_suite(run);
-    int64_t total = json_get_integer(suite, "trials"), shards = json_get_integer(suite, "shards");
-    int64_t trial = first_missing_trial(run);
-    if (trial == 0)
-        return 0;
-    if (shards <= 1)
+    int order = strcmp(a->plan, b->plan);
+    return order ? order : strcmp(a->run, b->run);
+}
+
+static int compare_trials(const void *left, const void *right)
+{
+    const struct record_suite *a = left, *b = right;
+    int order = compare_runs(a, b);
+    return order ? order : compare_numbers(a->trial, b->trial);
+}
+
+/* `run` has records of `found` trials, and `trial` is the first that it lacks. */
+static int explain_gap(const struct records *records, const struct record_suite *run, int64_t trial,
+                       int64_t found, struct error *err)
+{
+    if (run->shards <= 1)
         return error_set(err, ERROR_INPUT,
-                         "a suite has records of only %zu of its %" PRId64
+                         "a suite has records of only %" PRId64 " of its %" PRId64
                          " trials: finish it with 'suite --resume', or give --partial",
-                         json_object_size(run), total);
-    int64_t shard = (trial - 1) % shards + 1;
-    AUTO_FREE char *key = xformat("%" PRId64, trial);
-    const char *name;
-    json_t *other;
-    json_object_foreach (runs_of_plan, name, other) {
-        if (json_object_get(other, key))
+                         found, run->trials);
+    int64_t shard = (trial - 1) % run->shards + 1;
+    for (size_t i = 0; i < records->count; i++) {
+        const struct record_suite *other = &records->items[i]->suite;
+        if (other->trial == trial && strcmp(other->plan, run->plan) == 0)
             return error_set(err, ERROR_INPUT,
                              "shard %" PRId64 "/%" PRId64
                              " is from run %.80s and another from run %.80s, so one is out of "
                              "date: run all of them with one --run-id, or into an empty directory",
-                             shard, shards, name, json_get_string(suite, "run"));
+                             shard, run->shards, other->run, run->run);
     }
     return error_set(
         err, ERROR_INPUT,
         "shard %" PRId64 "/%" PRId64 " is missing, unfinished or was run with other options: "
-        "there are records of %zu of the suite's %" PRId64 " trials (--partial shows them)",
-        shard, shards, json_object_size(run), total);
+        "there are records of %" PRId64 " of the suite's %" PRId64 " trials (--partial shows them)",
+        shard, run->shards, found, run->trials);
 }
 
-static json_t *object_at(json_t *parent, const char *key)
+int merge_check_complete(const struct records *records, struct error *err)
 {
-    if (!json_object_get(parent, key))
-        json_object_set_new(parent, key, json_object());
-    return json_object_get(parent, key);
-}
-
-int merge_check_complete(const json_t *records, struct error *err)
-{
-    AUTO_JSON json_t *plans = json_object();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *suite = json_object_get(json_array_get(records, i), "suite");
-        const char *plan = json_get_string(suite, "plan");
-        AUTO_FREE char *trial = xformat("%" PRId64, json_get_integer(suite, "trial"));
-        if (*plan)
-            json_object_set(object_at(object_at(plans, plan), json_get_string(suite, "run")), trial,
-                            suite);
-    }
-    const char *plan, *name;
-    json_t *runs, *run;
-    json_object_foreach (plans, plan, runs) {
-        json_object_foreach (runs, name, run) {
-            if (check_run(run, runs, err) < 0)
-                return -1;
+    size_t count = records->count;
+    AUTO_FREE struct record_suite *sorted = xcalloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = records->items[i]->suite;
+    qsort(sorted, count, sizeof *sorted, compare_trials);
+    for (size_t first = 0, i = 0; first < count; first = i) {
+        const struct record_suite *run = &sorted[first];
+        int64_t missing = 1, found = 0;
+        for (; i < count && compare_runs(&sorted[i], run) == 0; i++) {
+            missing += sorted[i].trial == missing;
+            found += i == first || sorted[i].trial != sorted[i - 1].trial;
         }
+        if (*run->plan && missing <= run->trials)
+            return explain_gap(records, run, missing, found, err);
     }
     return 0;
 }

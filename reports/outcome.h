@@ -54,9 +54,21 @@ enum checked {
     CHECKED_DIGESTS,
 };
 
+/* How the gate finds a trial against its baseline. The worst is last, and is shown last. */
+enum change_kind {
+    CHANGE_SAME,
+    CHANGE_NEW,   /* not in the baseline, and it passes or is skipped */
+    CHANGE_KNOWN, /* it does not pass, and the baseline says so */
+    CHANGE_BETTER,
+    CHANGE_VANISHED,
+    CHANGE_WORSE,
+    CHANGE_KINDS,
+};
+
 /* Indexed by their enums, NULL-terminated. */
 extern const char *const outcome_names[], *const outcome_meanings[];
 extern const char *const verdict_names[], *const fidelity_names[], *const checked_names[];
+extern const char *const change_names[];
 
 bool outcome_is_failure(enum outcome outcome);
 /* Whether the subject ran to its end, so that its rate and its counts are those of a whole run. */

@@ -104,8 +104,10 @@ struct record_suite {
 /* What the gate found. It stands beside the trial's verdict, and never changes it. */
 struct record_baseline {
     bool present;
-    char *change, *was, *note;
-    bool known;
+    enum change_kind change;
+    char *was, *note;
+    bool known;    /* it does not pass, and the baseline says so */
+    char *failure; /* why it fails the gate, if its verdict does not show that; else NULL */
 };
 
 struct record {

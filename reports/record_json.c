@@ -119,10 +119,11 @@ static const struct member suite_members[] = {
 };
 
 static const struct member baseline_members[] = {
-    ROW(record_baseline, change, TEXT, REQUIRED),
+    ROW(record_baseline, change, NAME, REQUIRED, .names = change_names),
     ROW(record_baseline, known, FLAG, REQUIRED),
     ROW(record_baseline, was, TEXT, USUAL),
     ROW(record_baseline, note, TEXT, USUAL),
+    ROW(record_baseline, failure, TEXT_OR_NULL, OPTIONAL),
     {0},
 };
 

@@ -1,7 +1,8 @@
 #include "reports/render.h"
 
 #include "base/files.h"
-#include "reports/record.h"
+
+#include <inttypes.h>
 
 const char render_legend[] =
     "A cell gives the verdict, the outcome, and samples per second where the run finished. An "
@@ -10,7 +11,7 @@ const char render_legend[] =
     "are not passes. Fidelity is real (a real limit, signal or damaged file), injected (a forced "
     "result in a real program) or simulated (a stand-in device). Columns name the subject and the "
     "size of /dev/shm; \"own\" is for scenarios that set it themselves. A broken reproducer passes "
-    "by failing as it should.";
+    "by failing as it should. A trial that shared the CPUs with others shows no timings.";
 
 int render_files(const struct board *board, const char *directory, struct error *err)
 {
@@ -37,53 +38,52 @@ json_t *render_json(const struct board *board)
     for (size_t verdict = 0; verdict < VERDICT_KINDS; verdict++)
         json_object_set_new(totals, verdict_names[verdict],
                             json_integer((json_int_t)board->tally[verdict]));
-    for (size_t i = 0; i < board->record_count; i++)
-        json_array_append(records, (json_t *)board->records[i]);
+    for (size_t i = 0; i < board->records.count; i++)
+        json_array_append(records, board->records.items[i]->stored);
     return json_pack("{si so so}", "schema", RECORD_SCHEMA, "totals", totals, "records", records);
 }
 
-json_t *render_skip_reasons(const struct board *board)
+struct strings render_skip_reasons(const struct board *board)
 {
-    json_t *reasons = json_object();
-    for (size_t i = 0; i < board->record_count; i++) {
-        const char *reason = json_get_string(board->records[i], "summary");
-        if (record_verdict(board->records[i]) == VERDICT_SKIP)
-            json_object_set_new(reasons, reason,
-                                json_integer(json_get_integer(reasons, reason) + 1));
+    struct strings reasons = {0};
+    for (size_t i = 0; i < board->records.count; i++) {
+        if (board->records.items[i]->verdict == VERDICT_SKIP)
+            strings_add(&reasons, board->records.items[i]->summary);
     }
+    strings_sort(&reasons);
     return reasons;
 }
 
-/* Takes ownership of `line`. An object serves as an ordered set. */
-static void note(json_t *seen, char *line)
+size_t render_count_alike(const struct strings *sorted, size_t first)
 {
-    json_object_set_new(seen, line, json_null());
-    free(line);
+    size_t end = first;
+    while (end < sorted->count && strcmp(sorted->items[end], sorted->items[first]) == 0)
+        end++;
+    return end - first;
 }
 
 struct strings render_circumstances(const struct board *board)
 {
-    AUTO_JSON json_t *seen = json_object();
-    for (size_t i = 0; i < board->record_count; i++) {
-        const json_t *record = board->records[i], *suite = json_object_get(record, "suite");
-        const json_t *where = json_object_get(record, "environment");
-        if (record_verdict(record) == VERDICT_SKIP)
+    AUTO_STRINGS struct strings all = {0};
+    for (size_t i = 0; i < board->records.count; i++) {
+        const struct record *record = board->records.items[i];
+        const struct record_environment *where = &record->environment;
+        if (record->verdict == VERDICT_SKIP)
             continue;
-        if (*json_get_string(suite, "version"))
-            note(seen, xformat("Subject: %s %s",
-                               json_get_string(json_object_get(record, "labels"), "subject"),
-                               json_get_string(suite, "version")));
-        if (*json_get_string(suite, "data"))
-            note(seen, xformat("Data: %s", json_get_string(suite, "data")));
-        if (*json_get_string(where, "backend"))
-            note(seen, xformat("Run with: loaderlab %s, backend %s, Linux %s, %s, %g CPUs",
-                               json_get_string(where, "loaderlab"),
-                               json_get_string(where, "backend"), json_get_string(where, "kernel"),
-                               json_get_string(where, "machine"), json_get_number(where, "cpus")));
+        if (*record->suite.version)
+            strings_adopt(&all, xformat("Subject: %s %s", record_label(record, "subject"),
+                                        record->suite.version));
+        if (*record->suite.data)
+            strings_adopt(&all, xformat("Data: %s", record->suite.data));
+        if (*where->backend)
+            strings_adopt(&all, xformat("Run with: loaderlab %s, backend %s, Linux %s, %s, %" PRId64
+                                        " CPUs",
+                                        where->loaderlab, where->backend, where->kernel,
+                                        where->machine, where->cpus));
     }
+    strings_sort(&all);
     struct strings lines = {0};
-    for (void *entry = json_object_iter(seen); entry; entry = json_object_iter_next(seen, entry))
-        strings_add(&lines, json_object_iter_key(entry));
-    strings_sort(&lines);
+    for (size_t i = 0; i < all.count; i += render_count_alike(&all, i))
+        strings_add(&lines, all.items[i]);
     return lines;
 }

@@ -21,7 +21,10 @@ json_t *render_json(const struct board *board);
 /* What the renderers share. */
 
 extern const char render_legend[];
-/* Each distinct reason for a skip, as a member whose value counts the trials. */
-json_t *render_skip_reasons(const struct board *board);
+/* The summary of each skipped trial, sorted, so that render_count_alike counts those of a reason.
+ */
+struct strings render_skip_reasons(const struct board *board);
+/* How many of the strings, from `first` on, equal that one. */
+size_t render_count_alike(const struct strings *sorted, size_t first);
 /* A line for each distinct subject, place and dataset: merged records may come from several. */
 struct strings render_circumstances(const struct board *board);

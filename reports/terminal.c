@@ -1,7 +1,5 @@
 #include "reports/render.h"
 
-#include "reports/record.h"
-
 #define BOLD "1"
 #define GAP 2
 
@@ -79,9 +77,9 @@ static void put_row(struct screen *screen, const struct board_table *table,
     put(screen, "", NULL, GAP);
     put(screen, row->title, NULL, screen->title_width - GAP);
     for (size_t column = 0; column < table->column_count; column++) {
-        const json_t *record = row->cells[column];
+        const struct record *record = row->cells[column];
         AUTO_FREE char *cell = board_cell(table, row, column);
-        put(screen, cell, record ? verdict_colours[record_verdict(record)] : NULL,
+        put(screen, cell, record ? verdict_colours[record->verdict] : NULL,
             screen->cell_widths[column]);
     }
     AUTO_FREE char *fidelity = board_fidelity(table, row);
@@ -114,9 +112,9 @@ static void put_reason(struct screen *screen, enum verdict verdict, const char *
     text_add(screen->out, "\n");
 }
 
-static void put_cause(struct screen *screen, const json_t *record)
+static void put_cause(struct screen *screen, const struct record *record)
 {
-    AUTO_FREE char *cause = json_record_cause(record);
+    AUTO_FREE char *cause = record_describe_cause(record);
     if (!cause)
         return;
     text_add(screen->out, "  cause: ");
@@ -126,23 +124,19 @@ static void put_cause(struct screen *screen, const json_t *record)
 
 static void put_reasons(struct screen *screen, const struct board *board)
 {
-    AUTO_JSON json_t *skips = render_skip_reasons(board);
-    const char *reason;
-    json_t *count;
-    json_object_foreach (skips, reason, count) {
-        json_int_t trials = json_integer_value(count);
-        AUTO_FREE char *times =
-            xformat("%" JSON_INTEGER_FORMAT " trial%s", trials, trials == 1 ? "" : "s");
-        put_reason(screen, VERDICT_SKIP, times, reason);
+    AUTO_STRINGS struct strings skips = render_skip_reasons(board);
+    for (size_t i = 0, trials; i < skips.count; i += trials) {
+        trials = render_count_alike(&skips, i);
+        AUTO_FREE char *times = xformat("%zu trial%s", trials, trials == 1 ? "" : "s");
+        put_reason(screen, VERDICT_SKIP, times, skips.items[i]);
     }
     /* The worst comes last, where the eye lands. */
     for (enum verdict verdict = VERDICT_INCONCLUSIVE; verdict >= VERDICT_FAIL; verdict--) {
-        for (size_t i = 0; i < board->record_count; i++) {
-            const json_t *record = board->records[i];
-            if (record_verdict(record) != verdict)
+        for (size_t i = 0; i < board->records.count; i++) {
+            const struct record *record = board->records.items[i];
+            if (record->verdict != verdict)
                 continue;
-            put_reason(screen, verdict, json_get_string(record, "name"),
-                       json_get_string(record, "summary"));
+            put_reason(screen, verdict, record->name, record->summary);
             put_cause(screen, record);
         }
     }

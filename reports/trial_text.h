@@ -1,6 +1,6 @@
 /* One record in a few lines, for the person who has just run its trial. */
 #pragma once
 
-#include "base/json.h"
+#include "reports/record.h"
 
-void trial_text_add(struct text *text, const json_t *record);
+void trial_text_add(struct text *text, const struct record *record);

@@ -21,10 +21,11 @@ static int run(const struct command *self, int argc, char **argv)
         command_usage_error("name a directory that --out has filled with records");
 
     struct error err;
-    AUTO_JSON json_t *records = merge_load(&arguments.operands, &err);
-    if (!records || (!partial && merge_check_complete(records, &err) < 0))
+    AUTO_RECORDS struct records records = {0};
+    if (merge_load(&records, &arguments.operands, &err) < 0 ||
+        (!partial && merge_check_complete(&records, &err) < 0))
         return command_fail(&err);
-    return results_present(records, out, json_path);
+    return results_present(&records, out, json_path);
 }
 
 const struct command command_report = {

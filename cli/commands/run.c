@@ -95,11 +95,14 @@ static int run_trial(const struct trial *trial, const struct expectation *expect
     if (!record)
         return command_fail(&err);
     name_record(record, request);
+    AUTO_RECORD struct record *typed = record_from_json(record, "the trial's result", &err);
+    if (!typed)
+        return command_fail(&err);
     AUTO_TEXT struct text text = {0};
-    trial_text_add(&text, record);
+    trial_text_add(&text, typed);
     fputs(text_get(&text), command_text_stream(request->json));
-    if ((request->out && json_record_save(record, request->out, &err) < 0) ||
-        command_write_json(request->json, record, &err) < 0)
+    if ((request->out && record_save(typed, request->out, &err) < 0) ||
+        command_write_json(request->json, typed->stored, &err) < 0)
         return command_fail(&err);
     return status_of(record, expectation);
 }

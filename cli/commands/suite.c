@@ -160,8 +160,15 @@ static int run(const struct command *self, int argc, char **argv)
     if (list)
         return list_trials(&plan, json_path, &err);
     interrupt_catch();
-    AUTO_JSON json_t *records = suite_run(&plan, &settings, &err);
-    return records ? results_present(records, settings.out, json_path) : command_fail(&err);
+    AUTO_JSON json_t *json = suite_run(&plan, &settings, &err);
+    AUTO_RECORDS struct records records = {0};
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        struct record *record = record_from_json(json_array_get(json, i), "a trial's result", &err);
+        if (!record)
+            return command_fail(&err);
+        records_add(&records, record);
+    }
+    return json ? results_present(&records, settings.out, json_path) : command_fail(&err);
 }
 
 const struct command command_suite = {

@@ -11,10 +11,13 @@ static void show(json_t *record)
 {
     AUTO_FREE char *json = json_dumps(record, JSON_COMPACT);
     REQUIRE(json);
-    AUTO_JSON json_t *records = json_pack("[O]", record);
-    AUTO_BOARD struct board board = board_arrange(records);
+    struct error err;
+    AUTO_RECORD struct record *typed = record_from_json(record, "it", &err);
+    if (!typed)
+        return;
+    AUTO_BOARD struct board board = board_arrange(&(struct records){&typed, 1});
     AUTO_TEXT struct text text = {0};
-    trial_text_add(&text, record);
+    trial_text_add(&text, typed);
     render_terminal(&text, &board, false);
     render_markdown(&text, &board);
     render_junit(&text, &board);
@@ -29,7 +32,8 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
     json_object_set_new(record, "verdict", json_string("fail"));
     if (length % 2)
         json_object_set_new(record, "faults",
-                            json_pack("[{ss} {ss}]", "spec", "read:short", "spec", "open:stall"));
+                            json_pack("[{ss sb} {ss sb}]", "spec", "read:short", "fired", false,
+                                      "spec", "open:stall", "fired", false));
     static const char *const checks[] = {"nothing", "unique", "digests"};
     const struct audit audit = {
         .census = {.succeeded = judge_claims_success(history), .lines = 9, .delivered = 8},

@@ -4,22 +4,21 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "reports/costs.h"
-#include "reports/record.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
 
 struct session {
     const struct comparison *comparison;
     struct costs costs;
-    json_t *records[SIDES]; /* of the latest round */
-    int broken;             /* the side whose run did not pass, or -1 */
+    struct record *records[SIDES]; /* of the latest round */
+    int broken;                    /* the side whose run did not pass, or -1 */
 };
 
 static void session_free(struct session *session)
 {
     costs_free(&session->costs);
-    json_decref(session->records[SIDE_OLD]);
-    json_decref(session->records[SIDE_NEW]);
+    record_free(session->records[SIDE_OLD]);
+    record_free(session->records[SIDE_NEW]);
 }
 
 static int run_side(struct session *session, enum side side, struct error *err)
@@ -31,14 +30,15 @@ static int run_side(struct session *session, enum side side, struct error *err)
     if (trial.check && side == SIDE_NEW)
         trial.control_command = session->comparison->commands[SIDE_OLD];
     trial.measures_usage = true;
-    json_decref(session->records[side]);
-    const json_t *record = session->records[side] = trial_run(&trial, &finishes, err);
+    record_free(session->records[side]);
+    AUTO_JSON json_t *json = trial_run(&trial, &finishes, err);
+    const struct record *record = session->records[side] =
+        json ? record_from_json(json, "a trial's result", err) : NULL;
     if (!record)
         return -1;
-    enum verdict verdict = record_verdict(record);
-    if (verdict == VERDICT_SKIP)
-        return error_set(err, ERROR_UNSUPPORTED, "%s", json_get_string(record, "summary"));
-    if (verdict != VERDICT_PASS)
+    if (record->verdict == VERDICT_SKIP)
+        return error_set(err, ERROR_UNSUPPORTED, "%s", record->summary);
+    if (record->verdict != VERDICT_PASS)
         session->broken = (int)side;
     return 0;
 }
@@ -81,12 +81,12 @@ static void add_line(struct text *out, const char *label, const char *words)
 
 static int conclude_broken(const struct session *session, struct text *out)
 {
-    const json_t *record = session->records[session->broken];
-    const char *output = json_get_string(record, "output_tail");
+    AUTO_RECORD struct record *record = record_copy(session->records[session->broken]);
+    const char *output = record->output_tail;
     text_addf(out, "%s%s", output, !*output || ends_with(output, "\n") ? "" : "\n");
-    add_line(out, json_get_string(record, "outcome"), json_get_string(record, "summary"));
-    bool failed = session->broken == SIDE_NEW && record_verdict(record) != VERDICT_INCONCLUSIVE;
-    if (failed && record_outcome(record) == OUTCOME_CORRUPT)
+    add_line(out, outcome_names[record->outcome], record->summary);
+    bool failed = session->broken == SIDE_NEW && record->verdict != VERDICT_INCONCLUSIVE;
+    if (failed && record->outcome == OUTCOME_CORRUPT)
         text_add(out, "The gate fails: the new command did not deliver the right samples.\n");
     else if (failed)
         text_add(out, "The gate fails: the old command finishes, and the new one did not.\n");
@@ -96,10 +96,10 @@ static int conclude_broken(const struct session *session, struct text *out)
     return failed ? 1 : ERROR_SYSTEM;
 }
 
-static const char *checked_of(const struct session *session)
+static enum checked checked_of(const struct session *session)
 {
-    const json_t *record = session->records[SIDE_NEW];
-    return record ? json_get_string(record, "checked") : "nothing";
+    const struct record *record = session->records[SIDE_NEW];
+    return record ? record->checked : CHECKED_NOTHING;
 }
 
 static int conclude(const struct session *session, struct text *out)
@@ -114,11 +114,11 @@ static int conclude(const struct session *session, struct text *out)
                       "the same work.\n");
     else if (costs->rounds > 0 && !session->comparison->trial->check)
         text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
-    else if (costs->rounds > 0 && strcmp(checked_of(session), "digests") != 0)
+    else if (costs->rounds > 0 && checked_of(session) != CHECKED_DIGESTS)
         text_addf(out,
                   "The samples' contents were not compared (checked: %s). Seed the old command, so "
                   "that its runs agree.\n",
-                  checked_of(session));
+                  checked_names[checked_of(session)]);
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;
         text_addf(out,
@@ -153,12 +153,12 @@ int comparison_run(const struct comparison *comparison, struct gate_result *resu
     enum verdict verdict = result->status == 0   ? VERDICT_PASS
                            : result->status == 1 ? VERDICT_FAIL
                                                  : VERDICT_INCONCLUSIVE;
-    result->json =
-        json_pack("{si ss ss so so sI so sO*}", "schema", 1, "verdict", verdict_names[verdict],
-                  "checked", checked_of(&session), "old", json_text(labels[SIDE_OLD]), "new",
-                  json_text(labels[SIDE_NEW]), "rounds", (json_int_t)session.costs.rounds,
-                  "measures", costs_json(&session.costs), "broken_run",
-                  session.broken >= 0 ? session.records[session.broken] : NULL);
+    result->json = json_pack(
+        "{si ss ss so so sI so so*}", "schema", 1, "verdict", verdict_names[verdict], "checked",
+        checked_names[checked_of(&session)], "old", json_text(labels[SIDE_OLD]), "new",
+        json_text(labels[SIDE_NEW]), "rounds", (json_int_t)session.costs.rounds, "measures",
+        costs_json(&session.costs), "broken_run",
+        session.broken >= 0 ? record_to_json(session.records[session.broken]) : NULL);
     return 0;
 }
 

@@ -15,7 +15,7 @@ static int load_baseline(const struct verdict_gate *gate, struct baseline *basel
 }
 
 static int update(const struct verdict_gate *gate, const struct baseline *old,
-                  const json_t *records, struct gate_result *result, struct error *err)
+                  const struct records *records, struct gate_result *result, struct error *err)
 {
     AUTO_BASELINE struct baseline accepted = changes_accept(old, records, gate->partial);
     text_add(&result->text, "Wrote ");
@@ -26,20 +26,24 @@ static int update(const struct verdict_gate *gate, const struct baseline *old,
 }
 
 /* A baseline made where nothing worked would otherwise pass for ever. */
-static int check_something_ran(const struct board *board, struct error *err)
+static int check_something_ran(const struct records *records, struct error *err)
 {
-    const size_t *tally = board->tally;
-    if (tally[VERDICT_PASS] + tally[VERDICT_AVOIDED] + tally[VERDICT_FAIL] > 0)
-        return 0;
-    if (tally[VERDICT_SKIP] == board->record_count)
+    size_t skipped = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        enum verdict verdict = records->items[i]->verdict;
+        if (verdict_passes(verdict) || verdict == VERDICT_FAIL)
+            return 0;
+        skipped += verdict == VERDICT_SKIP;
+    }
+    if (skipped == records->count)
         return error_set(err, ERROR_UNSUPPORTED, "every trial was skipped, so nothing was tested");
     return error_set(err, ERROR_SYSTEM, "no trial passed or failed, so nothing was tested");
 }
 
 static int conclude(const struct verdict_gate *gate, const struct changes *changes,
-                    const struct board *board, struct gate_result *result, struct error *err)
+                    const struct records *records, struct gate_result *result, struct error *err)
 {
-    if (changes_pass(changes) && check_something_ran(board, err) < 0)
+    if (changes_pass(changes) && check_something_ran(records, err) < 0)
         return -1;
     if (changes_pass(changes) && changes->tally[CHANGE_NEW] == changes->count)
         return error_set(err, ERROR_INPUT,
@@ -59,23 +63,23 @@ int verdict_gate_run(const struct verdict_gate *gate, struct gate_result *result
     AUTO_BASELINE struct baseline baseline = {0};
     if (load_baseline(gate, &baseline, err) < 0)
         return -1;
-    AUTO_JSON json_t *records = merge_load(gate->directories, err);
-    if (!records || (!gate->partial && merge_check_complete(records, err) < 0))
+    AUTO_RECORDS struct records records = {0};
+    if (merge_load(&records, gate->directories, err) < 0 ||
+        (!gate->partial && merge_check_complete(&records, err) < 0))
         return -1;
-    AUTO_CHANGES struct changes changes = changes_find(&baseline, records, gate->partial);
+    AUTO_CHANGES struct changes changes = changes_find(&baseline, &records, gate->partial);
     if (baseline.count > 0 || !gate->update)
         changes_describe(&result->text, &changes);
     result->json = changes_json(&changes);
-    AUTO_BOARD struct board board = board_arrange(records);
-    if (gate->update && check_something_ran(&board, err) < 0)
+    if (gate->update && check_something_ran(&records, err) < 0)
         return -1;
-    if ((gate->update ? update(gate, &baseline, records, result, err)
-                      : conclude(gate, &changes, &board, result, err)) < 0)
+    if ((gate->update ? update(gate, &baseline, &records, result, err)
+                      : conclude(gate, &changes, &records, result, err)) < 0)
         return -1;
     if (!gate->out)
         return 0;
     if (!gate->update)
-        changes_show_in_records(&changes, records);
-    AUTO_BOARD struct board shown = board_arrange(records);
-    return render_files(&shown, gate->out, err);
+        changes_show_in_records(&changes, &records);
+    AUTO_BOARD struct board board = board_arrange(&records);
+    return render_files(&board, gate->out, err);
 }

@@ -82,7 +82,8 @@ function timelineChart(record) {
     !named.has(index) && named.add(index) &&
       svg("text", {class: "fault-name", x: x(time), y: 11, "text-anchor": "middle"}, `F${index + 1}`),
   ]);
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) =>
+  // A trial that shared the CPUs keeps the order of its events, and shows no times.
+  const ticks = (record.competed ? [] : [0, 0.25, 0.5, 0.75, 1]).map((part) =>
     svg("text", {x: x(part * end), y: bottom + 18, "text-anchor": "middle"}, formatSeconds(part * end)));
   return svg("svg", {id: "timeline", viewBox: `0 0 ${TIMELINE.width} ${bottom + 24}`, role: "img",
     "aria-label": "Batches delivered and /dev/shm in use over time, with each fault marked"},

@@ -24,10 +24,15 @@ function currentFilter() {
     chosen.every(([name, value]) => trial[name] === value) && terms.every((term) => trial.words.includes(term));
 }
 
+// What the gate decided stands before the trial's own verdict.
+const toneOf = (trial) => trial.gate ? "fail" : trial.verdict;
+const labelOf = (trial) =>
+  `${VERDICTS[toneOf(trial)].mark} ${trial.gate ? `${trial.gate}: ` : ""}${trial.known ? "known " : ""}${trial.verdict}`;
+
 function cellButton(trial, mixed) {
   const detail = ["pass", "fail"].includes(trial.verdict) ? `: ${trial.outcome}` : "";
-  return html("button", {type: "button", class: `cell ${trial.verdict}`, title: trial.summary, click: () => openTrial(trial.line)},
-    html("span", {}, `${VERDICTS[trial.verdict].mark} ${trial.known ? "known " : ""}${trial.verdict}${detail}`),
+  return html("button", {type: "button", class: `cell ${toneOf(trial)}`, title: trial.summary, click: () => openTrial(trial.line)},
+    html("span", {}, `${labelOf(trial)}${detail}`),
     trial.rate > 0 && html("small", {}, formatRate(trial.rate)),
     mixed && trial.verdict !== "skip" && html("small", {}, trial.fidelity));
 }
@@ -85,10 +90,10 @@ function buildFilters() {
 
 // What went wrong should be on the first screen, however long the matrix is.
 function listTrouble() {
-  const troubled = ["fail", "blocked", "inconclusive"].flatMap((verdict) => trials.filter((t) => t.verdict === verdict && !t.known));
-  const items = troubled.slice(0, TROUBLE_SHOWN).map(({verdict, line, family, title, heading, summary}) => html("li", {},
-    html("a", {class: verdict, href: `#trial-${line + 1}`}, `${VERDICTS[verdict].mark} ${verdict}: ${family}/${title} [${heading}]`),
-    ` ${summary}`));
+  const troubled = ["fail", "blocked", "inconclusive"].flatMap((verdict) => trials.filter((t) => toneOf(t) === verdict && !t.known));
+  const items = troubled.slice(0, TROUBLE_SHOWN).map((t) => html("li", {},
+    html("a", {class: toneOf(t), href: `#trial-${t.line + 1}`}, `${labelOf(t)}: ${t.family}/${t.title} [${t.heading}]`),
+    ` ${t.summary}`));
   if (troubled.length > TROUBLE_SHOWN) items.push(html("li", {}, `and ${troubled.length - TROUBLE_SHOWN} more below`));
   byId("trouble").append(...items);
 }

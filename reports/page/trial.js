@@ -33,8 +33,9 @@ function verdictPart(record) {
   return [
     html("p", {}, html("span", {class: `badge ${record.verdict}`}, `${mark} ${record.verdict}`), " ", words),
     html("p", {id: "summary"}, html("strong", {}, asText(record.summary))),
+    record.baseline?.failure && html("p", {id: "gate"}, html("span", {class: "badge fail"}, "✗ the gate fails"), " ", record.baseline.failure),
     record.verdict !== "skip" && facts([
-      ["outcome", record.outcome],
+      ["outcome", `${record.outcome}: ${board.outcomes[record.outcome]}`],
       ["accepted", record.expected?.join(", ")],
       ["fidelity", `${record.fidelity}: ${FIDELITIES[record.fidelity] ?? "unknown"}`],
       ["data checked by", record.checked],
@@ -68,17 +69,24 @@ function diagnosisPart({diagnosis}) {
   ]);
 }
 
-function measuresPart(record) {
-  const {batch_latency_s: latency, exit} = record;
-  const counts = Object.entries(record.samples ?? {}).filter(([name, count]) => count > 0 || name === "delivered");
-  return record.verdict !== "skip" && section("Measures", facts([
-    ...counts.map(([name, count]) => [`samples ${name}`, count]),
-    ["batches", record.batches],
+function timings(record) {
+  const latency = record.batch_latency_s;
+  return record.competed ? [["timings", "not shown: it shared the CPUs with other trials"]] : [
     ["run time", formatSeconds(record.seconds)],
     ["throughput", record.samples_per_s > 0 && formatRate(record.samples_per_s)],
     ["median batch latency", latency && formatSeconds(latency.p50)],
     ["worst batch latency", latency && formatSeconds(latency.max)],
     ["fault to recovery or exit", typeof record.recovery_s === "number" && formatSeconds(record.recovery_s)],
+  ];
+}
+
+function measuresPart(record) {
+  const {exit} = record;
+  const counts = Object.entries(record.samples ?? {}).filter(([name, count]) => count > 0 || name === "delivered");
+  return record.verdict !== "skip" && section("Measures", facts([
+    ...counts.map(([name, count]) => [`samples ${name}`, count]),
+    ["batches", record.batches],
+    ...timings(record),
     ["peak /dev/shm", formatBytes(record.shm_peak_bytes)],
     ["exit", exit && Object.entries(exit).filter(([, value]) => value !== null).map((pair) => pair.join(" ")).join(", ")],
   ]));
@@ -89,10 +97,10 @@ const TRIAL_PARTS = [
   ({findings}) => section("Findings", grid(["Outcome", "Finding"], findings?.map((f) => [f.outcome ?? "remark", f.text]))),
   diagnosisPart,
   (record) => section("Timeline", record.timeline && timelineChart(record)),
-  ({faults}) => section("Faults", grid(["Mark", "Fault", "Fired", "First at"], faults?.map((fault, i) => [
+  ({faults, competed}) => section("Faults", grid(["Mark", "Fault", "Fired", "First at"], faults?.map((fault, i) => [
     `F${i + 1}`, fault.spec + (fault.asynchronous ? " (asynchronous)" : ""),
     fault.fired ? `${fault.count ?? 1} times`.replace(/^1 times/, "once") : "never",
-    typeof fault.first_at_s === "number" ? formatSeconds(fault.first_at_s) : ""]))),
+    typeof fault.first_at_s === "number" && !competed ? formatSeconds(fault.first_at_s) : ""]))),
   ({damage}) => section("Damaged files", grid(["Kind", "Path"], damage?.map((file) => [file.kind, file.path]))),
   ({threads}) => section("Where each thread waits", grid(["Process", "Thread", "Name", "Role", "State", "Waits in"],
     threads?.map((t) => [t.pid, t.tid, t.name, t.role, t.state, t.waits_in]))),

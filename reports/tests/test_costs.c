@@ -6,10 +6,13 @@
 
 #include <math.h>
 
-static json_t *make_run(double seconds, double samples, double shm)
+static struct record *make_run(double seconds, int64_t samples, int64_t shm)
 {
-    return json_pack("{sf sf s{sf}}", "seconds", seconds, "shm_peak_bytes", shm, "samples",
-                     "delivered", samples);
+    struct record *record = record_new();
+    record->seconds = seconds;
+    record->samples.delivered = samples;
+    record->shm_peak_bytes = shm;
+    return record;
 }
 
 static struct costs make_costs(void)
@@ -29,8 +32,9 @@ static enum cost_verdict simulate(uint64_t seed, double slowdown)
     CLEANUP(costs_free) struct costs costs = make_costs();
     while (costs_verdict(&costs) == COST_UNSURE && costs.rounds < 300) {
         bool old_is_second = random_below(&seed, 2);
-        AUTO_JSON json_t *old = make_run(noise(&seed, old_is_second), 0, 0);
-        AUTO_JSON json_t *new = make_run((1 + slowdown) * noise(&seed, !old_is_second), 0, 0);
+        AUTO_RECORD struct record *old = make_run(noise(&seed, old_is_second), 0, 0);
+        AUTO_RECORD struct record *new =
+            make_run((1 + slowdown) * noise(&seed, !old_is_second), 0, 0);
         costs_add(&costs, old, new);
     }
     return costs_verdict(&costs);
@@ -74,14 +78,14 @@ static void bounds_are_infinite_at_first_and_then_close_in(void **state)
 }
 
 /* Takes both records. */
-static enum cost_verdict repeat(json_t *old, json_t *new, unsigned ignored)
+static enum cost_verdict repeat(struct record *old, struct record *new, unsigned ignored)
 {
     CLEANUP(costs_free) struct costs costs = make_costs();
     costs.ignored = ignored;
     while (costs.rounds < 20)
         costs_add(&costs, old, new);
-    json_decref(old);
-    json_decref(new);
+    record_free(old);
+    record_free(new);
     return costs_verdict(&costs);
 }
 
@@ -110,9 +114,20 @@ static void shm_may_grow_from_nothing_by_a_page_only(void **state)
                      COST_NO_WORSE);
 }
 
+static void runs_that_competed_show_nothing(void **state)
+{
+    (void)state;
+    for (int slowdown = 1; slowdown <= 3; slowdown += 2) {
+        struct record *new = make_run(slowdown, 8, 0);
+        new->competed = true;
+        assert_int_equal(repeat(make_run(1, 8, 0), new, 0), COST_UNSURE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_that_competed_show_nothing),
         cmocka_unit_test(noise_passes_and_a_tenth_more_fails),
         cmocka_unit_test(the_risks_hold_at_their_limits),
         cmocka_unit_test(bounds_are_infinite_at_first_and_then_close_in),

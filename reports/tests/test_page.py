@@ -1,10 +1,13 @@
 """report.html, in Chromium."""
 
 import os
+import re
 import shutil
+import subprocess
 
 import made_up
 import pytest
+from places import LOADERLAB
 
 
 def missing(reason):
@@ -100,7 +103,7 @@ def test_a_cell_opens_its_trial(show):
     page = show(RECORDS)
     page.one(".cell.fail").click()
     shown = page.one("dialog").text
-    for words in ("shm/it fills up [ours 64m]", "does not accept", "real limits", "futex"):
+    for words in (RECORDS[1]["name"], "not accept", "making progress", "real limits", "futex"):
         assert words in shown
     assert "shm-exhausted (high confidence)" in shown
     assert page.texts("#replay") == [RECORDS[1]["replay"]]
@@ -110,6 +113,28 @@ def test_a_cell_opens_its_trial(show):
     assert page.texts(".problem") == []
     page.one("dialog button").click()
     assert not page.one("dialog").is_displayed()
+
+
+def test_a_trial_that_competed_shows_no_timing(show):
+    page = show([made_up.record("a", competed=True), made_up.record("b", "fail", competed=True)])
+    page.one(".cell.pass").click()
+    assert page.texts(".cell small, .figure") == []
+    assert "it shared the CPUs" in page.one("dialog").text
+    assert not re.search(r"\d( [mµ]?s\b|/s)", page.texts("dialog")[0])
+    assert page.texts("#timeline .fault-name") == ["F1"]
+
+
+def test_the_gates_decision_stands_beside_the_verdict(browser, tmp_path):
+    gate = [LOADERLAB, "gate", "--baseline", tmp_path / "baseline.txt"]
+    old = made_up.save(tmp_path / "old", [made_up.record("a")])
+    new = made_up.save(tmp_path / "new", [made_up.record("a", outcome="error")])
+    subprocess.run([*gate, old, "--update"], check=True)
+    assert subprocess.run([*gate, new, "--out", new], check=False).returncode == 1
+    browser.get((new / "report.html").as_uri() + "#trial-1")
+    page = Page(browser)
+    assert page.texts(".cell.fail span") == ["✗ worse: pass: error"]
+    assert "its outcome is worse" in page.texts("#trouble li")[0]
+    assert page.texts(".badge") == ["✓ pass", "✗ the gate fails"]
 
 
 def test_failures_are_listed_first(show):

@@ -1,29 +1,33 @@
 #include "base/tests/unit.h"
 #include "base/units.h"
-#include "reports/record.h"
 #include "reports/render.h"
+#include "reports/trial_text.h"
 
-static json_t *add_record(json_t *records, const char *scenario, const char *shm,
-                          const char *verdict, const char *outcome)
+static struct record *add_record(struct records *records, const char *scenario, const char *shm,
+                                 const char *verdict, const char *outcome)
 {
-    json_t *record = json_record_new();
-    json_object_update_new(record, json_pack("{ss ss ss sf s{ss ss ss ss}}", "name", scenario,
-                                             "verdict", verdict, "outcome", outcome,
-                                             "samples_per_s", 812.4, "labels", "family", "shm",
-                                             "scenario", scenario, "subject", "ours", "shm", shm));
-    json_array_append_new(records, record);
+    struct record *record = record_new();
+    record_set_text(&record->name, "%s", scenario);
+    record->verdict = index_of(verdict_names, verdict);
+    record->outcome = index_of(outcome_names, outcome);
+    record->samples_per_s = 812.4;
+    record_set_label(record, "family", "shm");
+    record_set_label(record, "scenario", scenario);
+    record_set_label(record, "subject", "ours");
+    record_set_label(record, "shm", shm);
+    records_add(records, record);
     return record;
 }
 
 static void sizes_are_columns_in_numeric_order(void **state)
 {
     (void)state;
-    AUTO_JSON json_t *records = json_array();
-    add_record(records, "full", "1g", "pass", "ok");
-    add_record(records, "absent", "own", "blocked", "error");
-    add_record(records, "full", "64m", "fail", "hang");
-    add_record(records, "full", "1m", "skip", "unsupported");
-    AUTO_BOARD struct board board = board_arrange(records);
+    AUTO_RECORDS struct records records = {0};
+    add_record(&records, "full", "1g", "pass", "ok");
+    add_record(&records, "absent", "own", "blocked", "error");
+    add_record(&records, "full", "64m", "fail", "hang");
+    add_record(&records, "full", "1m", "skip", "unsupported");
+    AUTO_BOARD struct board board = board_arrange(&records);
     AUTO_TEXT struct text page = {0};
     render_markdown(&page, &board);
     assert_contains(page.data, "| ours 1m | ours 64m | ours 1g | ours own | Fidelity |\n");
@@ -35,11 +39,10 @@ static void sizes_are_columns_in_numeric_order(void **state)
 static void a_row_of_several_fidelities_gives_each_cell_its_own(void **state)
 {
     (void)state;
-    AUTO_JSON json_t *records = json_array();
-    add_record(records, "pin", "1m", "pass", "error");
-    json_object_set_new(add_record(records, "pin", "1g", "pass", "error"), "fidelity",
-                        json_string("simulated"));
-    AUTO_BOARD struct board board = board_arrange(records);
+    AUTO_RECORDS struct records records = {0};
+    add_record(&records, "pin", "1m", "pass", "error");
+    add_record(&records, "pin", "1g", "pass", "error")->fidelity = FIDELITY_SIMULATED;
+    AUTO_BOARD struct board board = board_arrange(&records);
     AUTO_TEXT struct text page = {0};
     render_markdown(&page, &board);
     assert_contains(page.data, "| pin | pass (error), real | pass (error), simulated |");
@@ -48,10 +51,10 @@ static void a_row_of_several_fidelities_gives_each_cell_its_own(void **state)
 static void two_records_for_one_cell_both_show(void **state)
 {
     (void)state;
-    AUTO_JSON json_t *records = json_array();
-    add_record(records, "full", "1g", "fail", "leak");
-    add_record(records, "full", "1g", "pass", "ok");
-    AUTO_BOARD struct board board = board_arrange(records);
+    AUTO_RECORDS struct records records = {0};
+    add_record(&records, "full", "1g", "fail", "leak");
+    add_record(&records, "full", "1g", "pass", "ok");
+    AUTO_BOARD struct board board = board_arrange(&records);
     assert_int_equal(board.tables[0].row_count, 2);
 }
 
@@ -62,10 +65,10 @@ static void the_status_follows_the_worst_verdict(void **state)
         const char *verdict;
         int status;
     } steps[] = {{"skip", 77}, {"avoided", 0}, {"blocked", 3}, {"fail", 1}, {"pass", 1}};
-    AUTO_JSON json_t *records = json_array();
+    AUTO_RECORDS struct records records = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
-        add_record(records, "full", "1g", steps[i].verdict, "ok");
-        AUTO_BOARD struct board board = board_arrange(records);
+        add_record(&records, "full", "1g", steps[i].verdict, "ok");
+        AUTO_BOARD struct board board = board_arrange(&records);
         assert_int_equal(board_status(&board), steps[i].status);
     }
 }
@@ -73,10 +76,11 @@ static void the_status_follows_the_worst_verdict(void **state)
 static void other_peoples_text_stays_text(void **state)
 {
     (void)state;
-    AUTO_JSON json_t *records = json_array();
-    json_t *record = add_record(records, "<script>|[a](b)\033[2J\n# x", "1m", "fail", "crash");
-    json_object_set_new(record, "output_tail", json_string("```\n<b>"));
-    AUTO_BOARD struct board board = board_arrange(records);
+    AUTO_RECORDS struct records records = {0};
+    struct record *record =
+        add_record(&records, "<script>|[a](b)\033[2J\n# x", "1m", "fail", "crash");
+    record_set_text(&record->output_tail, "```\n<b>");
+    AUTO_BOARD struct board board = board_arrange(&records);
     AUTO_TEXT struct text page = {0};
     AUTO_TEXT struct text screen = {0};
     render_markdown(&page, &board);
@@ -90,21 +94,42 @@ static void other_peoples_text_stays_text(void **state)
 static void a_page_of_many_failures_fits_a_step_summary(void **state)
 {
     (void)state;
-    AUTO_JSON json_t *records = json_array();
+    AUTO_RECORDS struct records records = {0};
     AUTO_FREE char *output = xformat("%4000s", "end");
     for (int i = 0; i < 2000; i++)
-        json_object_set_new(add_record(records, "full", "1m", "fail", "crash"), "output_tail",
-                            json_string(output));
-    AUTO_BOARD struct board board = board_arrange(records);
+        record_set_text(&add_record(&records, "full", "1m", "fail", "crash")->output_tail, "%s",
+                        output);
+    AUTO_BOARD struct board board = board_arrange(&records);
     AUTO_TEXT struct text page = {0};
     render_markdown(&page, &board);
     assert_true(page.length < MIB);
     assert_contains(page.data, "```\n\nThe rest does not fit");
 }
 
+static void one_trial_that_competed_prints_no_timing(void **state)
+{
+    (void)state;
+    AUTO_RECORDS struct records records = {0};
+    struct record *record = add_record(&records, "full", "1m", "pass", "ok");
+    struct record_fault *fault = record_add_fault(record, "read:short");
+    fault->count = 1;
+    fault->first_at_s = 0.25;
+    record->seconds = 0.75;
+    for (int competed = 0; competed < 2; competed++) {
+        AUTO_TEXT struct text text = {0};
+        record->competed = competed;
+        trial_text_add(&text, record);
+        assert_contains(text.data, "read:short fired 1 time");
+        assert_int_equal(!strstr(text.data, "812/s"), competed);
+        assert_int_equal(!strstr(text.data, "0.25 s"), competed);
+        assert_int_equal(!strstr(text.data, "0.75 s"), competed);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_trial_that_competed_prints_no_timing),
         cmocka_unit_test(sizes_are_columns_in_numeric_order),
         cmocka_unit_test(a_row_of_several_fidelities_gives_each_cell_its_own),
         cmocka_unit_test(two_records_for_one_cell_both_show),

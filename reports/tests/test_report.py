@@ -153,3 +153,19 @@ def test_the_schema_accepts_a_record_and_refuses_a_wrong_one():
     for wrong in ({"outcome": "fine"}, {"samples": {}}, {"seconds": "1"}, {"faults": [{}]}):
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(made_up.record("a") | wrong, schema)
+
+
+def test_the_schema_has_the_outcomes_of_the_table_in_their_order(report, tmp_path):
+    report(made_up.save(tmp_path, [made_up.record("a")]), "--out", tmp_path, status=0)
+    board = (tmp_path / "report.html").read_text().split('id="board">')[1].split("</script>")[0]
+    schema = json.loads((ROOT / "docs" / "record.schema.json").read_text())
+    assert list(json.loads(board)["outcomes"]) == schema["$defs"]["outcome"]["enum"]
+
+
+@pytest.mark.parametrize("competed", [False, True])
+def test_only_a_trial_that_had_the_cpus_to_itself_shows_timings(report, tmp_path, competed):
+    made_up.save(tmp_path, [made_up.record("a", competed=competed)])
+    printed = report(tmp_path, "--out", tmp_path, status=0).stdout
+    summary, junit = ((tmp_path / name).read_text() for name in ["summary.md", "junit.xml"])
+    shown = ["812" in printed, "812" in summary, "812" in junit, "0.35" in junit]
+    assert shown == [not competed] * 4
