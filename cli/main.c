@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/redact.h"
 #include "cli/dispatch.h"
+#include "lab/subjects/python.h"
 
 #include <string.h>
 
@@ -42,6 +43,18 @@ static bool asks_for_version(const char *word)
            strcmp(word, "version") == 0;
 }
 
+#ifndef FIRST_AID
+static int print_python(const char *environment, const char *given)
+{
+    struct error err;
+    AUTO_FREE char *python = python_find(environment, given, &err);
+    if (!python)
+        return command_fail(&err);
+    puts(python);
+    return STATUS_AS_EXPECTED;
+}
+#endif
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && asks_for_version(argv[1])) {
@@ -50,6 +63,10 @@ int main(int argc, char **argv)
     }
     redact_learn(environ);
     redact_learn(argv);
+#ifndef FIRST_AID
+    if (argc > 2 && strcmp(argv[1], FIND_PYTHON_FLAG) == 0)
+        return print_python(argv[2], argv[3]);
+#endif
     int status = dispatch(&loaderlab, argc, argv);
     fflush(stdout);
     interrupt_finish();

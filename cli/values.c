@@ -1,13 +1,11 @@
 #include "cli/values.h"
 
 #include "aid/triage/triage.h"
-#include "base/resources.h"
 #include "faults/data/spec.h"
 #include "faults/fault.h"
-#include "lab/bench/contender.h"
 #include "lab/reproduce/catalog.h"
 #include "lab/reproduce/choose.h"
-#include "lab/suite/subject.h"
+#include "lab/subjects/catalog.h"
 
 #include <signal.h>
 
@@ -117,18 +115,21 @@ void complete_causes(struct strings *values, const char *word)
         strings_add(values, json_get_string(json_array_get(causes, i), "cause"));
 }
 
+static void add_subjects(struct strings *values, enum subject_use use)
+{
+    AUTO_SUBJECT_CATALOG struct subject_catalog catalog = {0};
+    subject_catalog_load(&catalog, &(struct error){0});
+    subject_catalog_names(&catalog, use, values);
+}
+
 void complete_subjects(struct strings *values, const char *word)
 {
     (void)word;
-    struct error ignored;
-    AUTO_FREE char *built_in = resource_path("share/loaderlab/scenarios", &ignored);
-    if (built_in)
-        subject_names(built_in, values, &ignored);
+    add_subjects(values, SUBJECT_FOR_SUITE);
 }
 
-void complete_contenders(struct strings *values, const char *word)
+void complete_bench_subjects(struct strings *values, const char *word)
 {
     (void)word;
-    for (const struct contender *contender = contenders; contender->name; contender++)
-        strings_add(values, contender->name);
+    add_subjects(values, SUBJECT_FOR_BENCH);
 }

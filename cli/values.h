@@ -10,4 +10,4 @@ completer complete_reproducers;
 completer complete_frameworks; /* those that have reproducers */
 completer complete_causes;     /* those that triage knows */
 completer complete_subjects;
-completer complete_contenders;
+completer complete_bench_subjects;

@@ -11,41 +11,40 @@ static int option_subjects(const struct option_spec *spec, const char *value, st
 }
 
 /* A skip is an error only for a subject that was asked for by name, or if all were skipped. */
-static int status_of(const json_t *result, bool were_named)
+static int status_of(const struct bench_result *result)
 {
-    const json_t *rows = json_object_get(result, "subjects"), *row;
-    size_t i, skipped = 0;
-    json_array_foreach (rows, i, row) {
-        if (strcmp(json_get_string(row, "status"), "failed") == 0)
+    size_t skipped = 0;
+    for (size_t i = 0; i < result->count; i++) {
+        if (result->rows[i].status == BENCH_FAILED)
             return STATUS_NOT_AS_EXPECTED;
-        skipped += strcmp(json_get_string(row, "status"), "skipped") == 0;
+        skipped += result->rows[i].status == BENCH_SKIPPED;
     }
-    return (were_named && skipped) || skipped == json_array_size(rows) ? ERROR_UNSUPPORTED
-                                                                       : STATUS_AS_EXPECTED;
+    bool were_named = result->settings->subjects.count > 0;
+    return (were_named && skipped) || skipped == result->count ? ERROR_UNSUPPORTED
+                                                               : STATUS_AS_EXPECTED;
 }
 
-static int report(const struct bench *bench, const char *json)
+static int report(const struct bench_settings *bench, const char *json)
 {
     struct error err;
-    AUTO_JSON json_t *result = bench_run(bench, &err);
-    if (!result)
+    AUTO_BENCH_RESULT struct bench_result result = {0};
+    if (bench_run(bench, &result, &err) < 0)
         return command_fail(&err);
     AUTO_TEXT struct text text = {0};
-    bench_describe(&text, result);
+    bench_result_text(&text, &result);
     fputs(text_get(&text), command_text_stream(json));
-    if (command_write_json(json, result, &err) < 0)
-        return command_fail(&err);
-    return status_of(result, bench->subjects.count > 0);
+    AUTO_JSON json_t *document = bench_result_json(&result);
+    return command_write_json(json, document, &err) < 0 ? command_fail(&err) : status_of(&result);
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    struct bench bench = {
+    struct bench_settings bench = {
         .samples = 4000, .batch = 64, .size = 224, .workers = 2, .warm_up = 4, .rounds = 5};
     const char *json = NULL;
     const struct option_spec options[] = {
         {"subject", "NAME,...", "measure only these; the first is held against the others (all)",
-         option_subjects, .target = &bench.subjects, .complete = complete_contenders},
+         option_subjects, .target = &bench.subjects, .complete = complete_bench_subjects},
         {"samples", "N", "repeat the photos, or pick among them, to make so many (4000)",
          option_integer, &bench.samples, .min = 2, .max = 10000000},
         {"batch", "N", "samples in a batch (64)", option_integer, &bench.batch, .min = 1,

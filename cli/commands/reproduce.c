@@ -175,7 +175,7 @@ static int run(const struct command *self, int argc, char **argv)
         {"all", NULL, "reproduce every cause", option_flag, .target = &request.all},
         {"with", "NAME", "c, torch, mxnet...; or all (the first that --list shows)", option_string,
          .target = &request.with, .complete = complete_frameworks},
-        {"python", "PATH", "the interpreter ($LOADERLAB_ENVS/NAME/bin/python)", option_string,
+        {"python", "PATH", "the interpreter (that of ci/peers, else python3)", option_string,
          .target = &request.settings.python},
         {"export", "DIR", "run nothing: write a standalone script and its docker run line",
          option_string, .target = &request.export},

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/memory_main\\.c$")
 add_library(bench STATIC ${sources})
-target_link_libraries(bench PUBLIC lab m)
+target_link_libraries(bench PUBLIC lab subjects m)
 
 add_executable(bench-memory memory_main.c)
 target_link_libraries(bench-memory PRIVATE observe)

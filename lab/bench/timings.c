@@ -4,32 +4,33 @@
 
 #define WANTED_CONFIDENCE 0.9
 
-static double member_of(const json_t *batches, size_t batch, size_t member)
+void epoch_times_free(struct epoch_times *epoch)
 {
-    return json_number_value(json_array_get(json_array_get(batches, batch), member));
+    free(epoch->seconds.items);
+    free(epoch->samples.items);
 }
 
-void timings_add(struct timings *timings, const json_t *answer, size_t warm_up)
+void timings_add(struct timings *timings, const struct epoch_times *epoch, size_t warm_up)
 {
-    enum {
-        TIME,
-        SAMPLES
-    };
-    const json_t *batches = json_object_get(answer, "batches");
-    size_t count = json_array_size(batches);
+    const double *seconds = epoch->seconds.items;
+    size_t count = epoch->seconds.count;
     double all = 0, timed = 0;
     for (size_t i = 0; i < count; i++) {
-        all += member_of(batches, i, SAMPLES);
+        all += epoch->samples.items[i];
         if (i < warm_up)
             continue;
-        timed += member_of(batches, i, SAMPLES);
-        values_add(&timings->latencies,
-                   member_of(batches, i, TIME) - member_of(batches, i - 1, TIME));
+        timed += epoch->samples.items[i];
+        values_add(&timings->latencies, seconds[i] - seconds[i - 1]);
     }
-    double seconds = member_of(batches, count - 1, TIME) - member_of(batches, warm_up - 1, TIME);
-    values_add(&timings->rates, timed / seconds);
-    values_add(&timings->cpu_per_image, json_get_number(answer, "cpu_s") / all);
-    values_add(&timings->first_batches, member_of(batches, 0, TIME));
+    values_add(&timings->rates, timed / (seconds[count - 1] - seconds[warm_up - 1]));
+    values_add(&timings->cpu_per_image, epoch->cpu_seconds / all);
+    values_add(&timings->first_batches, seconds[0]);
+}
+
+void timings_compare(struct timings *timings, const struct timings *first)
+{
+    for (size_t i = 0; i < timings->rates.count; i++)
+        values_add(&timings->ratios, first->rates.items[i] / timings->rates.items[i]);
 }
 
 /* The interval misses when no more than `dropped` values fall on one side of the true median,
@@ -42,45 +43,22 @@ static double confidence_without(size_t dropped, size_t count)
     return fmax(1 - 2 * miss, 0);
 }
 
-json_t *timings_estimate(const struct values *values)
+struct estimate estimate_of(const struct values *values)
 {
     size_t count = values->count, dropped = 0;
     while (confidence_without(dropped + 1, count) >= WANTED_CONFIDENCE)
         dropped++;
     AUTO_FREE double *sorted = values_sorted(values);
-    return json_pack("{sf sf sf sf so}", "median", values_median(values), "low", sorted[dropped],
-                     "high", sorted[count - 1 - dropped], "confidence",
-                     confidence_without(dropped, count), "rounds", values_json(values));
+    return (struct estimate){values_median(values), sorted[dropped], sorted[count - 1 - dropped],
+                             confidence_without(dropped, count)};
 }
 
-static json_t *describe_latencies(const struct values *latencies)
+struct percentiles percentiles_of(const struct values *values)
 {
-    size_t count = latencies->count;
-    AUTO_FREE double *sorted = values_sorted(latencies);
-    return json_pack("{sf sf sf sI}", "p50", values_median(latencies), "p99",
-                     sorted[(count * 99 + 99) / 100 - 1], "max", sorted[count - 1], "batches",
-                     (json_int_t)count);
-}
-
-static json_t *describe_ratio(const struct timings *timings, const struct timings *first)
-{
-    if (!first)
-        return json_null();
-    struct values ratios = {0};
-    for (size_t i = 0; i < timings->rates.count; i++)
-        values_add(&ratios, first->rates.items[i] / timings->rates.items[i]);
-    json_t *estimate = timings_estimate(&ratios);
-    free(ratios.items);
-    return estimate;
-}
-
-json_t *timings_json(const struct timings *timings, const struct timings *first)
-{
-    return json_pack("{so so so so so}", "images_per_s", timings_estimate(&timings->rates), "ratio",
-                     describe_ratio(timings, first), "cpu_s_per_image",
-                     timings_estimate(&timings->cpu_per_image), "first_batch_s",
-                     timings_estimate(&timings->first_batches), "batch_latency_s",
-                     describe_latencies(&timings->latencies));
+    size_t count = values->count;
+    AUTO_FREE double *sorted = values_sorted(values);
+    return (struct percentiles){values_median(values), sorted[(count * 99 + 99) / 100 - 1],
+                                sorted[count - 1]};
 }
 
 void timings_free(struct timings *timings)
@@ -89,4 +67,5 @@ void timings_free(struct timings *timings)
     free(timings->cpu_per_image.items);
     free(timings->first_batches.items);
     free(timings->latencies.items);
+    free(timings->ratios.items);
 }

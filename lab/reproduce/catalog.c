@@ -76,8 +76,7 @@ static int read_variant(json_t *object, struct variant *variant, struct error *e
     return read_role(fixed, &variant->fixed, err) < 0 ? error_prefix(err, "fixed") : 0;
 }
 
-static int read_cause(const char *path, const json_t *images, struct cause *cause,
-                      struct error *err)
+static int read_cause(const char *path, struct cause *cause, struct error *err)
 {
     json_error_t problem;
     cause->file = json_load_file(path, JSON_REJECT_DUPLICATES, &problem);
@@ -98,8 +97,7 @@ static int read_cause(const char *path, const json_t *images, struct cause *caus
     json_t *object;
     json_object_foreach (variants, name, object) {
         struct variant *variant = &cause->variants[cause->variant_count++];
-        *variant = (struct variant){cause, name,
-                                    .image = json_string_value(json_object_get(images, name))};
+        *variant = (struct variant){.cause = cause, .name = name};
         if (read_variant(object, variant, err) < 0)
             return error_prefix(err, "%s", name);
     }
@@ -119,7 +117,7 @@ static int read_causes(const char *directory, struct catalog *catalog, struct er
         struct cause *cause = &catalog->causes[catalog->count++];
         cause->name = xstrdup(names.items[i]);
         cause->directory = xformat("%s/%s", directory, cause->name);
-        if (read_cause(path, catalog->images, cause, err) < 0)
+        if (read_cause(path, cause, err) < 0)
             return error_prefix(err, "%s", path);
     }
     if (catalog->count == 0)
@@ -129,10 +127,6 @@ static int read_causes(const char *directory, struct catalog *catalog, struct er
 
 int catalog_load(const char *directory, struct catalog *catalog, struct error *err)
 {
-    AUTO_FREE char *images = resource_path(SHIPPED "/images.json", err);
-    if (!images)
-        return -1;
-    catalog->images = json_load_file(images, 0, NULL);
     AUTO_FREE char *real = directory ? realpath(directory, NULL) : resource_path(SHIPPED, err);
     if (directory && !(real && is_directory(real)))
         return error_set(err, ERROR_INPUT, "%s is not a directory", directory);
@@ -168,7 +162,6 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++)
         cause_free(&catalog->causes[i]);
     free(catalog->causes);
-    json_decref(catalog->images);
     *catalog = (struct catalog){0};
 }
 

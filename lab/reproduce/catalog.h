@@ -18,7 +18,6 @@ struct variant {
     const struct cause *cause;
     const char *name;
     const char *script; /* NULL for broken.c and fixed.c */
-    const char *image;  /* a public Docker image with the script's framework; may be NULL */
     int data_format;    /* an enum dataset_format, or -1 if the programs take no DATA */
     struct strings plan;
     struct role broken, fixed;
@@ -37,7 +36,6 @@ struct cause {
 struct catalog {
     struct cause *causes;
     size_t count;
-    json_t *images;
 };
 
 #define AUTO_CATALOG CLEANUP(catalog_free)

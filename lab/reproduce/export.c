@@ -6,6 +6,7 @@
 #include "faults/data/damage.h"
 #include "faults/data/make.h"
 #include "faults/fault.h"
+#include "lab/subjects/catalog.h"
 
 #include <sys/stat.h>
 
@@ -94,10 +95,13 @@ char *reproduce_export(const struct variant *variant, const struct reproduce_set
 {
     AUTO_TRIAL struct trial trial = {0};
     AUTO_FAULTS struct faults faults = {0};
-    if (setup_trial(settings, &variant->plan, NULL, &trial, err) < 0 ||
+    AUTO_SUBJECT_CATALOG struct subject_catalog subjects = {0};
+    if (subject_catalog_load(&subjects, err) < 0 ||
+        setup_trial(settings, &variant->plan, NULL, &trial, err) < 0 ||
         faults_parse(&trial.faults, &faults, err) < 0)
         return NULL;
-    const char *image = trial.sandbox.image ? trial.sandbox.image : variant->image;
+    const struct subject_info *framework = subject_catalog_get(&subjects, variant->name);
+    const char *image = trial.sandbox.image || !framework ? trial.sandbox.image : framework->image;
     if (!variant->script)
         refuse_c(variant, err);
     else if (!image)

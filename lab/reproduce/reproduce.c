@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/redact.h"
 #include "lab/expectation.h"
+#include "lab/subjects/python.h"
 #include "reports/record.h"
 
 /* A script exits with this where the machine cannot show its failure. */
@@ -48,7 +49,7 @@ static json_t *run_program(const struct attempt *attempt, bool fixed, struct err
 static void notice_missing_framework(const struct variant *variant, json_t *record)
 {
     AUTO_FREE char *line = last_line_of(json_get_string(record, "output_tail"));
-    AUTO_FREE char *advice = setup_advice(variant);
+    AUTO_FREE char *advice = python_advice(variant->name);
     if (starts_with(line, "ModuleNotFoundError: ")) {
         AUTO_FREE char *reason = xformat("%s: %s", strchr(line, ' ') + 1, advice);
         set_skip(record, reason);

@@ -1,9 +1,8 @@
 #include "lab/reproduce/setup.h"
 
-#include "base/files.h"
 #include "base/resources.h"
 #include "faults/data/make.h"
-#include "lab/peers.h"
+#include "lab/subjects/python.h"
 
 static int apply_options(const struct reproduce_settings *settings, const struct strings *options,
                          struct trial *trial, struct error *err)
@@ -35,24 +34,6 @@ char *setup_dataset(const struct variant *variant, const char *directory, struct
     return dataset_entry_path(directory, recipe.format);
 }
 
-char *setup_advice(const struct variant *variant)
-{
-    return xformat("install it with 'ci/peers %s', or give an interpreter with --python",
-                   variant->name);
-}
-
-static char *find_interpreter(const struct variant *variant, const char *given, struct error *err)
-{
-    AUTO_FREE char *wanted = given ? xstrdup(given) : peer_python(variant->name);
-    AUTO_FREE char *advice = setup_advice(variant);
-    char *python = program_find(wanted);
-    if (!python && given)
-        error_set(err, ERROR_INPUT, "--python: there is no program %s", given);
-    else if (!python)
-        error_set(err, ERROR_UNSUPPORTED, "%s is not installed: %s", variant->name, advice);
-    return python;
-}
-
 static char *find_program(const struct variant *variant, bool fixed, struct error *err)
 {
     if (variant->script)
@@ -71,7 +52,7 @@ int setup_command(const struct variant *variant, bool fixed, const char *data,
     if (variant->script) {
         char *python = trial->sandbox.image
                            ? xstrdup(settings->python ? settings->python : "python3")
-                           : find_interpreter(variant, settings->python, err);
+                           : python_find(variant->name, settings->python, err);
         if (!python)
             return -1;
         strings_adopt(&trial->command, python);

@@ -9,7 +9,7 @@ struct reproduce_settings {
     int (*apply_option)(struct trial *trial, const char *option, struct error *err);
     struct strings options; /* the user's trial options: they come after the plan's */
     struct strings replay;  /* the user's words that a replay needs, beside the cause and --with */
-    const char *python;     /* NULL: the framework's environment in $LOADERLAB_ENVS */
+    const char *python;     /* may be NULL; see python_find */
     const char *out;        /* where records are kept; may be NULL */
     bool echo_output;
 };
@@ -24,5 +24,3 @@ char *setup_dataset(const struct variant *variant, const char *directory, struct
 int setup_command(const struct variant *variant, bool fixed, const char *data,
                   const struct reproduce_settings *settings, struct trial *trial,
                   struct error *err);
-/* How to get the variant's framework; the caller frees it. */
-char *setup_advice(const struct variant *variant);

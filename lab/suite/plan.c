@@ -6,13 +6,12 @@
 
 #include <string.h>
 
-static int add_subjects(struct suite_plan *plan, const struct strings *given, const char *built_in,
-                        struct error *err)
+static int add_subjects(struct suite_plan *plan, const struct strings *given, struct error *err)
 {
     plan->subjects = xcalloc(given->count, sizeof *plan->subjects);
     for (size_t i = 0; i < given->count; i++) {
         struct subject *subject = &plan->subjects[plan->subject_count++];
-        if (subject_find(subject, given->items[i], built_in, err) < 0)
+        if (subject_find(subject, given->items[i], err) < 0)
             return -1;
         for (const struct subject *other = plan->subjects; other < subject; other++) {
             if (strcmp(other->name, subject->name) == 0)
@@ -97,7 +96,7 @@ int suite_plan_make(struct suite_plan *plan, const struct suite_selection *selec
         return -1;
     plan->library = xformat("%s/lib", built_in);
     plan->shard_count = selection->shard_count;
-    if (add_subjects(plan, &selection->subjects, built_in, err) < 0)
+    if (add_subjects(plan, &selection->subjects, err) < 0)
         return -1;
     if (selection->scenarios.count == 0 && scenarios_add(&plan->scenarios, built_in, err) < 0)
         return -1;

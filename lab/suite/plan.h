@@ -1,8 +1,8 @@
 /* Which trials a suite is made of: every scenario, for each subject and shm size. */
 #pragma once
 
+#include "lab/subjects/subject.h"
 #include "lab/suite/scenario.h"
-#include "lab/suite/subject.h"
 
 #include <stdint.h>
 

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "lab/suite/bats.h"
+#include "lab/suite/describe.h"
 #include "lab/suite/earlier.h"
 #include "reports/record.h"
 

@@ -43,9 +43,8 @@ missing() {
 # needs_python ENVIRONMENT MODULE: sets SUBJECT_PYTHON, and the version to the module's.
 needs_python() {
   local found
-  SUBJECT_PYTHON=${LOADERLAB_ENVS:-${XDG_CACHE_HOME:-$HOME/.cache}/loaderlab/envs}/$1/bin/python
-  [[ -x $SUBJECT_PYTHON ]] || SUBJECT_PYTHON=python3
-  SUBJECT_PYTHON=${LOADERLAB_SUITE_PYTHON:-$SUBJECT_PYTHON}
+  SUBJECT_PYTHON=$("$LOADERLAB" --find-python "$1" ${LOADERLAB_SUITE_PYTHON:+"$LOADERLAB_SUITE_PYTHON"} 2>&1) ||
+    missing "${SUBJECT_PYTHON#loaderlab: }"
   found=$("$SUBJECT_PYTHON" -c "import $2 as module
 print(getattr(module, '__version__', 'unknown'))" 2>/dev/null) ||
     missing "$SUBJECT_PYTHON cannot import $2: run ci/peers $1, or name your interpreter with --python"

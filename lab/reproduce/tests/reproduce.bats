@@ -90,15 +90,15 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
 }
 
 @test "a missing framework is a skip that says how to get it" {
-  LOADERLAB_ENVS=$PWD run loaderlab reproduce fd-exhausted --out out
+  LOADERLAB_ENVS=$PWD run loaderlab reproduce shm-exhausted --with torch-1.13 --out out
   assert_failure 77
-  assert_line --partial "torch is not installed: install it with 'ci/peers torch'"
-  assert_json out/records/reproduce-fd-exhausted-torch-broken.json .verdict skip
+  assert_line --partial "torch-1.13 is not installed: run ci/peers torch-1.13"
+  assert_json out/records/reproduce-shm-exhausted-torch-1.13-broken.json .verdict skip
 
   /usr/bin/python3 -m venv --without-pip bare
   run loaderlab reproduce fd-exhausted --python bare/bin/python
   assert_failure 77
-  assert_line --partial "No module named 'torch': install it with"
+  assert_line --partial "No module named 'torch': run ci/peers torch"
 }
 
 @test "a script can say that it cannot run here" {

@@ -17,12 +17,6 @@ struct subject {
     struct strings variables; /* K=V, for its scenarios */
 };
 
-/* Adds the names of the built-in subjects. `built_in` is scenarios/. */
-int subject_names(const char *built_in, struct strings *names, struct error *err);
 /* `given` is a built-in name or a file, with or without features. */
-int subject_find(struct subject *subject, const char *given, const char *built_in,
-                 struct error *err);
-/* Runs the adapter's own account of the subject, and keeps it in the file `description`. */
-int subject_describe(struct subject *subject, const char *library, const char *description,
-                     const struct strings *variables, struct error *err);
+int subject_find(struct subject *subject, const char *given, struct error *err);
 void subject_free(struct subject *subject);
