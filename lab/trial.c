@@ -8,8 +8,9 @@
 #include "lab/diagnose.h"
 #include "lab/expectation.h"
 #include "lab/judge/findings.h"
-#include "lab/named.h"
+#include "lab/judge/named.h"
 #include "lab/trace/trace.h"
+#include "reports/json_record.h"
 
 struct experiment {
     const struct trial *trial;
@@ -114,6 +115,28 @@ static int conduct(struct experiment *experiment, json_t *record, struct error *
     return interrupt_check(err);
 }
 
+static int add_named(const struct experiment *experiment, const struct text *output, json_t *record,
+                     struct error *err)
+{
+    AUTO_ERROR_WORDS struct error_words words = {0};
+    if (error_words_load(&words, err) < 0)
+        return -1;
+    AUTO_FAULTS struct faults fired = {xcalloc(experiment->faults.count + 1, sizeof(struct fault)),
+                                       0};
+    for (size_t i = 0; i < experiment->faults.count; i++) {
+        if (json_get_bool(json_array_get(json_object_get(record, "faults"), i), "fired"))
+            fired.items[fired.count++] = experiment->faults.items[i];
+    }
+    const struct named_query query = {OUTCOME_ERROR, &fired, &experiment->subject.launch.damage,
+                                      &experiment->trial->sandbox.limits, output};
+    AUTO_NAMED struct named named = named_lookup(&words, &query);
+    json_object_set_new(record, "named",
+                        json_pack("{so so}", "cause",
+                                  named.cause ? json_boolean(*named.cause) : json_null(), "file",
+                                  named.file ? json_boolean(*named.file) : json_null()));
+    return 0;
+}
+
 static json_t *run_once(const struct trial *trial, const struct expectation *expectation,
                         struct error *err)
 {
@@ -133,7 +156,8 @@ static json_t *run_once(const struct trial *trial, const struct expectation *exp
     AUTO_TEXT struct text output = {0};
     execution_read_output(shown, &output);
     describe_execution(shown, &output, record);
-    named_apply(&experiment.faults, &output, record);
+    if (record_outcome(record) == OUTCOME_ERROR && add_named(&experiment, &output, record, err) < 0)
+        return NULL;
     diagnose_trial(expectation, &output, record);
     expectation_apply(expectation, &output, record);
     if (trial->trace_cuda && experiment.subject.ledger_path)
