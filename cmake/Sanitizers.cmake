@@ -37,6 +37,6 @@ function(loaderlab_unsanitized program)
   target_link_options(${program} PRIVATE -fno-sanitize=all)
 endfunction()
 
-cmake_language(DEFER CALL loaderlab_unsanitized agent faults_common base)
+cmake_language(DEFER CALL loaderlab_unsanitized agent faults_common observe base)
 cmake_language(DEFER CALL loaderlab_unsanitized first_aid rescue base)
 cmake_language(DEFER CALL loaderlab_unsanitized probe_static)

@@ -30,3 +30,16 @@ function(loaderlab_test_program name)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   endif()
 endfunction()
+
+# Builds tests/fuzz/NAME/target.c as build/tests/fuzz_NAME: a fuzzer, or else a test that replays the
+# inputs beside it. It is linked with the given libraries, and compiled with any SOURCES.
+function(loaderlab_fuzz_target name)
+  if(NOT BUILD_TESTING)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 fuzz "" "" SOURCES)
+  add_executable(fuzz_${name} tests/fuzz/${name}/target.c ${fuzz_SOURCES})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_driver base ${fuzz_UNPARSED_ARGUMENTS})
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/tests/fuzz/${name}/inputs)
+endfunction()

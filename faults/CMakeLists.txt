@@ -20,6 +20,7 @@ set_target_properties(agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_LIBE
 add_dependencies(faults agent)
 
 loaderlab_unit_tests(faults faults)
+loaderlab_fuzz_target(fault-spec faults_common)
 loaderlab_test_program(probe Threads::Threads)
 if(BUILD_TESTING)
   add_executable(probe_static tests/probe.c)

@@ -4,3 +4,5 @@ target_link_libraries(lab PUBLIC faults reports PRIVATE triage PkgConfig::PCRE2 
 add_subdirectory(trace)
 
 loaderlab_unit_tests(lab lab)
+loaderlab_fuzz_target(history lab)
+loaderlab_fuzz_target(ledger lab)

@@ -24,6 +24,7 @@ set_target_properties(loaderlab_worker PROPERTIES
 add_dependencies(loaderlab loaderlab_worker)
 
 loaderlab_unit_tests(loader loaderlab base PkgConfig::JPEG Threads::Threads)
+loaderlab_fuzz_target(state loader_common SOURCES state.c order.c)
 loaderlab_test_program(fail_allocations loaderlab base ${CMAKE_DL_LIBS})
 if(BUILD_TESTING)
   target_sources(fail_allocations PRIVATE tests/failing_allocator.c)

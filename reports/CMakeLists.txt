@@ -9,3 +9,4 @@ set_source_files_properties(html.c PROPERTIES OBJECT_DEPENDS "${page}"
 loaderlab_share(baselines FROM baselines)
 
 loaderlab_unit_tests(reports reports)
+loaderlab_fuzz_target(baseline reports)

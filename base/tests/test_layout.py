@@ -55,8 +55,8 @@ def test_link_lines():
 
     uses = set()
     for output, inputs in steps.items():
-        # A target's objects lie in the build folder of the CMakeLists.txt that made it.
-        for maker in {name.split("/")[0] for name in inputs[:1] if name.endswith(".o")}:
+        # A target's own objects come last, in the build folder of the CMakeLists.txt that made it.
+        for maker in [name.split("/")[0] for name in inputs if name.endswith(".o")][-1:]:
             uses |= {(maker, used, output) for used in sources(output) if maker != "CMakeFiles"}
     assert {("cli", "loader"), ("lab", "aid")} <= {use[:2] for use in uses}
     assert {use[0] for use in uses} <= set(ROWS)

@@ -5,3 +5,4 @@ target_link_libraries(faults_data PUBLIC base PkgConfig::JPEG PkgConfig::XXHASH 
 set_source_files_properties(photo.c PROPERTIES COMPILE_OPTIONS -O3)
 
 loaderlab_unit_tests(data faults_data)
+loaderlab_fuzz_target(damage-spec faults_data)

@@ -11,3 +11,4 @@ if(BUILD_TESTING)
   # The emulation passes 512-bit vectors between inline functions, which concerns no ABI.
   target_compile_options(image_test_kernels PRIVATE -Wno-psabi)
 endif()
+loaderlab_fuzz_target(image loader_image)

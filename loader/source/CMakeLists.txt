@@ -3,3 +3,6 @@ add_library(loader_source STATIC ${sources})
 target_link_libraries(loader_source PUBLIC loader_common PRIVATE PkgConfig::ZLIB m)
 
 loaderlab_test_program(list_samples loader_source PkgConfig::ZLIB)
+foreach(name gzip list recordio tar)
+  loaderlab_fuzz_target(${name} loader_source PkgConfig::XXHASH SOURCES tests/fuzz/dataset.c)
+endforeach()

@@ -8,7 +8,7 @@ setup_file() {
   for format in folder recordio webdataset; do
     loaderlab data make $format --format $format --count 6 --classes 2 --size 24x16 >/dev/null
   done
-  cp "$ROOT"/fuzz/image/inputs/{png,progressive,bad-cut} folder/class_000
+  cp "$ROOT"/loader/image/tests/fuzz/image/inputs/{png,progressive,bad-cut} folder/class_000
 }
 
 setup() {
@@ -49,6 +49,6 @@ fail_each() {
 @test "tar shards, plain and gzipped, by their folder and by a pattern" {
   fail_each webdataset
   gzip <webdataset/shard-000000.tar >shard-0.tar.gz
-  cp "$ROOT/fuzz/gzip/inputs/restarts" shard-1.tar.gz
+  cp "$ROOT/loader/source/tests/fuzz/gzip/inputs/restarts" shard-1.tar.gz
   fail_each 'shard-{0..1}.*.gz'
 }

@@ -1,9 +1,0 @@
-/* A gzipped WebDataset shard.
- * Parser: loader/source/gzip.c */
-#include "fuzz/common/dataset.h"
-
-bool fuzz_one(const uint8_t *bytes, size_t length)
-{
-    AUTO_FREE char *path = fuzz_write("shard.tar.gz", bytes, length);
-    return fuzz_dataset(path);
-}

@@ -1,0 +1,24 @@
+/* A loader's saved state. One that is accepted lies within an epoch, and can be saved again.
+ * Parser: loader/state.c */
+#include "base/tests/fuzz/fuzz.h"
+#include "loader/state.h"
+
+bool fuzz_one(const uint8_t *bytes, size_t length)
+{
+    static const struct order order = {
+        .samples = 100, .seed = 7, .batch_size = 8, .world_size = 2, .shuffle = true};
+    const uint64_t fingerprint = 12345;
+    AUTO_FREE char *text = xstrndup((const char *)bytes, length);
+    struct position position, again;
+    ll_error err = {0};
+    if (state_read(&order, fingerprint, text, &position, &err) < 0) {
+        REQUIRE(err.code == LL_E_STATE && err.message[0]);
+        return false;
+    }
+    REQUIRE(position.batch <= order_batches(&order));
+    char saved[LL_STATE_MAX];
+    REQUIRE(state_write(&order, fingerprint, position, saved, sizeof saved, &err) == 0);
+    REQUIRE(state_read(&order, fingerprint, saved, &again, &err) == 0);
+    REQUIRE(position_equals(position, again));
+    return true;
+}
