@@ -39,11 +39,13 @@ file(GENERATE OUTPUT first-aid/command_list.inc CONTENT "COMMAND(doctor)\nCOMMAN
 file(GLOB doctor_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/aid/doctor/*.c)
 add_executable(first_aid main.c command.c complete.c dispatch.c help.c help_man.c help_terminal.c
   options.c commands/doctor.c commands/rescue.c
-  $<TARGET_PROPERTY:redact,SOURCES> ${doctor_sources} ${PROJECT_SOURCE_DIR}/faults/sandbox/spawn.c)
+  $<TARGET_PROPERTY:redact,SOURCES> ${doctor_sources} ${PROJECT_SOURCE_DIR}/faults/sandbox/spawn.c
+  ${PROJECT_SOURCE_DIR}/faults/sandbox/engine.c)
 target_include_directories(first_aid PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/first-aid
   ${JANSSON_INCLUDE_DIRS} ${PCRE2_INCLUDE_DIRS})
 target_link_directories(first_aid PRIVATE ${JANSSON_LIBRARY_DIRS} ${PCRE2_LIBRARY_DIRS})
-target_link_libraries(first_aid PRIVATE rescue ${JANSSON_STATIC_LIBRARIES} ${PCRE2_STATIC_LIBRARIES})
+target_link_libraries(first_aid PRIVATE rescue ${JANSSON_STATIC_LIBRARIES} ${PCRE2_STATIC_LIBRARIES}
+  Threads::Threads)
 target_compile_definitions(first_aid PRIVATE FIRST_AID)
 target_link_options(first_aid PRIVATE -static)
 set_target_properties(first_aid PROPERTIES OUTPUT_NAME loaderlab RUNTIME_OUTPUT_DIRECTORY ${kit}/bin)

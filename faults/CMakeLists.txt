@@ -7,7 +7,7 @@ target_link_libraries(faults_common PUBLIC base)
 file(GLOB sandbox_sources CONFIGURE_DEPENDS sandbox/*.c)
 list(FILTER sandbox_sources EXCLUDE REGEX "/(mounts|settings).c$")
 add_library(faults STATIC ${sandbox_sources})
-target_link_libraries(faults PUBLIC faults_common faults_data redact PkgConfig::JANSSON)
+target_link_libraries(faults PUBLIC faults_common faults_data redact PkgConfig::JANSSON Threads::Threads)
 
 file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c)
 add_executable(agent ${agent_sources})

@@ -12,9 +12,9 @@ and first aid for a small /dev/shm.")
 set(CPACK_STRIP_FILES ON)
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bats, bubblewrap (>= 0.7), jq")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bats, bubblewrap, jq")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-cffi)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, docker.io | docker-ce")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, docker.io | docker-ce | podman")
 
 # CPack's own list would also offer the stand-ins to packages that need NVIDIA's libraries.
 set(shlibs ${CMAKE_CURRENT_BINARY_DIR}/shlibs)

@@ -11,6 +11,8 @@ void examine_cgroups(struct checkup *checkup);
 void examine_logind(struct checkup *checkup, uid_t user, const char *user_name);
 void examine_cuda(struct checkup *checkup);
 void examine_tools(struct checkup *checkup);
+/* What would let bubblewrap start, where it does not. */
+const char *advice_for_bwrap(const struct checkup *checkup);
 
 /* `remark` may be NULL. */
 void report_word(struct checkup *checkup, const char *key, const char *word, const char *remark);

@@ -1,5 +1,5 @@
-/* What a bug report needs to know about the place where a loader fails. Looking changes nothing,
- * and no value of a variable, no user's name and no host's name is ever printed. */
+/* What a bug report needs to know about the place where a loader fails. No
+ * value of a variable, no user's name and no host's name is ever printed. */
 #pragma once
 
 #include "base/json.h"
@@ -11,8 +11,9 @@ struct doctor_workload {
 };
 
 struct checkup {
-    const char *root;  /* goes before the paths that are read; "" but in tests */
-    struct text lines; /* "key: value (remark)", as triage reads them */
+    const char *root;      /* goes before the paths that are read; "" but in tests */
+    const char *loaderlab; /* the command that runs trials; NULL in the first-aid kit */
+    struct text lines;     /* "key: value (remark)", as triage reads them */
     json_t *facts;
     struct strings notes; /* all advice, which triage must not take for a symptom */
     bool too_small;

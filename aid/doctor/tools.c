@@ -1,8 +1,9 @@
 /* Which backends and faults work here. Each is tried, since versions and settings do not tell. */
+#include "aid/doctor/checkup.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "faults/sandbox/engine.h"
 #include "faults/sandbox/spawn.h"
-#include "aid/doctor/checkup.h"
 
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -13,70 +14,66 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* A stuck engine must not hold the report up. */
-#define SUCCEEDS(said, ...) \
-    spawn_and_wait((const char *const[]){__VA_ARGS__, NULL}, 10 * SECOND, said)
+/* For a busy machine, but a stuck engine must not hold the report up for long. */
+#define TRIAL_PATIENCE (60 * SECOND)
 
-static const char *why_no_namespaces(const struct checkup *checkup)
+const char *advice_for_bwrap(const struct checkup *checkup)
 {
     if (checkup_read_number(checkup, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == 1)
-        return "AppArmor restricts user namespaces: give bwrap a profile that allows userns, or "
-               "set kernel.apparmor_restrict_unprivileged_userns=0";
+        return "AppArmor refuses its user namespace. Inside a container use --backend none; "
+               "elsewhere this allows it until the next boot: "
+               "echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' "
+               "| sudo apparmor_parser --replace";
     if (checkup_read_number(checkup, "/proc/sys/kernel/unprivileged_userns_clone") == 0)
         return "user namespaces are off: set kernel.unprivileged_userns_clone=1";
     if (checkup_read_number(checkup, "/proc/sys/user/max_user_namespaces") == 0)
         return "user namespaces are off: raise user.max_user_namespaces";
-    return "it may not make namespaces, as is usual inside a container: use --backend none there";
+    return "it must be allowed to make namespaces; inside a container use --backend none";
 }
 
-static void examine_bwrap(struct checkup *checkup)
+/* The subject is loaderlab itself, the one program that is sure to be there. */
+static bool trial_passes(const struct checkup *checkup, const char *backend, bool sizes_shm)
+{
+    AUTO_STRINGS struct strings command = {0};
+    STRINGS_ADD(&command, checkup->loaderlab, "run", "--backend", backend);
+    if (sizes_shm)
+        STRINGS_ADD(&command, "--shm", "1m");
+    STRINGS_ADD(&command, "--", checkup->loaderlab, "--version");
+    AUTO_TEXT struct text said = {0};
+    return spawn_and_wait((const char *const *)command.items, TRIAL_PATIENCE, &said);
+}
+
+/* A failed trial's own words are not shown: they can hold an engine's address, with a password. */
+static void examine_backend(struct checkup *checkup, const char *backend, bool is_installed,
+                            const char *to_install, const char *advice)
+{
+    AUTO_FREE char *key = xformat("backend.%s", backend);
+    if (!is_installed) {
+        report_word(checkup, key, "absent", NULL);
+        report_note(checkup, "for the %s backend: install %s", backend, to_install);
+    } else if (!checkup->loaderlab) {
+        report_word(checkup, key, "untried", "the first-aid kit runs no trials");
+    } else if (trial_passes(checkup, backend, strcmp(backend, "none") != 0)) {
+        report_word(checkup, key, "ok", NULL);
+    } else {
+        report_word(checkup, key, "blocked", NULL);
+        report_note(checkup,
+                    "a trial on the %s backend failed, and 'loaderlab run --backend %s -- "
+                    "true' says how",
+                    backend, backend);
+        if (advice)
+            report_note(checkup, "for the %s backend: %s", backend, advice);
+    }
+}
+
+static void examine_backends(struct checkup *checkup)
 {
     AUTO_FREE char *bwrap = program_find("bwrap");
-    AUTO_TEXT struct text said = {0};
-    const char *state = "ok", *advice = NULL;
-    if (!bwrap) {
-        state = "absent";
-        advice = "install bubblewrap";
-    } else if (!SUCCEEDS(&said, bwrap, "--unshare-pid", "--unshare-ipc", "--unshare-net",
-                         "--ro-bind", "/", "/", "--proc", "/proc", bwrap, "--version")) {
-        state = "blocked";
-        advice = why_no_namespaces(checkup);
-    } else if (!SUCCEEDS(&said, bwrap, "--ro-bind", "/", "/", "--size", "4096", "--tmpfs", "/dev",
-                         bwrap, "--version")) {
-        state = "limited";
-        advice = "--shm SIZE needs bubblewrap 0.7 or later, not setuid; or use --backend docker";
-    }
-    report_word(checkup, "backend.bwrap", state, NULL);
-    if (advice)
-        report_note(checkup, "for the bwrap backend: %s", advice);
-}
-
-/* Some systems have a docker command that runs it. */
-static bool engine_is_podman(const char *docker)
-{
-    AUTO_FREE char *podman = program_find("podman");
-    AUTO_TEXT struct text said = {0};
-    return podman && (!docker || (SUCCEEDS(&said, docker, "--version") &&
-                                  strcasestr(text_get(&said), "podman")));
-}
-
-/* The engine's own words are not shown: they can hold its address, with a password. */
-static void examine_docker(struct checkup *checkup)
-{
-    AUTO_FREE char *engine = program_find("docker");
-    if (engine_is_podman(engine)) {
-        report_word(checkup, "backend.docker", "untried", "podman");
-        report_note(checkup,
-                    "trying Podman would set up its storage; podman info tells if it works");
-        return;
-    }
-    AUTO_TEXT struct text said = {0};
-    bool works = engine && SUCCEEDS(&said, engine, "version");
-    report_word(checkup, "backend.docker", works ? "ok" : engine ? "blocked" : "absent", NULL);
-    if (!works)
-        report_note(checkup, "for the docker backend, which --memory, --pids and --cpus need: %s",
-                    !engine ? "install Docker or Podman"
-                            : "start the engine, and see that this user may use it (docker info)");
+    examine_backend(checkup, "bwrap", bwrap != NULL, "bubblewrap", advice_for_bwrap(checkup));
+    examine_backend(checkup, "docker", engine_is_installed(),
+                    "Docker or Podman, which --memory, --pids and --cpus need",
+                    "the engine must run on this machine, and this user be allowed to use it");
+    examine_backend(checkup, "none", true, NULL, NULL);
 }
 
 static int try_listener(void)
@@ -137,8 +134,6 @@ void examine_tools(struct checkup *checkup)
     report_word(checkup, "rescue", has_memfd ? "ok" : "needs-dir", NULL);
     if (!has_memfd)
         report_note(checkup, "there is no memfd_create here, so rescue needs --dir PATH");
-    examine_bwrap(checkup);
-    examine_docker(checkup);
-    report_word(checkup, "backend.none", "ok", NULL);
+    examine_backends(checkup);
     examine_faults(checkup);
 }

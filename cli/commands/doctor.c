@@ -55,6 +55,10 @@ static int run(const struct command *self, int argc, char **argv)
     add_batch(&shapes, type, &workload);
 
     AUTO_CHECKUP struct checkup checkup = checkup_start("");
+#ifndef FIRST_AID
+    AUTO_FREE char *loaderlab = realpath("/proc/self/exe", NULL);
+    checkup.loaderlab = loaderlab;
+#endif
     checkup_examine_all(&checkup, &workload);
     print(&checkup, command_text_stream(json_path));
     struct error err;
@@ -72,7 +76,7 @@ const struct command command_doctor = {
     .summary = "Describe this container's limits, for a bug report",
     .usage = "[OPTIONS]",
     .details =
-        "Run it inside the failing container. It changes nothing and prints no secrets. Given "
+        "Run it inside the failing container. It tries each backend, and prints no secrets. Given "
         "workers and a batch shape, its status is 1 if PyTorch would not fit in /dev/shm.",
     .examples = "loaderlab doctor\n"
                 "loaderlab doctor --workers 8 --batch-shape 64x3x224x224",

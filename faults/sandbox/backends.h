@@ -1,13 +1,14 @@
 /* Each backend turns a view and a launch into the command line that starts the agent. */
 #pragma once
 
+#include "faults/sandbox/engine.h"
 #include "faults/sandbox/view.h"
 
 int bwrap_command(const struct launch *launch, const struct view *view, struct strings *command,
                   struct error *err);
 
 struct container {
-    char *engine; /* docker, or podman */
+    const struct engine *engine;
     char *name;
 };
 

@@ -1,4 +1,4 @@
-/* The Docker backend, through the engine's own command; Podman's takes the same words. */
+/* The Docker backend, through the command of Docker or Podman. */
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/machine.h"
@@ -7,7 +7,8 @@
 #include "faults/sandbox/spawn.h"
 
 #include <inttypes.h>
-#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 /* It holds no file. Without --image the host's files are mounted into it. */
@@ -22,30 +23,39 @@ static const char label[] = "loaderlab=" LOADERLAB_VERSION;
 static const char *const engine_roots[] = {
     "/var/lib/docker", "/var/lib/containers", "/var/lib/kubelet", "/run", "/var/snap", NULL};
 
-static int make_empty_image(const char *engine, const char *directory, struct error *err)
+/* NVIDIA's hook makes mount points for the driver in these, and rewrites /etc/ld.so.cache. */
+static const char *const written_by_gpu_hook[] = {"/etc", "/usr", NULL};
+
+static bool has_image(const struct engine *engine, const char *image)
+{
+    AUTO_TEXT struct text said = {0};
+    return SPAWN_AND_WAIT(&said, engine->program, "image", "inspect", "--format", "present", "--",
+                          image);
+}
+
+static int import_empty_image(const struct engine *engine, const char *directory, struct error *err)
 {
     static const char empty_archive[1024];
     AUTO_FREE char *archive = xformat("%s/empty.tar", directory);
     AUTO_TEXT struct text said = {0};
-    if (SPAWN_AND_WAIT(&said, engine, "image", "inspect", "--format", "present", EMPTY_IMAGE))
-        return 0;
     if (file_write_atomic(archive, empty_archive, sizeof empty_archive, err) < 0)
         return -1;
-    if (SPAWN_AND_WAIT(&said, engine, "import", archive, EMPTY_IMAGE))
+    if (SPAWN_AND_WAIT(&said, engine->program, "import", archive, EMPTY_IMAGE))
         return 0;
     return error_set(err, ERROR_UNSUPPORTED, "%s", text_get(&said));
 }
 
-static int check_image(const char *engine, const char *image, struct error *err)
+/* One thread at a time, since a second import would leave the first one's image behind, unnamed. */
+static int make_empty_image(const struct engine *engine, const char *directory, struct error *err)
 {
-    AUTO_TEXT struct text said = {0};
-    if (SPAWN_AND_WAIT(&said, engine, "image", "inspect", "--format", "present", "--", image))
-        return 0;
-    if (!SPAWN_AND_WAIT(&said, engine, "version", "--format", "{{.Server.Version}}"))
-        return error_set(err, ERROR_UNSUPPORTED, "%s", text_get(&said));
-    return error_set(err, ERROR_INPUT,
-                     "--image %s: the engine has no such image, and loaderlab pulls nothing",
-                     image);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool exists;
+    pthread_mutex_lock(&lock);
+    exists =
+        exists || has_image(engine, EMPTY_IMAGE) || import_empty_image(engine, directory, err) == 0;
+    int result = exists ? 0 : -1;
+    pthread_mutex_unlock(&lock);
+    return result;
 }
 
 /* One field of --mount, which is a line of CSV. */
@@ -57,11 +67,14 @@ static void add_field(struct text *line, const char *key, const char *value)
     text_add(line, "\"");
 }
 
-/* Not recursive: engines before 25 would leave what is mounted below it writable. */
-static void add_bind(struct strings *command, const char *source, const char *target, bool writable)
+/* Read-only binds are not recursive: most engines would leave what is mounted below writable. */
+static void add_bind(struct strings *command, const struct engine *engine, const char *source,
+                     const char *target, bool writable)
 {
     struct text line = {0};
-    text_add(&line, writable ? "type=bind" : "type=bind,readonly,bind-nonrecursive");
+    text_add(&line, writable ? "type=bind" : "type=bind,readonly");
+    if (!writable && engine->not_recursive)
+        text_addf(&line, ",%s", engine->not_recursive);
     add_field(&line, "source", source);
     add_field(&line, "target", target);
     strings_add(command, "--mount");
@@ -77,19 +90,20 @@ static bool is_covered(const struct view *view, const struct mount *parent, cons
     return false;
 }
 
-static void add_read_only(struct strings *command, const struct view *view,
-                          const struct mount *mount)
+/* Shows what is mounted below the source, read-only. Where a recursive bind has brought it along,
+ * this covers it, so none can be left out. */
+static void add_mounts_below(struct strings *command, const struct engine *engine,
+                             const struct view *view, const struct mount *mount)
 {
-    add_bind(command, mount->source, mount->target, false);
     for (size_t i = 0; i < view->host_mount_points.count; i++) {
         const char *point = view->host_mount_points.items[i];
         bool wanted = path_is_within(point, mount->source) && strcmp(point, mount->source) != 0;
-        for (const char *const *root = engine_roots; *root; root++)
+        for (const char *const *root = engine_roots; *root && engine->not_recursive; root++)
             wanted &= mount->kind != MOUNT_HOST || !path_is_within(point, *root);
         AUTO_FREE char *target =
             wanted ? xformat("%s%s", mount->target, point + strlen(mount->source)) : NULL;
         if (target && !is_covered(view, mount, target) && access(point, F_OK) == 0)
-            add_bind(command, point, target, false);
+            add_bind(command, engine, point, target, false);
     }
 }
 
@@ -102,17 +116,9 @@ static void add_overlay_path(struct text *options, const char *before, const cha
 
 /* An anonymous volume: the engine mounts it, so the container needs no privilege, and removes it.
  */
-static int add_overlay(struct strings *command, const struct mount *mount, const char *store,
-                       struct error *err)
+static void add_docker_overlay(struct strings *command, const struct mount *mount,
+                               const char *upper, const char *work)
 {
-    AUTO_FREE char *upper = xformat("%s/upper", store);
-    AUTO_FREE char *work = xformat("%s/work", store);
-    if (directory_make(upper, err) < 0 || directory_make(work, err) < 0)
-        return -1;
-    /* The top of the overlay has this one's mode, and /tmp must stay open to any user. */
-    struct stat status;
-    if (stat(mount->source, &status) == 0)
-        chmod(upper, (status.st_mode & 07777) | S_IRWXU);
     AUTO_TEXT struct text options = {0};
     add_overlay_path(&options, "o=lowerdir=", mount->layer ? mount->layer : mount->source);
     if (mount->layer)
@@ -126,24 +132,78 @@ static int add_overlay(struct strings *command, const struct mount *mount, const
     add_field(&line, "target", mount->target);
     strings_add(command, "--mount");
     strings_adopt(command, text_take(&line));
+}
+
+/* Podman's overlay has one lower directory, so a layer, which is this run's own, is its upper. */
+static int add_podman_overlay(struct strings *command, const struct mount *mount, const char *upper,
+                              const char *work, struct error *err)
+{
+    const char *paths[] = {mount->source, mount->target, mount->layer ? mount->layer : upper, work};
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
+        if (strpbrk(paths[i], ",:\\"))
+            return error_set(err, ERROR_UNSUPPORTED, "Podman cannot overlay the path %s", paths[i]);
+    }
+    strings_adopt(command, xformat("--volume=%s:%s:O,upperdir=%s,workdir=%s", paths[0], paths[1],
+                                   paths[2], paths[3]));
     return 0;
 }
 
-static int add_mounts(struct strings *command, const struct view *view, const char *directory,
-                      struct error *err)
+static int add_overlay(struct strings *command, const struct engine *engine,
+                       const struct mount *mount, const char *store, struct error *err)
+{
+    AUTO_FREE char *upper = xformat("%s/upper", store);
+    AUTO_FREE char *work = xformat("%s/work", store);
+    if (directory_make(upper, err) < 0 || directory_make(work, err) < 0)
+        return -1;
+    /* The top of the overlay has this one's mode, and /tmp must stay open to any user. */
+    struct stat status;
+    if (stat(mount->source, &status) == 0)
+        chmod(upper, (status.st_mode & 07777) | S_IRWXU);
+    if (engine->podman)
+        return add_podman_overlay(command, mount, upper, work, err);
+    add_docker_overlay(command, mount, upper, work);
+    return 0;
+}
+
+static int add_mounts(struct strings *command, const struct engine *engine, const struct view *view,
+                      bool with_gpus, const char *directory, struct error *err)
 {
     for (size_t i = 0; i < view->count; i++) {
         const struct mount *mount = &view->mounts[i];
+        if (mount->kind == MOUNT_HOST && !is_directory(mount->source))
+            continue;
+        bool read_only = mount->kind == MOUNT_HOST || mount->kind == MOUNT_READ_ONLY;
+        bool hook_writes = with_gpus && mount->kind == MOUNT_HOST &&
+                           index_of(written_by_gpu_hook, mount->target) >= 0;
         AUTO_FREE char *store = xformat("%s/" OVERLAYS_DIR "/%zu", directory, i);
-        if (mount->kind == MOUNT_OVERLAY && add_overlay(command, mount, store, err) < 0)
+        if (mount->kind != MOUNT_OVERLAY && !hook_writes)
+            add_bind(command, engine, mount->source, mount->target, !read_only);
+        else if (add_overlay(command, engine, mount, store, err) < 0)
             return -1;
-        if (mount->kind == MOUNT_WRITABLE)
-            add_bind(command, mount->source, mount->target, true);
-        if (mount->kind == MOUNT_READ_ONLY ||
-            (mount->kind == MOUNT_HOST && is_directory(mount->source)))
-            add_read_only(command, view, mount);
+        if (read_only)
+            add_mounts_below(command, engine, view, mount);
     }
     return 0;
+}
+
+/* The subject may use the files that this user may, and what it writes is this user's. */
+static void add_user(struct strings *command, const struct engine *engine)
+{
+    if (engine->rootless && !engine->podman) {
+        /* Any other ID would be a stranger on the host. */
+        STRINGS_ADD(command, "--user=0:0", "--cap-drop=ALL");
+        return;
+    }
+    strings_adopt(command, xformat("--user=%u:%u", getuid(), getgid()));
+    if (engine->rootless) {
+        STRINGS_ADD(command, "--userns=keep-id", "--group-add=keep-groups");
+        return;
+    }
+    /* The engine may be set to remap users. */
+    strings_add(command, "--userns=host");
+    gid_t groups[256];
+    for (int i = getgroups(ARRAY_LENGTH(groups), groups); i > 0;)
+        strings_adopt(command, xformat("--group-add=%u", groups[--i]));
 }
 
 /* The agent counts as a process, and sets the limit on descriptors itself. */
@@ -159,33 +219,35 @@ int docker_command(const struct launch *launch, const struct view *view, const c
                    struct container *container, struct strings *command, struct error *err)
 {
     const struct sandbox_settings *settings = launch->settings;
-    container->engine = program_find("docker");
-    bool podman = !container->engine;
-    if (podman && !(container->engine = program_find("podman")))
-        return error_set(err, ERROR_UNSUPPORTED, "neither docker nor podman is installed");
-    if ((settings->image ? check_image(container->engine, settings->image, err)
-                         : make_empty_image(container->engine, directory, err)) < 0)
+    const struct engine *engine = container->engine = engine_find(err);
+    if (!engine || (!settings->image && make_empty_image(engine, directory, err) < 0))
         return -1;
-    container->name = xformat("loaderlab-%d-%" PRIx64, getpid(), clock_now());
-    STRINGS_ADD(command, container->engine, "run", "--rm", "--pull=never", "--name",
-                container->name, "--label", label, "--network=none", "--hostname=localhost",
-                "--init=false", "--no-healthcheck", "--log-driver=none",
-                "--security-opt=no-new-privileges", "--security-opt=label=disable", entrypoint);
-    strings_adopt(command, xformat("--user=%u:%u", getuid(), getgid()));
-    if (podman && getuid() != 0)
-        strings_add(command, "--userns=keep-id");
-    gid_t groups[256];
-    for (int i = podman ? 0 : getgroups(ARRAY_LENGTH(groups), groups); i > 0;)
-        strings_adopt(command, xformat("--group-add=%u", groups[--i]));
+    if (settings->image && !has_image(engine, settings->image))
+        return error_set(err, ERROR_INPUT,
+                         "--image %s: the engine has no such image, and loaderlab pulls nothing",
+                         settings->image);
+    /* Containers that share an engine may share PIDs, and threads may read the same time. */
+    static atomic_uint serial;
+    container->name = xformat("loaderlab-%d-%" PRIx64 "-%u", getpid(), clock_now(), serial++);
+    STRINGS_ADD(command, engine->program, "run", "--rm", "--pull=never", "--name", container->name,
+                "--label", label, "--network=none", "--hostname=localhost", "--init=false",
+                "--no-healthcheck", "--log-driver=none", "--security-opt=no-new-privileges",
+                "--security-opt=label=disable", entrypoint);
+    add_user(command, engine);
     /* The default seccomp profile allows pidfd_getfd only then. */
     if (faults_need(launch->faults) & NEEDS_PTRACE)
         strings_add(command, "--cap-add=SYS_PTRACE");
-    if (settings->gpus || (launch->wants_gpu && settings->cuda != CUDA_UNSET))
-        STRINGS_ADD(command, "--gpus", settings->gpus ? settings->gpus : "all");
+    const char *gpus = settings->gpus                                      ? settings->gpus
+                       : launch->wants_gpu && settings->cuda != CUDA_UNSET ? "all"
+                                                                           : NULL;
+    /* Podman before 5 takes --gpus, and does nothing. */
+    if (gpus)
+        strings_adopt(command,
+                      xformat(engine->podman ? "--device=nvidia.com/gpu=%s" : "--gpus=%s", gpus));
     if (view->working_directory)
         STRINGS_ADD(command, "--workdir", view->working_directory);
     add_limits(command, launch->plan->numbers.limits);
-    if (add_mounts(command, view, directory, err) < 0)
+    if (add_mounts(command, engine, view, gpus != NULL, directory, err) < 0)
         return -1;
     strings_extend(command, &settings->docker_args);
     STRINGS_ADD(command, settings->image ? settings->image : EMPTY_IMAGE, SANDBOX_TRIAL_DIR);
@@ -201,7 +263,7 @@ bool docker_saw_oom_kill(const struct container *container, time_t started)
     AUTO_FREE char *until = xformat("--until=%jd.%09ld", (intmax_t)now.tv_sec, now.tv_nsec);
     AUTO_FREE char *filter = xformat("--filter=container=%s", container->name);
     AUTO_TEXT struct text said = {0};
-    return SPAWN_AND_WAIT(&said, container->engine, "events", since, until, filter,
+    return SPAWN_AND_WAIT(&said, container->engine->program, "events", since, until, filter,
                           "--filter=event=oom") &&
            strstr(text_get(&said), container->name);
 }
@@ -209,7 +271,8 @@ bool docker_saw_oom_kill(const struct container *container, time_t started)
 void docker_remove(const struct container *container)
 {
     AUTO_TEXT struct text said = {0};
-    SPAWN_AND_WAIT(&said, container->engine, "rm", "--force", "--volumes", container->name);
+    SPAWN_AND_WAIT(&said, container->engine->program, "rm", "--force", "--volumes",
+                   container->name);
 }
 
 /* The engine mounts overlays as root, so some of what they hold only root can remove. */
@@ -223,10 +286,11 @@ void docker_remove_overlays(const struct container *container, const char *direc
         make_empty_image(container->engine, directory, &ignored) < 0)
         return;
     AUTO_STRINGS struct strings command = {0};
-    STRINGS_ADD(&command, container->engine, "run", "--rm", "--pull=never", "--label", label,
-                "--network=none", "--user=0:0", "--security-opt=label=disable", entrypoint);
-    add_bind(&command, agent, SANDBOX_AGENT, false);
-    add_bind(&command, overlays, SANDBOX_LITTER_DIR, true);
+    STRINGS_ADD(&command, container->engine->program, "run", "--rm", "--pull=never", "--label",
+                label, "--network=none", "--user=0:0", "--userns=host",
+                "--security-opt=label=disable", entrypoint);
+    add_bind(&command, container->engine, agent, SANDBOX_AGENT, false);
+    add_bind(&command, container->engine, overlays, SANDBOX_LITTER_DIR, true);
     STRINGS_ADD(&command, EMPTY_IMAGE, AGENT_CLEAR_LITTER);
     AUTO_TEXT struct text said = {0};
     spawn_and_wait((const char *const *)command.items, SPAWN_PATIENCE, &said);
@@ -234,6 +298,5 @@ void docker_remove_overlays(const struct container *container, const char *direc
 
 void container_free(struct container *container)
 {
-    free(container->engine);
     free(container->name);
 }

@@ -14,8 +14,6 @@ DOCTOR=("$BUILD/first-aid/bin/loaderlab" doctor)
   assert_line "cgroup.memory.max: 268435456 (256 MiB)"
   assert_line "cgroup.pids.max: 64"
   assert_line "cgroup.cpu.quota: 1.50"
-  assert_line "backend.bwrap: blocked"
-  assert_line --regexp '^note: for the bwrap backend: .+'
 }
 
 @test "it says whether a loader would fit" {
@@ -40,37 +38,53 @@ DOCTOR=("$BUILD/first-aid/bin/loaderlab" doctor)
   done
 }
 
-@test "it notices a second listener and an old bubblewrap" {
-  printf '#!/bin/sh\ncase "$*" in *--size*) exit 1 ;; esac\n' >"$BATS_TEST_TMPDIR/bwrap"
-  chmod +x "$BATS_TEST_TMPDIR/bwrap"
-  run -0 loaderlab run --env "PATH=$BATS_TEST_TMPDIR" --fault memfd:delay=1ms -- "${DOCTOR[@]}"
+@test "it notices a second listener" {
+  run -0 loaderlab run --fault memfd:delay=1ms -- "${DOCTOR[@]}"
   assert_line "faults.calls: blocked"
   assert_output --partial "another is installed"
-  assert_line "backend.bwrap: limited"
-  assert_output --partial "bubblewrap 0.7"
+}
+
+# stand_in NAME SCRIPT
+stand_in() {
+  printf '#!/bin/sh\n%s\n' "$2" >"$BATS_TEST_TMPDIR/$1"
+  chmod +x "$BATS_TEST_TMPDIR/$1"
+}
+
+@test "a backend is ok once a trial has passed on it" {
+  needs_docker
+  run -0 loaderlab doctor
+  assert_line "backend.bwrap: ok"
+  assert_line "backend.docker: ok"
+  assert_line "backend.none: ok"
+}
+
+@test "a backend that agrees to everything and runs nothing is blocked" {
+  stand_in bwrap 'exit 0'
+  stand_in docker 'echo \{\"ServerVersion\":\"29.0.0\"\}'
+  run -0 env "PATH=$BATS_TEST_TMPDIR" "$BUILD/bin/loaderlab" doctor
+  assert_line "backend.bwrap: blocked"
+  assert_line "backend.docker: blocked"
+  assert_line --regexp '^note: for the bwrap backend: .+'
 }
 
 @test "it prints no secrets, and needs to write nowhere" {
-  printf '#!/bin/sh\necho cannot connect as hunter2; exit 1\n' >"$BATS_TEST_TMPDIR/docker"
-  chmod +x "$BATS_TEST_TMPDIR/docker"
+  stand_in docker 'echo cannot connect as hunter2; exit 1'
   run -0 bwrap --ro-bind / / --dev /dev --setenv PATH "$BATS_TEST_TMPDIR" --setenv USER hunter2 \
-    --setenv AWS_BATCH_JOB_ID hunter2 "${DOCTOR[@]}" --json -
+    --setenv AWS_BATCH_JOB_ID hunter2 "$BUILD/bin/loaderlab" doctor --json -
   assert_line "platform: aws-batch"
-  assert_line "backend.docker: blocked"
   assert_output --partial '"platform": "aws-batch"'
+  refute_output --partial hunter2
+  run -0 env "PATH=$BATS_TEST_TMPDIR" "$BUILD/bin/loaderlab" doctor
+  assert_line "backend.docker: blocked"
   refute_output --partial hunter2
 }
 
-@test "it does not start Podman, which would set up its storage" {
-  local podman=$BATS_TEST_TMPDIR/podman
-  printf '#!/bin/sh\ncase "$*" in --version) echo podman version 5 ;; *) : >"%s" ;; esac\n' \
-    "$BATS_TEST_TMPDIR/storage" >"$podman"
-  chmod +x "$podman"
+@test "the kit calls no backend ok, and starts no engine, which would set up its storage" {
+  stand_in podman ": >'$BATS_TEST_TMPDIR/storage'"
   run -0 env "PATH=$BATS_TEST_TMPDIR" "${DOCTOR[@]}"
-  assert_line "backend.docker: untried (podman)"
-  ln -s "$podman" "$BATS_TEST_TMPDIR/docker"
-  run -0 env "PATH=$BATS_TEST_TMPDIR" "${DOCTOR[@]}"
-  assert_line "backend.docker: untried (podman)"
+  assert_line "backend.bwrap: absent"
+  assert_line --partial "backend.docker: untried"
+  assert_line --partial "backend.none: untried"
   assert [ ! -e "$BATS_TEST_TMPDIR/storage" ]
 }
 

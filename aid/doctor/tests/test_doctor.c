@@ -86,6 +86,14 @@ static void finds_cuda_by_its_files(void **state)
                         "cuda.driver: 550.54.15\ncuda.library: present\ncuda.devices: 1\n");
 }
 
+static void gives_the_command_that_apparmor_needs(void **state)
+{
+    struct checkup *checkup = *state;
+    assert_null(strstr(advice_for_bwrap(checkup), "AppArmor"));
+    put(checkup, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n");
+    assert_non_null(strstr(advice_for_bwrap(checkup), "{ userns, }' | sudo apparmor_parser"));
+}
+
 static void reads_shapes_as_people_write_them(void **state)
 {
     (void)state;
@@ -111,6 +119,7 @@ int main(void)
         TEST(reads_unified_groups_and_their_parents),
         TEST(follows_loginds_rules),
         TEST(finds_cuda_by_its_files),
+        TEST(gives_the_command_that_apparmor_needs),
         cmocka_unit_test(reads_shapes_as_people_write_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
