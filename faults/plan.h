@@ -1,7 +1,7 @@
 /* What the agent is told to do, and the files through which it and the host speak. */
 #pragma once
 
-#include "faults/sandbox/settings.h"
+#include "faults/limits.h"
 
 /* In the directory that the agent is given. */
 #define PLAN_FILE "plan"

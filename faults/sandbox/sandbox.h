@@ -5,6 +5,7 @@
 #include "faults/data/damage.h"
 #include "faults/fault.h"
 #include "faults/plan.h"
+#include "faults/sandbox/settings.h"
 
 struct launch {
     /* These choose the backend, for a control too; the limits that apply are the plan's. */
