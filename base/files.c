@@ -178,6 +178,11 @@ void cleanup_temporary_directory(char **path)
     free(take_pointer(path));
 }
 
+bool path_exists(const char *path)
+{
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
 bool is_directory(const char *path)
 {
     struct stat status;

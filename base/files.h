@@ -28,6 +28,8 @@ void directory_remove(const char *path);
 void cleanup_temporary_directory(char **path);
 
 bool is_directory(const char *path);
+/* Whether anything has that name, even a link that leads nowhere. */
+bool path_exists(const char *path);
 /* A new name beside `path`, for what is to be renamed to it. */
 char *path_of_draft(const char *path);
 /* Whether absolute `path` is `directory` or lies below it, by their spelling. */

@@ -1,6 +1,7 @@
 #include "reports/baseline.h"
 
 #include "base/files.h"
+#include "base/redact.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -111,9 +112,11 @@ static int parse_entry(char *line, const char *note, struct baseline *baseline, 
     standing.checked = checked;
     if (!*line)
         return error_set(err, ERROR_INPUT, "the trial's name is missing");
-    if (baseline_find(baseline, line))
-        return error_set(err, ERROR_INPUT, "'%.200s' is there twice", line);
-    baseline_add(baseline, line, note, standing);
+    /* As the name in its record is. */
+    AUTO_FREE char *name = redact_string(line);
+    if (baseline_find(baseline, name))
+        return error_set(err, ERROR_INPUT, "'%.200s' is there twice", name);
+    baseline_add(baseline, name, note, standing);
     return 0;
 }
 

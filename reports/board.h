@@ -21,7 +21,7 @@ struct board_table {
     size_t column_count, row_count, record_count;
 };
 
-/* It holds copies of the records, each as it is stored. */
+/* It holds copies of the records, which record_copy has redacted. */
 struct board {
     struct records records; /* in the order of the tables */
     struct board_table *tables;

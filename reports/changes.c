@@ -1,5 +1,7 @@
 #include "reports/changes.h"
 
+#include "base/redact.h"
+
 /* A run that broke off had fewer samples to check, so only the loss of every check counts then. */
 static bool is_checked_less(struct standing was, struct standing now)
 {
@@ -56,7 +58,7 @@ static char *note_of(const struct baseline_entry *entry)
         text_add(&note, note.length && *words ? " " : "");
         text_add_printable(&note, words, strlen(words), false);
     }
-    return text_take(&note);
+    return redact_string(text_get(&note));
 }
 
 static void add_change(struct changes *changes, enum change_kind kind, const char *name,

@@ -1,7 +1,5 @@
 #include "reports/record.h"
 
-#include "base/files.h"
-
 json_t *json_record_new(void)
 {
     AUTO_RECORD struct record *record = record_new();
@@ -18,24 +16,6 @@ json_t *json_record_load(const char *path, struct error *err)
 {
     AUTO_RECORD struct record *record = record_load(path, err);
     return record ? record_to_json(record) : NULL;
-}
-
-json_t *json_record_load_all(const char *directory, struct error *err)
-{
-    AUTO_FREE char *folder = xformat("%s/records", directory);
-    AUTO_STRINGS struct strings names = {0};
-    if (directory_list(folder, &names, err) < 0) {
-        err->kind = ERROR_INPUT;
-        return NULL;
-    }
-    AUTO_JSON json_t *records = json_array();
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, names.items[i]);
-        if (ends_with(path, ".json") &&
-            json_array_append_new(records, json_record_load(path, err)) < 0)
-            return NULL;
-    }
-    return take_pointer(&records);
 }
 
 enum outcome record_outcome(const json_t *record)

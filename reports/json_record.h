@@ -10,8 +10,6 @@ json_t *json_record_new(void);
 int json_record_save(const json_t *record, const char *directory, struct error *err);
 /* Refuses, by name, a file that is damaged or of a newer schema. */
 json_t *json_record_load(const char *path, struct error *err);
-/* An array of the directory's records, in the order of their file names. */
-json_t *json_record_load_all(const char *directory, struct error *err);
 /* Of a record, or of anything else with such a member. One that is not valid is inconclusive. */
 enum outcome record_outcome(const json_t *record);
 enum verdict record_verdict(const json_t *record);

@@ -1,5 +1,7 @@
 #include "reports/record.h"
 
+#include "base/redact.h"
+
 enum {
     OUTPUT_TAIL_BYTES = 8192,
     LISTED_DAMAGE_MAX = 1000,
@@ -65,10 +67,8 @@ void record_set_limit_number(struct record *record, const char *name, double val
 
 void record_set_output(struct record *record, const struct text *output)
 {
-    size_t start = output->length > OUTPUT_TAIL_BYTES ? output->length - OUTPUT_TAIL_BYTES : 0;
-    AUTO_TEXT struct text tail = {0};
-    text_add_printable(&tail, text_get(output) + start, output->length - start, true);
-    record_set_text(&record->output_tail, "%s", text_get(&tail));
+    free(record->output_tail);
+    record->output_tail = redact_tail(output, OUTPUT_TAIL_BYTES);
 }
 
 void record_add_finding(struct record *record, int outcome, const char *format, ...)

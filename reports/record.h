@@ -3,7 +3,7 @@
  * A record owns all that it points to. Its text may be any bytes, and is NULL only where a comment
  * says so; change it with record_set_text. A time or rate that was not measured is NAN. A part that
  * has `present` counts only when that is set. A new member needs a line here and a row in
- * record_json.c. Nothing here is static, so threads may each work on their own records. */
+ * record_json.c. Threads may each work on their own records. */
 #pragma once
 
 #include "base/json.h"
@@ -163,6 +163,7 @@ struct records {
 
 /* An empty record: `unsupported` and `skip` until it is judged. */
 NEVER_NULL struct record *record_new(void);
+/* The record as a load would give it after a save: printable and redacted. Print only from this. */
 NEVER_NULL struct record *record_copy(const struct record *record);
 /* Takes NULL too. */
 void record_free(struct record *record);
@@ -195,12 +196,20 @@ const char *record_cause(const struct record *record);
 /* The diagnosis in one line, which the caller frees; NULL if it names no cause. */
 char *record_describe_cause(const struct record *record);
 
+/* Both of these hide secrets (base/redact.h), and no record reaches a file but through them. */
 NEVER_NULL json_t *record_to_json(const struct record *record);
 /* Refuses JSON that is damaged or of a newer schema. The message calls it `source`. */
 struct record *record_from_json(const json_t *json, const char *source, struct error *err);
 
-/* Writes DIRECTORY/records/NAME.json atomically. Any name is allowed. */
+/* The file in DIRECTORY/records for a record of that name, whatever it holds. The caller frees it.
+ */
+NEVER_NULL char *record_path(const char *directory, const char *name);
+/* ERROR_INPUT if there is something at the path, other than a record in a file of its own. */
+int record_check_replaceable(const char *path, struct error *err);
+/* Writes it there atomically, after that check. */
 int record_save(const struct record *record, const char *directory, struct error *err);
 struct record *record_load(const char *path, struct error *err);
+/* The same, but it refuses a link or a special file, which loaderlab never writes. */
+struct record *record_load_own(const char *path, struct error *err);
 /* Adds those in DIRECTORY/records, in the order of their file names. */
 int records_load(struct records *records, const char *directory, struct error *err);

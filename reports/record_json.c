@@ -2,6 +2,7 @@
  * checking, writing and freeing one. */
 #include "reports/record.h"
 
+#include "base/redact.h"
 #include "reports/members.h"
 
 #include <inttypes.h>
@@ -188,6 +189,7 @@ json_t *record_to_json(const struct record *record)
 {
     json_t *json = json_pack("{si}", "schema", RECORD_SCHEMA);
     json_object_update_new(json, members_write(record_members, record, record->stored));
+    redact_json(json);
     return json;
 }
 
@@ -202,6 +204,7 @@ struct record *record_from_json(const json_t *json, const char *source, struct e
     }
     AUTO_RECORD struct record *record = record_new();
     record->stored = json_deep_copy(json);
+    redact_json(record->stored);
     AUTO_FREE char *damage =
         schema < 1 ? xstrdup("schema") : members_read(record_members, record, record->stored);
     if (!damage)

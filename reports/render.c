@@ -1,6 +1,6 @@
 #include "reports/render.h"
 
-#include "base/files.h"
+#include "reports/out.h"
 
 #include <inttypes.h>
 
@@ -15,18 +15,12 @@ const char render_legend[] =
 
 int render_files(const struct board *board, const char *directory, struct error *err)
 {
-    static const struct {
-        const char *name;
-        void (*render)(struct text *out, const struct board *board);
-    } files[] = {
-        {"report.html", render_html}, {"junit.xml", render_junit}, {"summary.md", render_markdown}};
-    if (directory_make(directory, err) < 0)
-        return -1;
-    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+    static void (*const renderers[])(struct text *, const struct board *) = {
+        [OUT_HTML] = render_html, [OUT_JUNIT] = render_junit, [OUT_SUMMARY] = render_markdown};
+    for (enum out_file file = 0; file < ARRAY_LENGTH(renderers); file++) {
         AUTO_TEXT struct text contents = {0};
-        AUTO_FREE char *path = xformat("%s/%s", directory, files[i].name);
-        files[i].render(&contents, board);
-        if (file_write_atomic(path, text_get(&contents), contents.length, err) < 0)
+        renderers[file](&contents, board);
+        if (out_write(directory, file, &contents, err) < 0)
             return -1;
     }
     return 0;

@@ -13,7 +13,7 @@ void render_junit(struct text *out, const struct board *board);
 /* One page that needs no other file. */
 void render_html(struct text *out, const struct board *board);
 
-/* Writes report.html, junit.xml and summary.md into the directory. */
+/* Writes report.html, junit.xml and summary.md into a directory that was claimed. */
 int render_files(const struct board *board, const char *directory, struct error *err);
 /* What --json gives: the totals by verdict, and the records. */
 json_t *render_json(const struct board *board);

@@ -1,5 +1,7 @@
 #include "reports/sweep_text.h"
 
+#include "base/redact.h"
+
 #include <inttypes.h>
 
 static void add_counts(struct text *text, const char *label, json_t *counts)
@@ -30,8 +32,10 @@ static void add_groups(struct text *text, const char *heading, const json_t *gro
     }
 }
 
-void sweep_text_add(struct text *text, const json_t *result)
+void sweep_text_add(struct text *text, const json_t *original)
 {
+    AUTO_JSON json_t *result = json_deep_copy(original);
+    redact_json(result);
     int64_t trials = json_get_integer(result, "trials"),
             planned = json_get_integer(result, "planned");
     add_counts(text, "Calls in a clean run: ", json_object_get(result, "calls"));

@@ -6,6 +6,7 @@
 #include "lab/gate/revisions.h"
 #include "lab/gate/verdicts.h"
 #include "reports/costs.h"
+#include "reports/out.h"
 
 struct request {
     struct verdict_gate verdicts;
@@ -112,8 +113,7 @@ static void check_comparison_usage(const struct request *request, const struct a
 static int compare(struct request *request, struct gate_result *result, struct error *err)
 {
     interrupt_catch();
-    const char *out = request->verdicts.out;
-    if (trial_validate(&request->trial, NULL, err) < 0 || (out && directory_make(out, err) < 0))
+    if (trial_validate(&request->trial, NULL, err) < 0)
         return -1;
     /* For the checkouts, and the controls of --check. */
     AUTO_REMOVE char *directory = directory_make_temporary(err);
@@ -150,6 +150,10 @@ static int run(const struct command *self, int argc, char **argv)
         request.revisions.names[SIDE_NEW] = "HEAD";
 
     struct error err;
+    AUTO_CLOSE int claim = -1;
+    unsigned files = OUT_BIT(OUT_GATE) | (verdicts->baseline ? OUT_REPORTS : 0);
+    if (out_claim_for_reports(verdicts->out, files, &claim, &err) < 0)
+        return command_fail(&err);
     AUTO_GATE_RESULT struct gate_result result = {0};
     if ((verdicts->baseline ? verdict_gate_run(verdicts, &result, &err)
                             : compare(&request, &result, &err)) < 0)

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/results.h"
 #include "reports/merge.h"
+#include "reports/out.h"
 
 static int run(const struct command *self, int argc, char **argv)
 {
@@ -21,9 +22,11 @@ static int run(const struct command *self, int argc, char **argv)
         command_usage_error("name a directory that --out has filled with records");
 
     struct error err;
+    AUTO_CLOSE int claim = -1;
     AUTO_RECORDS struct records records = {0};
     if (merge_load(&records, &arguments.operands, &err) < 0 ||
-        (!partial && merge_check_complete(&records, &err) < 0))
+        (!partial && merge_check_complete(&records, &err) < 0) ||
+        out_claim_for_reports(out, OUT_REPORTS, &claim, &err) < 0)
         return command_fail(&err);
     return results_present(&records, out, json_path);
 }

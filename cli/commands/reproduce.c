@@ -1,6 +1,5 @@
 /* loaderlab reproduce: shows a known failure and its fix, or tries its plan on a command. */
 #include "lab/reproduce/reproduce.h"
-#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/trial_options.h"
@@ -8,6 +7,7 @@
 #include "lab/reproduce/choose.h"
 #include "lab/reproduce/export.h"
 #include "lab/reproduce/print.h"
+#include "reports/out.h"
 
 enum {
     RESULT_SCHEMA = 1
@@ -95,10 +95,8 @@ static int run_chosen(const struct request *request, const struct choice *choice
                       const struct strings *command, json_t *results, struct error *err)
 {
     const struct reproduce_settings *settings = &request->settings;
-    if (settings->out && directory_make(settings->out, err) < 0) {
-        err->kind = ERROR_INPUT;
+    if (out_claim_for_reproduce(settings->out, err) < 0)
         return -1;
-    }
     struct progress progress = progress_start("reproducing", (int64_t)choice->count);
     for (size_t i = 0; i < choice->count; i++) {
         const struct cause *cause = choice->variants[i]->cause;

@@ -2,7 +2,7 @@
 #include "cli/trial_options.h"
 #include "cli/values.h"
 #include "faults/points.h"
-#include "reports/record.h"
+#include "reports/out.h"
 #include "reports/trial_text.h"
 
 #include <inttypes.h>
@@ -89,8 +89,8 @@ static int run_trial(const struct trial *trial, const struct expectation *expect
     struct error err;
     if (trial_validate(trial, expectation, &err) < 0)
         return command_fail(&err);
-    if (request->out && directory_make(request->out, &err) < 0)
-        command_usage_error("--out: %s", err.message);
+    if (out_claim_for_run(request->out, request->name, &err) < 0)
+        return command_fail(&err);
     AUTO_JSON json_t *record = trial_run(trial, expectation, &err);
     if (!record)
         return command_fail(&err);

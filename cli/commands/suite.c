@@ -110,8 +110,9 @@ static int list_trials(const struct suite_plan *plan, const char *json_path, str
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SUITE_SELECTION struct suite_selection selection = {.shard = 1, .shard_count = 1};
-    AUTO_SUITE_SETTINGS struct suite_settings settings = {.out = "loaderlab-results",
-                                                          .samples = DEFAULT_SAMPLES};
+    AUTO_CLOSE int claim = -1;
+    AUTO_SUITE_SETTINGS struct suite_settings settings = {
+        .out = "loaderlab-results", .claim = &claim, .samples = DEFAULT_SAMPLES};
     const char *json_path = NULL;
     bool list = false;
     const struct option_spec options[] = {

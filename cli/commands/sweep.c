@@ -1,9 +1,9 @@
 #include "lab/sweep/sweep.h"
 #include "base/clock.h"
-#include "base/files.h"
 #include "cli/trial_options.h"
 #include "cli/values.h"
 #include "faults/fault.h"
+#include "reports/out.h"
 #include "reports/sweep_text.h"
 
 static int option_points(const struct option_spec *spec, const char *value, struct error *err)
@@ -60,8 +60,9 @@ static int run(const struct command *self, int argc, char **argv)
     strings_extend(&trial.command, &arguments.command);
 
     struct error err;
-    if (sweep.out && directory_make(sweep.out, &err) < 0)
-        command_usage_error("--out: %s", err.message);
+    AUTO_CLOSE int claim = -1;
+    if (out_claim_for_sweep(sweep.out, &claim, &err) < 0)
+        return command_fail(&err);
     AUTO_JSON json_t *result = sweep_run(&sweep, &err);
     if (!result)
         return command_fail(&err);

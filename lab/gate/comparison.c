@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/random.h"
+#include "base/redact.h"
 #include "reports/costs.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
@@ -166,7 +167,7 @@ void comparison_use_commands(struct comparison *comparison, const char *const li
 {
     for (enum side side = SIDE_OLD; side < SIDES; side++) {
         STRINGS_ADD(&comparison->commands[side], "/bin/sh", "-c", lines[side]);
-        strings_add(&comparison->labels, lines[side]);
+        strings_adopt(&comparison->labels, redact_string(lines[side]));
     }
 }
 

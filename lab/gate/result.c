@@ -1,6 +1,6 @@
 #include "lab/gate/result.h"
 
-#include "base/files.h"
+#include "reports/out.h"
 
 /* With summary.md it must fit in the 1 MiB of a step summary. */
 #define SHOWN_BYTES 16000
@@ -19,10 +19,7 @@ int gate_result_save(const struct gate_result *result, const char *directory, st
     strings_split(&lines, shown, '\n');
     for (size_t i = 0; i < lines.count; i++)
         text_addf(&page, "%s%s\n", *lines.items[i] ? "    " : "", lines.items[i]);
-    AUTO_FREE char *path = xformat("%s/gate.md", directory);
-    if (directory_make(directory, err) < 0)
-        return -1;
-    return file_write_atomic(path, page.data, page.length, err);
+    return out_write(directory, OUT_GATE, &page, err);
 }
 
 void gate_result_free(struct gate_result *result)

@@ -3,8 +3,7 @@
 #include "base/progress.h"
 #include "lab/suite/bats.h"
 #include "lab/suite/describe.h"
-#include "lab/suite/earlier.h"
-#include "reports/record.h"
+#include "reports/out.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -12,6 +11,7 @@
 struct suite_state {
     const struct suite_plan *plan;
     const struct workspace *workspace;
+    const char *out;
     struct suite_identity identity;
     json_t *finished; /* records by name */
     size_t failed;
@@ -72,7 +72,7 @@ static int keep_record(void *context, const struct planned_trial *trial, json_t 
                   json_text(workspace_data_note(state->workspace, trial->subject))));
     json_object_set(state->finished, json_get_string(record, "name"), record);
     state->failed += record_verdict(record) == VERDICT_FAIL;
-    return json_record_save(record, state->identity.out, err);
+    return json_record_save(record, state->out, err);
 }
 
 static bool share_a_run(const struct planned_trial *a, const struct planned_trial *b)
@@ -113,16 +113,6 @@ static int describe_subjects(struct suite_plan *plan, const struct workspace *wo
     return 0;
 }
 
-static json_t *trial_names(const struct suite_plan *plan)
-{
-    json_t *names = json_object();
-    for (size_t i = 0; i < plan->count; i++) {
-        AUTO_JSON json_t *name = json_text(plan->trials[i].name);
-        json_object_set_new(names, json_string_value(name), json_true());
-    }
-    return names;
-}
-
 json_t *suite_run(struct suite_plan *plan, const struct suite_settings *settings, struct error *err)
 {
     AUTO_WORKSPACE struct workspace workspace = {0};
@@ -130,19 +120,24 @@ json_t *suite_run(struct suite_plan *plan, const struct suite_settings *settings
         describe_subjects(plan, &workspace, err) < 0)
         return NULL;
     AUTO_FREE char *digest = identify_plan(plan, settings);
-    AUTO_JSON json_t *names = trial_names(plan);
+    AUTO_STRINGS struct strings names = {0};
+    for (size_t i = 0; i < plan->count; i++)
+        strings_add(&names, plan->trials[i].name);
     AUTO_JSON json_t *finished = json_object();
     CLEANUP(suite_state_free)
-    struct suite_state state = {.plan = plan,
-                                .workspace = &workspace,
-                                .identity = {settings->out, digest,
-                                             settings->run_id ? xstrdup(settings->run_id) : NULL,
-                                             names},
-                                .finished = finished,
-                                .progress = progress_start("suite", (int64_t)plan->count)};
-    if ((settings->resume ? earlier_resume(&state.identity, finished, err)
-                          : earlier_set_aside(&state.identity, err)) < 0)
+    struct suite_state state = {
+        .plan = plan,
+        .workspace = &workspace,
+        .out = settings->out,
+        .identity = {digest, settings->run_id ? xstrdup(settings->run_id) : NULL, &names},
+        .finished = finished,
+        .progress = progress_start("suite", (int64_t)plan->count)};
+    AUTO_RECORDS struct records resumed = {0};
+    if (out_claim_for_suite(settings->out, &state.identity, settings->resume ? &resumed : NULL,
+                            settings->claim, err) < 0)
         return NULL;
+    for (size_t i = 0; i < resumed.count; i++)
+        json_object_set_new(finished, resumed.items[i]->name, record_to_json(resumed.items[i]));
     if (run_unfinished(&state, err) < 0) {
         if (err->kind == ERROR_INTERRUPTED)
             error_set(err, ERROR_INTERRUPTED,

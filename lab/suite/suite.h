@@ -12,6 +12,7 @@ struct suite_settings {
     const char *python;     /* may be NULL */
     const char *run_id;     /* the same in all shards of one run; may be NULL */
     const char *out;
+    int *claim; /* gets the claim on `out`, which must last until the reports are written */
     int64_t samples, seed;
     bool resume;
 };

@@ -7,7 +7,7 @@
 #include "lab/sweep/inquiry.h"
 #include "lab/sweep/jobs.h"
 #include "lab/sweep/plans.h"
-#include "reports/record.h"
+#include "reports/out.h"
 
 #define RECORD_NAME "sweep-%s-%zu"
 
@@ -100,30 +100,12 @@ static int run_plans(const struct plans *plans, struct inquiry *inquiry, json_t 
     }
 }
 
-/* Findings that this sweep no longer has must not reach a report. */
-static int remove_earlier_records(const char *out, struct error *err)
-{
-    static const char *const lists[] = {"findings", "unconfirmed"};
-    for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
-        for (size_t number = 1;; number++) {
-            AUTO_FREE char *path =
-                xformat("%s/records/" RECORD_NAME ".json", out, lists[i], number);
-            if (unlink(path) == 0)
-                continue;
-            if (errno != ENOENT)
-                return error_errno(err, ERROR_SYSTEM, "cannot remove %s", path);
-            break;
-        }
-    }
-    return 0;
-}
-
 static int add_groups(const struct sweep *sweep, const struct inquiry *inquiry, json_t *result,
                       struct error *err)
 {
     const char *key;
     json_t *group;
-    if (sweep->out && remove_earlier_records(sweep->out, err) < 0)
+    if (out_remove_sweep_records(sweep->out, err) < 0)
         return -1;
     json_object_foreach (inquiry->groups, key, group) {
         json_t *record = json_object_get(group, "record"), *faults = json_array(), *fault;

@@ -52,3 +52,11 @@ def test_the_same_trial_still_gives_every_member():
     options = ["--backend=none", "--check", "--nofile=64", "--fault", kept["faults"][0]["spec"]]
     done = loaderlab("run", *options, "--json=-", "--", *kept["command"])
     assert set(members(kept)) - set(members(json.loads(done.stdout))) == set()
+
+
+def test_its_reports_are_known_as_ours_and_replaced(tmp_path):
+    out = shutil.copytree(FIRST / "reports", tmp_path / "out")
+    before = {path: path.stat().st_ino for path in out.iterdir()}
+    done = loaderlab("gate", "--baseline", FIRST / "baseline.txt", FIRST, "--out", out)
+    assert done.returncode == 0, done.stderr
+    assert [path.stat().st_ino != inode for path, inode in before.items()] == [True] * 4
