@@ -60,10 +60,11 @@ int merge_load(struct records *records, const struct strings *directories, struc
     return 0;
 }
 
+/* The latest run comes first, so that the shard which is named is the one that is out of date. */
 static int compare_runs(const struct record_suite *a, const struct record_suite *b)
 {
     int order = strcmp(a->plan, b->plan);
-    return order ? order : strcmp(a->run, b->run);
+    return order ? order : strverscmp(b->run, a->run);
 }
 
 static int compare_trials(const void *left, const void *right)
