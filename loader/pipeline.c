@@ -86,8 +86,8 @@ static int submit_finished(struct pipeline *pipeline, ll_error *err)
         if (job->is_submitted || batch->count == 0 || job->batch->on_device)
             continue;
         const char *images = ring_pixels(pipeline->context.ring, job->first_cell);
-        if (device_submit_labelled(pipeline->device, images, batch->host_labels,
-                                   (size_t)batch->count, err) < 0)
+        if (device_submit(pipeline->device, images, batch->host_labels, (size_t)batch->count, err) <
+            0)
             return -1;
         job->is_submitted = true;
     }

@@ -1,4 +1,4 @@
-"""Includes and link lines run only as the table in docs/architecture.md allows, and in no circle."""
+"""Includes and link lines run only as docs/architecture.md allows, and never in a circle."""
 
 import re
 from graphlib import CycleError, TopologicalSorter

@@ -136,8 +136,8 @@ struct device *device_open(const struct device_config *config, bool *ring_is_fre
     return NULL;
 }
 
-int device_submit_labelled(struct device *device, const void *samples, const void *labels,
-                           size_t count, ll_error *err)
+int device_submit(struct device *device, const void *samples, const void *labels, size_t count,
+                  ll_error *err)
 {
     if (is_inherited(device))
         return fail_inherited(err);
@@ -158,11 +158,6 @@ int device_submit_labelled(struct device *device, const void *samples, const voi
                    labels, count * config->label_bytes);
     pthread_cond_signal(&device->has_work);
     return unlock_with_result(device, err);
-}
-
-int device_submit(struct device *device, const void *samples, size_t count, ll_error *err)
-{
-    return device_submit_labelled(device, samples, NULL, count, err);
 }
 
 int device_take(struct device *device, int64_t timeout, struct device_batch **batch, ll_error *err)

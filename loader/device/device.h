@@ -40,12 +40,10 @@ struct device_config {
 struct device *device_open(const struct device_config *config, bool *ring_is_free, ll_error *err);
 
 /* Queues `count` contiguous samples in the ring, and returns at once: submit each slot as soon as
- * it and those before it are finished. The slot must not change until device_take returns it. */
-int device_submit(struct device *device, const void *samples, size_t count, ll_error *err);
-
-/* The same with the samples' labels, which may lie anywhere and are copied at once. */
-int device_submit_labelled(struct device *device, const void *samples, const void *labels,
-                           size_t count, ll_error *err);
+ * it and those before it are finished. The slot must not change until device_take returns it.
+ * `labels` may be NULL; they may lie anywhere, and are copied at once. */
+int device_submit(struct device *device, const void *samples, const void *labels, size_t count,
+                  ll_error *err);
 
 /* Waits up to `timeout` nanoseconds for the oldest submitted batch. Returns 1 with the batch, whose
  * slot may now be reused; 0 if it is not ready yet; or -1 with the first error, which is final.

@@ -59,7 +59,8 @@ static void move_batches(struct device *device, char *ring, size_t bytes, int64_
 {
     for (int64_t submitted = 0, taken = 0; taken < batches; taken++) {
         for (; submitted < batches && submitted < taken + SLOTS; submitted++)
-            require(device_submit(device, ring + submitted % SLOTS * bytes, BATCH, &failure) == 0);
+            require(device_submit(device, ring + submitted % SLOTS * bytes, NULL, BATCH,
+                                  &failure) == 0);
         struct device_batch *batch = NULL;
         require(device_take(device, INT64_MAX, &batch, &failure) == 1);
         device_batch_release(batch);

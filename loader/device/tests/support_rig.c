@@ -72,8 +72,7 @@ int rig_submit(struct rig *rig)
     uint64_t labels[RIG_BATCH];
     for (size_t i = 0; i < RIG_BATCH; i++)
         labels[i] = number * RIG_BATCH + i;
-    return device_submit_labelled(rig->device, slot_of(rig, number), labels, batch_count(number),
-                                  &rig->err);
+    return device_submit(rig->device, slot_of(rig, number), labels, batch_count(number), &rig->err);
 }
 
 struct device_batch *rig_take(struct rig *rig, size_t number)
