@@ -25,11 +25,11 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(CTest)
-include(cmake/Dependencies.cmake)
-include(cmake/Sanitizers.cmake)
-include(cmake/Layout.cmake)
-include(cmake/Preload.cmake)
-include(cmake/Tests.cmake)
+include(packaging/cmake/Dependencies.cmake)
+include(packaging/cmake/Sanitizers.cmake)
+include(packaging/cmake/Layout.cmake)
+include(packaging/cmake/Preload.cmake)
+include(packaging/cmake/Tests.cmake)
 
 foreach(folder base observe loader/common loader/source loader/image loader/ceiling loader/device loader
     loader/scan faults/data faults/cuda faults reports aid/triage aid/doctor aid/rescue

@@ -1,4 +1,4 @@
-/* For libraries that are preloaded into other people's programs (cmake/Preload.cmake). */
+/* For libraries that are preloaded into other people's programs (packaging/cmake/Preload.cmake). */
 #pragma once
 
 #include <dlfcn.h>
