@@ -6,7 +6,12 @@ target_link_libraries(redact PUBLIC base PkgConfig::JANSSON PRIVATE PkgConfig::P
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${redact_sources})
 add_library(base STATIC ${sources})
-target_link_libraries(base PUBLIC m)
+# By its name and not its path, so that static programs get the static library.
+target_link_libraries(base PUBLIC ${UTF8PROC_LIBRARIES} m)
+target_link_directories(base PUBLIC ${UTF8PROC_LIBRARY_DIRS})
+target_include_directories(base PUBLIC ${UTF8PROC_INCLUDE_DIRS})
+# What is loaded into other people's images must need no library that it does not call.
+target_link_options(base INTERFACE LINKER:--as-needed)
 
 loaderlab_unit_tests(base base redact Threads::Threads)
 if(LOADERLAB_SANITIZE STREQUAL fuzzer)

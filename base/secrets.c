@@ -1,12 +1,12 @@
 #include "base/secrets.h"
 
 #include "base/strings.h"
-#include "base/utf8.h"
 
 #include <ctype.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum {
     /* A shorter value is hidden only beside its name: elsewhere it is likely to be another word. */
@@ -60,10 +60,10 @@ static void compile_escapes(void)
         REGEX_PLAIN);
 }
 
-static unsigned hex_value(const char *digits, size_t count)
+static int hex_value(const char *digits, size_t count)
 {
     char copy[5] = {0};
-    return (unsigned)strtoul(memcpy(copy, digits, count), NULL, 16);
+    return (int)strtol(memcpy(copy, digits, count), NULL, 16);
 }
 
 static void add_unescaped(struct text *out, const char *escape, size_t length)
@@ -76,13 +76,13 @@ static void add_unescaped(struct text *out, const char *escape, size_t length)
     /* Several backslashes count as one, since logs are often escaped twice. */
     for (; length > 1 && *escape == '\\'; length--)
         escape++;
-    char bytes[4];
+    uint8_t bytes[4];
     if (memchr(escape, '[', length))
         return;
     if (*escape == 'u') {
-        text_add_bytes(out, bytes, utf8_put(hex_value(escape + 1, 4), bytes));
+        text_add_bytes(out, bytes, utf8proc_encode_char(hex_value(escape + 1, 4), bytes));
     } else if (*escape == 'x' || *escape == '%') {
-        bytes[0] = (char)hex_value(escape + length - 2, 2);
+        bytes[0] = (uint8_t)hex_value(escape + length - 2, 2);
         text_add_bytes(out, bytes, 1);
     }
     for (size_t i = 0; i < ARRAY_LENGTH(spellings); i++) {

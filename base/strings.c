@@ -68,13 +68,3 @@ bool strings_contain_sorted(const struct strings *list, const char *string)
     return list->count > 0 &&
            bsearch(&string, list->items, list->count, sizeof string, compare_strings);
 }
-
-char *strings_to_shell(const struct strings *list)
-{
-    struct text line = {0};
-    for (size_t i = 0; i < list->count; i++) {
-        text_add(&line, i > 0 ? " " : "");
-        text_add_shell_word(&line, list->items[i]);
-    }
-    return text_take(&line);
-}

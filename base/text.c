@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include "base/utf8.h"
-
 #include <stdarg.h>
 #include <string.h>
 
@@ -54,68 +52,6 @@ void text_addf(struct text *text, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(extend(text, length), length + 1, format, arguments);
     va_end(arguments);
-}
-
-/* Like utf8_character_length, but 0 for C0 and C1 control characters too. */
-static size_t printable_length(const char *bytes, size_t available)
-{
-    const unsigned char *byte = (const unsigned char *)bytes;
-    size_t length = utf8_character_length(bytes, available);
-    if (length == 1 && (byte[0] < 0x20 || byte[0] == 0x7f))
-        return 0;
-    return length == 2 && byte[0] == 0xc2 && byte[1] < 0xa0 ? 0 : length;
-}
-
-/* Adds the first character, or the escape of the first byte; returns how many bytes that took. */
-static size_t add_character(struct text *text, const char *bytes, size_t available)
-{
-    size_t length = printable_length(bytes, available);
-    if (length == 0) {
-        text_addf(text, "\\x%02x", (unsigned char)*bytes);
-        return 1;
-    }
-    text_add_bytes(text, bytes, length);
-    return length;
-}
-
-void text_add_printable(struct text *text, const char *bytes, size_t length, bool multiline)
-{
-    for (size_t i = 0; i < length;) {
-        if (multiline && (bytes[i] == '\n' || bytes[i] == '\t'))
-            text_add_bytes(text, &bytes[i++], 1);
-        else
-            i += add_character(text, bytes + i, length - i);
-    }
-}
-
-static bool is_printable(const char *bytes, size_t length)
-{
-    for (size_t i = 0, step; i < length; i += step) {
-        step = printable_length(bytes + i, length - i);
-        if (step == 0)
-            return false;
-    }
-    return true;
-}
-
-void text_add_shell_word(struct text *text, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
-    size_t length = strlen(word);
-    if (length > 0 && strspn(word, plain) == length) {
-        text_add(text, word);
-        return;
-    }
-    bool escapes = !is_printable(word, length);
-    text_add(text, escapes ? "$'" : "'");
-    for (size_t i = 0; i < length;) {
-        if (word[i] == '\'' || (escapes && word[i] == '\\'))
-            text_addf(text, escapes ? "\\%c" : "'\\%c'", word[i++]);
-        else
-            i += add_character(text, word + i, length - i);
-    }
-    text_add(text, "'");
 }
 
 char *last_line_of(const char *lines)

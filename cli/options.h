@@ -31,6 +31,13 @@ option_parser option_choice;   /* int, or an enum: the index of the choice */
 option_parser option_choices;  /* unsigned: a bit for each choice in a list with commas */
 option_parser option_output;   /* const char *: "-", or a file that can be made */
 
+#define OPTION_ENCODING(name)                                                              \
+    {                                                                                      \
+        "encoding", "NAME",                                                                \
+            "the text's encoding, such as cp1252, if no byte-order mark gives it (UTF-8)", \
+            option_string, .target = (name)                                                \
+    }
+
 #define OPTION_JSON(path)                                                                \
     {                                                                                    \
         "json", "FILE", "write the result as JSON; - is standard output", option_output, \

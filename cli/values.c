@@ -110,9 +110,8 @@ void complete_causes(struct strings *values, const char *word)
     (void)word;
     struct error ignored;
     AUTO_TRIAGE_RULES struct triage_rules *rules = triage_rules_load(NULL, &ignored);
-    AUTO_JSON json_t *causes = rules ? triage_causes(rules) : NULL;
-    for (size_t i = 0; i < json_array_size(causes); i++)
-        strings_add(values, json_get_string(json_array_get(causes, i), "cause"));
+    if (rules)
+        triage_causes(rules, values, NULL);
 }
 
 static void add_subjects(struct strings *values, enum subject_use use)

@@ -108,7 +108,8 @@ static int open_dataset(ll_loader *loader, const char *path, const struct settin
 {
     const ll_options *options = &settings->options;
     struct job_context *context = &loader->pipeline.context;
-    struct source *built = source_open(path, &(struct source_options){.root = options->root}, err);
+    const struct source_options lists = {.root = options->root, .encoding = options->encoding};
+    struct source *built = source_open(path, &lists, err);
     if (built && plan_order(context, settings, source_count(built), err) == 0) {
         size_t bytes;
         const void *index = source_index(built, &bytes);

@@ -18,11 +18,9 @@ enum {
     MAX_RING_BATCHES = 1024,
 };
 
-/* `reserved` counts as a later release's, so that this library refuses whatever it comes to mean.
- */
 static const struct sized_form form = {.first_bytes =
                                            offsetof(ll_options, scaled_decode) + sizeof(int32_t),
-                                       .bytes = offsetof(ll_options, reserved),
+                                       .bytes = sizeof(ll_options),
                                        .remedy = "start from ll_options_init"};
 
 static const ll_options defaults = {
@@ -72,6 +70,9 @@ static int check_ranges(const ll_options *options, ll_error *err)
             return loader_fail(err, LL_E_ARGUMENT, NULL,
                                "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                                ranges[i].name, ranges[i].value, ranges[i].min, ranges[i].max);
+    if (options->reserved)
+        return loader_fail(err, LL_E_ARGUMENT, NULL,
+                           "reserved is not 0: start from ll_options_init, or upgrade the library");
     for (int channel = 0; channel < 3; channel++)
         if (!isfinite(options->mean[channel]) || !isnormal(options->std[channel]))
             return loader_fail(err, LL_E_ARGUMENT, NULL,

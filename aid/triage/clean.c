@@ -1,10 +1,10 @@
 #include "aid/triage/clean.h"
 
-#include "base/utf8.h"
 #include "aid/triage/escapes.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum {
     /* A longer line is handed on in pieces. */
@@ -46,7 +46,7 @@ static void add_character(struct cleaner *cleaner, int code, struct text *out)
         if (cleaner->length > 0 ? cleaner->line[cleaner->length - 1] != ' ' : cleaner->continued)
             cleaner->line[cleaner->length++] = ' ';
     } else if (code > ' ' && code != 0x7f) {
-        cleaner->length += utf8_put((unsigned)code, cleaner->line + cleaner->length);
+        cleaner->length += utf8proc_encode_char(code, (uint8_t *)cleaner->line + cleaner->length);
     }
 }
 

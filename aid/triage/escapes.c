@@ -1,10 +1,10 @@
 #include "aid/triage/escapes.h"
 
 #include "base/text.h"
-#include "base/utf8.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum {
     ESC = 0x1b
@@ -119,13 +119,9 @@ static struct escape read_syslog(const char *bytes, size_t available)
 
 static struct escape read_utf8(const char *bytes, size_t available)
 {
-    size_t length = utf8_character_length(bytes, available);
-    if (length == 0)
-        return no_escape;
-    int code = (unsigned char)bytes[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | (bytes[i] & 0x3f);
-    return (struct escape){length, code};
+    int32_t code;
+    ssize_t length = utf8proc_iterate((const uint8_t *)bytes, (ssize_t)available, &code);
+    return length > 0 ? (struct escape){(size_t)length, code} : no_escape;
 }
 
 /* Typography becomes ASCII. What is invisible, or turns text around, is dropped. */

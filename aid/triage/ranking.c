@@ -54,22 +54,11 @@ static struct candidate weigh(struct sightings *sightings, const struct cause *c
     return candidate;
 }
 
-static bool explains(const struct cause *cause, const struct cause *consequence)
-{
-    size_t i;
-    json_t *id;
-    json_array_foreach (json_object_get(cause->source, "explains"), i, id) {
-        if (strcmp(json_string_value(id), consequence->id) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void demote_consequences(struct ranking *ranking, const struct candidate *root)
 {
     for (size_t i = 0; root->score >= SCORE_MEDIUM && i < ranking->count; i++) {
         struct candidate *other = &ranking->candidates[i];
-        if (other == root || !explains(root->cause, other->cause))
+        if (other == root || !strings_contain(&root->cause->explains, other->cause->id))
             continue;
         other->explained = true;
         other->score = other->score < root->score ? other->score : root->score - 1;
@@ -93,7 +82,7 @@ bool candidate_is_rival(const struct candidate *candidate)
 }
 
 /* Any program can run out of threads or fail to pickle, so certainty needs a sign of a loader. */
-static const char *confidence(const struct ranking *ranking, struct sightings *sightings)
+static enum confidence confidence(const struct ranking *ranking, struct sightings *sightings)
 {
     const struct candidate *first = &ranking->candidates[0];
     int lead = first->score;
@@ -102,11 +91,11 @@ static const char *confidence(const struct ranking *ranking, struct sightings *s
             lead = first->score - ranking->candidates[i].score;
     }
     if (is_unknown(first) || first->score < SCORE_MEDIUM || lead < LEAD_MEDIUM)
-        return "low";
+        return CONFIDENCE_LOW;
     if (first->score < SCORE_HIGH || lead < LEAD_HIGH)
-        return "medium";
+        return CONFIDENCE_MEDIUM;
     term_id loading = rules_clue(sightings->rules, "about-loading");
-    return sightings_first(sightings, loading, NULL) ? "high" : "medium";
+    return sightings_first(sightings, loading, NULL) ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM;
 }
 
 struct ranking ranking_make(struct sightings *sightings)

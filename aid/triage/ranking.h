@@ -20,7 +20,7 @@ struct candidate {
 struct ranking {
     struct candidate *candidates; /* every cause, the likeliest first */
     size_t count;
-    const char *confidence;
+    enum confidence confidence;
 };
 
 struct ranking ranking_make(struct sightings *sightings);

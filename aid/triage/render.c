@@ -1,9 +1,8 @@
 /* A diagnosis for a terminal, or as a reply to post. One outline serves both. */
-#include "aid/triage/triage.h"
-
-#include "base/json.h"
+#include "aid/triage/diagnosis.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     WIDTH = 100
@@ -95,109 +94,92 @@ static void add_heading(const struct page *page, const char *heading)
     text_addf(page->out, page->markdown ? "\n**%s**\n\n" : "\n%s\n", heading);
 }
 
-static void add_quoted_line(const struct page *page, int indent, const json_t *quote)
+static void add_quoted_line(const struct page *page, const struct quote *quote)
 {
-    AUTO_FREE char *line = xformat("line %" PRId64 ": %s", json_get_integer(quote, "line"),
-                                   json_get_string(quote, "text"));
-    add_verbatim(page, indent, line);
+    AUTO_FREE char *line = xformat("line %" PRId64 ": %s", quote->line, quote->text);
+    add_verbatim(page, page->markdown ? 2 : 6, line);
 }
 
-static void add_quotes(const struct page *page, const char *heading, const json_t *quotes)
+static void add_quotes(const struct page *page, const char *heading, const struct quotes *quotes)
 {
-    size_t i;
-    const json_t *quote;
-    json_array_foreach (quotes, i, quote) {
-        const char *means = json_get_string(quote, "means");
+    for (size_t i = 0; i < quotes->count; i++) {
         if (i == 0)
             add_heading(page, heading);
-        if (*means)
-            add_paragraph(page, page->markdown ? "- " : "  - ", means);
-        add_quoted_line(page, page->markdown ? 2 : 6, quote);
+        if (quotes->items[i].means)
+            add_paragraph(page, page->markdown ? "- " : "  - ", quotes->items[i].means);
+        add_quoted_line(page, &quotes->items[i]);
     }
 }
 
-/* Each step is a string, or has a `text` and perhaps a `command`. */
-static void add_steps(const struct page *page, const char *heading, const json_t *steps)
+static void add_steps(const struct page *page, const char *heading, const struct steps *steps)
 {
-    size_t i;
-    const json_t *step;
-    json_array_foreach (steps, i, step) {
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct step *step = &steps->items[i];
         if (i == 0)
             add_heading(page, heading);
         AUTO_FREE char *lead = xformat("%s%zu. ", page->markdown ? "" : "  ", i + 1);
-        add_paragraph(page, lead,
-                      json_is_string(step) ? json_string_value(step)
-                                           : json_get_string(step, "text"));
-        if (*json_get_string(step, "command"))
-            add_verbatim(page, (int)strlen(lead) + (page->markdown ? 0 : 2),
-                         json_get_string(step, "command"));
+        add_paragraph(page, lead, step->text);
+        if (step->command && *step->command)
+            add_verbatim(page, (int)strlen(lead) + (page->markdown ? 0 : 2), step->command);
     }
 }
 
-static void add_rivals(const struct page *page, const json_t *rivals)
+static void add_rivals(const struct page *page, const struct diagnosis *diagnosis)
 {
-    size_t i;
-    const json_t *rival;
-    json_array_foreach (rivals, i, rival) {
+    for (size_t i = 0; i < diagnosis->rival_count; i++) {
+        const struct rival *rival = &diagnosis->rivals[i];
         if (i == 0)
             add_heading(page, "It could also be");
-        AUTO_FREE char *words =
-            xformat(page->markdown ? "`%s`: %s. %s" : "%s: %s. %s", json_get_string(rival, "cause"),
-                    json_get_string(rival, "title"), json_get_string(rival, "check"));
+        AUTO_FREE char *words = xformat(page->markdown ? "`%s`: %s. %s" : "%s: %s. %s",
+                                        rival->cause, rival->title, rival->check);
         add_paragraph(page, page->markdown ? "- " : "  - ", words);
-        const json_t *quote = json_array_get(json_object_get(rival, "evidence"), 0);
-        if (quote)
-            add_quoted_line(page, page->markdown ? 2 : 6, quote);
+        if (rival->evidence.count > 0)
+            add_quoted_line(page, &rival->evidence.items[0]);
     }
 }
 
-static char *remedies_heading(const json_t *diagnosis)
+static void add_names(struct text *out, const struct strings *names)
 {
-    static const char *const members[] = {"frameworks", "platforms"};
+    for (size_t i = 0; i < names->count; i++) {
+        text_add(out, out->length > 0 ? ", " : " (for ");
+        add_words(out, names->items[i], strlen(names->items[i]));
+    }
+}
+
+static void add_body(const struct page *page, const struct diagnosis *diagnosis)
+{
     AUTO_TEXT struct text names = {0};
-    for (size_t member = 0; member < ARRAY_LENGTH(members); member++) {
-        size_t i;
-        const json_t *name;
-        json_array_foreach (json_object_get(diagnosis, members[member]), i, name) {
-            text_add(&names, names.length > 0 ? ", " : " (for ");
-            add_words(&names, json_string_value(name), json_string_length(name));
-        }
-    }
-    return xformat("Remedies, best first%s%s", text_get(&names), names.length > 0 ? ")" : "");
-}
-
-static void add_body(const struct page *page, const json_t *diagnosis)
-{
-    AUTO_FREE char *remedies = remedies_heading(diagnosis);
-    const char *confirm = json_get_string(diagnosis, "confirm");
-    const char *reproduce = json_get_string(diagnosis, "reproduce");
-    add_quotes(page, "Evidence", json_object_get(diagnosis, "evidence"));
-    add_quotes(page, "Against it", json_object_get(diagnosis, "doubts"));
-    add_steps(page, "From cause to symptom", json_object_get(diagnosis, "chain"));
-    add_quotes(page, "Only symptoms", json_object_get(diagnosis, "symptoms"));
-    if (*confirm) {
+    add_names(&names, &diagnosis->frameworks);
+    add_names(&names, &diagnosis->platforms);
+    AUTO_FREE char *remedies =
+        xformat("Remedies, best first%s%s", text_get(&names), names.length > 0 ? ")" : "");
+    add_quotes(page, "Evidence", &diagnosis->evidence);
+    add_quotes(page, "Against it", &diagnosis->doubts);
+    add_steps(page, "From cause to symptom", &diagnosis->chain);
+    add_quotes(page, "Only symptoms", &diagnosis->symptoms);
+    if (*diagnosis->confirm) {
         add_heading(page, "To confirm it");
-        add_paragraph(page, page->markdown ? "" : "  ", confirm);
+        add_paragraph(page, page->markdown ? "" : "  ", diagnosis->confirm);
     }
-    add_steps(page, "What would settle it", json_object_get(diagnosis, "ask"));
-    add_rivals(page, json_object_get(diagnosis, "rivals"));
-    add_steps(page, remedies, json_object_get(diagnosis, "remedies"));
-    if (*reproduce) {
+    add_steps(page, "What would settle it", &diagnosis->ask);
+    add_rivals(page, diagnosis);
+    add_steps(page, remedies, &diagnosis->remedies);
+    if (diagnosis->reproduce) {
         add_heading(page, "To see it happen, and the fix work");
-        add_verbatim(page, page->markdown ? 0 : 2, reproduce);
+        add_verbatim(page, page->markdown ? 0 : 2, diagnosis->reproduce);
     }
 }
 
-static void add_verdict(const struct page *page, const char *lead, const json_t *diagnosis)
+static void add_verdict(const struct page *page, const char *lead,
+                        const struct diagnosis *diagnosis)
 {
     AUTO_FREE char *verdict =
         xformat(page->markdown ? "`%s`, with %s confidence: %s." : "%s (%s confidence): %s",
-                json_get_string(diagnosis, "cause"), json_get_string(diagnosis, "confidence"),
-                json_get_string(diagnosis, "title"));
+                diagnosis->cause, confidence_names[diagnosis->confidence], diagnosis->title);
     add_paragraph(page, lead, verdict);
 }
 
-void triage_render_text(const json_t *diagnosis, struct text *out)
+void diagnosis_render_text(const struct diagnosis *diagnosis, struct text *out)
 {
     struct page page = {out, false};
     add_verdict(&page, "Cause: ", diagnosis);
@@ -206,7 +188,7 @@ void triage_render_text(const json_t *diagnosis, struct text *out)
 
 /* reading.json knows the first and the last line, so that a posted reply is not taken for
  * evidence when its thread is triaged again. */
-void triage_render_markdown(const json_t *diagnosis, struct text *out)
+void diagnosis_render_markdown(const struct diagnosis *diagnosis, struct text *out)
 {
     struct page page = {out, true};
     add_verdict(&page, "**Likeliest cause:** ", diagnosis);

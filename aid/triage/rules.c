@@ -52,9 +52,10 @@ static int check_members(json_t *object, const char *const *names, struct error 
     return 0;
 }
 
-static int load_conditions(struct terms *terms, struct rule *rule, struct error *err)
+static int load_conditions(struct terms *terms, const json_t *source, struct rule *rule,
+                           struct error *err)
 {
-    const json_t *source = rule->source, *with = json_object_get(source, "with");
+    const json_t *with = json_object_get(source, "with");
     if (with && !json_is_array(with))
         return error_set(err, ERROR_INPUT, "\"with\" must be a list");
     rule->with_count = json_array_size(with);
@@ -73,9 +74,11 @@ static int load_conditions(struct terms *terms, struct rule *rule, struct error 
 static int load_rule(struct terms *terms, enum rule_list list, json_t *source, struct rule *rule,
                      struct error *err)
 {
-    rule->source = source;
+    rule->text = json_get_string(source, list_formats[list].members[0]);
+    rule->command = json_string_value(json_object_get(source, "command"));
+    rule->rival = json_get_string(source, "cause");
     if (check_members(source, list_formats[list].members, err) < 0 ||
-        load_conditions(terms, rule, err) < 0)
+        load_conditions(terms, source, rule, err) < 0)
         return -1;
     if (index_of(list_formats[list].members, "weight") < 0)
         return 0;
@@ -87,7 +90,8 @@ static int load_rule(struct terms *terms, enum rule_list list, json_t *source, s
     return 0;
 }
 
-static int load_clues(struct terms *terms, json_t *clues, struct error *err)
+/* Adds their names to `names`, unless that is NULL. */
+static int load_clues(struct terms *terms, json_t *clues, struct strings *names, struct error *err)
 {
     const char *name;
     json_t *source;
@@ -96,6 +100,8 @@ static int load_clues(struct terms *terms, json_t *clues, struct error *err)
         if (terms_add(terms, source, &id, err) < 0)
             return error_prefix(err, "clue %s", name);
         terms_name(terms, name, id);
+        if (names)
+            strings_add(names, name);
     }
     return 0;
 }
@@ -105,12 +111,19 @@ static int load_lists(struct terms *terms, struct cause *cause, struct error *er
     static const char *const members[] = {
         "title",  "schema",   "confirm", "explains", "signatures", "adjustments", "chain",
         "rivals", "remedies", "ask",     "clues",    "hints",      NULL};
-    if (check_members(cause->source, members, err) < 0 ||
-        load_clues(terms, json_object_get(cause->source, "clues"), err) < 0)
+    if (check_members(cause->file, members, err) < 0 ||
+        load_clues(terms, json_object_get(cause->file, "clues"), NULL, err) < 0)
         return -1;
+    cause->title = json_get_string(cause->file, "title");
+    cause->confirm = json_get_string(cause->file, "confirm");
+    const json_t *explains = json_object_get(cause->file, "explains");
+    for (size_t i = 0; i < json_array_size(explains); i++) {
+        const char *id = json_string_value(json_array_get(explains, i));
+        strings_add(&cause->explains, id ? id : "");
+    }
     for (enum rule_list list = 0; list < LIST_COUNT; list++) {
         const char *name = list_formats[list].name;
-        const json_t *sources = json_object_get(cause->source, name);
+        const json_t *sources = json_object_get(cause->file, name);
         if (sources && !json_is_array(sources))
             return error_set(err, ERROR_INPUT, "\"%s\" must be a list", name);
         size_t count = cause->lists[list].count = json_array_size(sources);
@@ -133,7 +146,7 @@ static int load_cause(struct triage_rules *rules, const char *id, const char *pa
     rules->causes = xrealloc(rules->causes, rules->cause_count + 1, sizeof *rules->causes);
     struct cause *cause = &rules->causes[rules->cause_count++];
     *cause = (struct cause){xstrdup(id), load_file(path, err), .has_reproducer = has_reproducer};
-    if (!cause->source || load_lists(&rules->terms, cause, err) < 0)
+    if (!cause->file || load_lists(&rules->terms, cause, err) < 0)
         return error_prefix(err, "%s", path);
     return 0;
 }
@@ -159,16 +172,15 @@ static int load_causes(struct triage_rules *rules, const char *directory, bool h
 }
 
 /* Compiles the alternatives in one member of reading.json, between `before` and `after`. */
-static struct regex *compile_reading(const struct triage_rules *rules, const char *member,
-                                     const char *before, const char *after, enum regex_style style,
-                                     struct error *err)
+static struct regex *compile_reading(const json_t *reading, const char *member, const char *before,
+                                     const char *after, enum regex_style style, struct error *err)
 {
     AUTO_TEXT struct text pattern = {0};
     const char *name;
     json_t *alternative;
     text_addf(&pattern, "%s(?:", before);
     const char *separator = "";
-    json_object_foreach (json_object_get(rules->reading, member), name, alternative) {
+    json_object_foreach (json_object_get(reading, member), name, alternative) {
         text_addf(&pattern, "%s%s", separator,
                   json_is_string(alternative) ? json_string_value(alternative) : "(?!)");
         separator = "|";
@@ -179,31 +191,32 @@ static struct regex *compile_reading(const struct triage_rules *rules, const cha
 
 static int load_reading(struct triage_rules *rules, const char *path, struct error *err)
 {
+    AUTO_JSON json_t *reading = load_file(path, err);
     bool loaded =
-        (rules->reading = load_file(path, err)) &&
+        reading &&
         (rules->line_prefix =
-             compile_reading(rules, "line_prefixes", "(?:", " ?){1,12}+", REGEX_ANCHORED, err)) &&
-        (rules->ignored = compile_reading(rules, "ignored", "", "", REGEX_PLAIN, err)) &&
-        (rules->denial_before = compile_reading(rules, "denials_before", "\\b", "[ \"'`*]{1,3}\\z",
-                                                REGEX_PLAIN, err)) &&
-        (rules->denial_after =
-             compile_reading(rules, "denials_after", "[ \"'`*]{1,3}", "\\b", REGEX_ANCHORED, err));
+             compile_reading(reading, "line_prefixes", "(?:", " ?){1,12}+", REGEX_ANCHORED, err)) &&
+        (rules->ignored = compile_reading(reading, "ignored", "", "", REGEX_PLAIN, err)) &&
+        (rules->denial_before = compile_reading(reading, "denials_before", "\\b",
+                                                "[ \"'`*]{1,3}\\z", REGEX_PLAIN, err)) &&
+        (rules->denial_after = compile_reading(reading, "denials_after", "[ \"'`*]{1,3}", "\\b",
+                                               REGEX_ANCHORED, err));
     return loaded ? 0 : error_prefix(err, "%s", path);
 }
 
 static int load_common(struct triage_rules *rules, const char *directory, struct error *err)
 {
-    static const char *const sections[] = {"frameworks", "platforms", "clues"};
     AUTO_FREE char *reading = xformat("%s/reading.json", directory);
     AUTO_FREE char *clues = xformat("%s/clues.json", directory);
     if (load_reading(rules, reading, err) < 0)
         return -1;
-    rules->clues = load_file(clues, err);
-    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
-        if (!rules->clues ||
-            load_clues(&rules->terms, json_object_get(rules->clues, sections[i]), err) < 0)
-            return error_prefix(err, "%s", clues);
-    }
+    AUTO_JSON json_t *file = load_file(clues, err);
+    struct terms *terms = &rules->terms;
+    if (!file ||
+        load_clues(terms, json_object_get(file, "frameworks"), &rules->frameworks, err) < 0 ||
+        load_clues(terms, json_object_get(file, "platforms"), &rules->platforms, err) < 0 ||
+        load_clues(terms, json_object_get(file, "clues"), NULL, err) < 0)
+        return error_prefix(err, "%s", clues);
     AUTO_FREE char *none = xformat("%s/none.json", directory);
     AUTO_FREE char *unknown = xformat("%s/unknown.json", directory);
     if (load_cause(rules, CAUSE_UNKNOWN, unknown, false, err) < 0)
@@ -212,9 +225,8 @@ static int load_common(struct triage_rules *rules, const char *directory, struct
 }
 
 static int check_reference(const struct triage_rules *rules, const struct cause *cause,
-                           const json_t *reference, struct error *err)
+                           const char *id, struct error *err)
 {
-    const char *id = json_is_string(reference) ? json_string_value(reference) : "";
     if (rules_cause(rules, id))
         return 0;
     return error_set(err, ERROR_INPUT, "the rules of %s name \"%s\", which is no cause", cause->id,
@@ -225,14 +237,12 @@ static int check_references(const struct triage_rules *rules, struct error *err)
 {
     for (const struct cause *cause = rules->causes; cause < rules->causes + rules->cause_count;
          cause++) {
-        size_t i;
-        json_t *item;
-        json_array_foreach (json_object_get(cause->source, "explains"), i, item) {
-            if (check_reference(rules, cause, item, err) < 0)
+        for (size_t i = 0; i < cause->explains.count; i++) {
+            if (check_reference(rules, cause, cause->explains.items[i], err) < 0)
                 return -1;
         }
-        json_array_foreach (json_object_get(cause->source, "rivals"), i, item) {
-            if (check_reference(rules, cause, json_object_get(item, "cause"), err) < 0)
+        for (size_t i = 0; i < cause->lists[LIST_RIVALS].count; i++) {
+            if (check_reference(rules, cause, cause->lists[LIST_RIVALS].items[i].rival, err) < 0)
                 return -1;
         }
     }
@@ -266,7 +276,8 @@ static void cause_free(struct cause *cause)
             free(cause->lists[list].items[i].with);
         free(cause->lists[list].items);
     }
-    json_decref(cause->source);
+    json_decref(cause->file);
+    strings_free(&cause->explains);
     free(cause->id);
 }
 
@@ -282,8 +293,8 @@ void triage_rules_free(struct triage_rules **pointer)
     regex_free(rules->ignored);
     regex_free(rules->denial_before);
     regex_free(rules->denial_after);
-    json_decref(rules->reading);
-    json_decref(rules->clues);
+    strings_free(&rules->frameworks);
+    strings_free(&rules->platforms);
     terms_free(&rules->terms);
     free(rules);
 }
@@ -303,15 +314,13 @@ term_id rules_clue(const struct triage_rules *rules, const char *name)
     return (term_id)json_get_integer(rules->terms.ids, spelling);
 }
 
-json_t *triage_causes(const struct triage_rules *rules)
+void triage_causes(const struct triage_rules *rules, struct strings *causes, struct strings *titles)
 {
-    json_t *causes = json_array();
     for (size_t i = 0; i < rules->cause_count; i++) {
-        const struct cause *cause = &rules->causes[i];
-        json_array_append_new(causes, json_pack("{ss ss}", "cause", cause->id, "title",
-                                                json_get_string(cause->source, "title")));
+        strings_add(causes, rules->causes[i].id);
+        if (titles)
+            strings_add(titles, rules->causes[i].title);
     }
-    return causes;
 }
 
 int triage_check_cause(const struct triage_rules *rules, const char *cause, struct error *err)
@@ -319,7 +328,6 @@ int triage_check_cause(const struct triage_rules *rules, const char *cause, stru
     if (rules_cause(rules, cause))
         return 0;
     AUTO_STRINGS struct strings ids = {0};
-    for (size_t i = 0; i < rules->cause_count; i++)
-        strings_add(&ids, rules->causes[i].id);
+    triage_causes(rules, &ids, NULL);
     return names_refuse(&ids, cause, "a cause", err);
 }

@@ -9,7 +9,8 @@
 
 /* An entry of one of a cause's lists, and the condition under which it applies. */
 struct rule {
-    const json_t *source;
+    const char *text; /* what evidence means, a step of advice, or the check against a rival */
+    const char *command, *rival;
     int weight;
     term_id find, near, unless_near, unless;
     term_id *with; /* all of them */
@@ -29,7 +30,9 @@ enum rule_list {
 
 struct cause {
     char *id;
-    json_t *source;
+    json_t *file; /* it owns the strings here and in the rules */
+    const char *title, *confirm;
+    struct strings explains;
     bool has_reproducer;
     struct {
         struct rule *items;
@@ -39,8 +42,7 @@ struct cause {
 
 struct triage_rules {
     struct terms terms;
-    json_t *reading; /* reading.json */
-    json_t *clues;   /* clues.json */
+    struct strings frameworks, platforms; /* names of clues */
     struct regex *line_prefix, *ignored, *denial_before, *denial_after;
     struct cause *causes;
     size_t cause_count;

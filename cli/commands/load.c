@@ -65,6 +65,7 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
     const struct option_spec data[] = {
         {"root", "DIR", "where a list file's paths start (its folder)", option_string,
          .target = &loader->root, .heading = "What is loaded"},
+        OPTION_ENCODING(&loader->encoding),
         {"batch", "N", "samples in a batch (64)", option_int32, &loader->batch_size, .min = 1,
          .max = 1 << 20},
         {"size", "N", "the side of a finished image (224)", option_int32, &loader->size, .min = 1,

@@ -58,13 +58,14 @@ static int summarise(const struct findings *findings, const char *json_path, str
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    const char *root = NULL, *json_path = NULL;
+    const char *root = NULL, *encoding = NULL, *json_path = NULL;
     int64_t workers = 0;
     const struct option_spec options[] = {
         {"workers", "N", "how many threads (one for each CPU)", option_integer, &workers, .min = 1,
          .max = 256},
         {"root", "DIR", "where a list file's paths start (its own folder)", option_string,
          .target = &root},
+        OPTION_ENCODING(&encoding),
         OPTION_JSON(&json_path),
         {0},
     };
@@ -77,6 +78,7 @@ static int run(const struct command *self, int argc, char **argv)
     struct findings findings = {.out = command_text_stream(json_path), .problems = problems};
     const ll_scan_options scan = {.struct_size = sizeof scan,
                                   .root = root,
+                                  .encoding = encoding,
                                   .workers = (int32_t)workers,
                                   .context = &findings,
                                   .on_problem = on_problem,

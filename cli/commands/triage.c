@@ -4,10 +4,8 @@
 #include "cli/options.h"
 #include "cli/values.h"
 
-#include <fcntl.h>
-
 struct triage_options {
-    const char *json_path, *expected;
+    const char *json_path, *expected, *encoding;
     struct strings directories;
     bool markdown, list;
 };
@@ -24,35 +22,36 @@ static int print_result(const struct triage_options *options, const struct text 
 static int list_causes(const struct triage_rules *rules, const struct triage_options *options,
                        struct error *err)
 {
-    AUTO_JSON json_t *causes = triage_causes(rules);
+    AUTO_STRINGS struct strings causes = {0}, titles = {0};
+    triage_causes(rules, &causes, &titles);
+    AUTO_JSON json_t *result = json_array();
     AUTO_TEXT struct text text = {0};
-    size_t i;
-    const json_t *cause;
-    json_array_foreach (causes, i, cause) {
-        const char *title = json_get_string(cause, "title");
-        text_addf(&text, "%-25s ", json_get_string(cause, "cause"));
-        text_add_printable(&text, title, strlen(title), false);
+    for (size_t i = 0; i < causes.count; i++) {
+        text_addf(&text, "%-25s ", causes.items[i]);
+        text_add_printable(&text, titles.items[i], strlen(titles.items[i]), false);
         text_add(&text, "\n");
+        json_array_append_new(
+            result, json_pack("{ss ss}", "cause", causes.items[i], "title", titles.items[i]));
     }
-    return print_result(options, &text, causes, err);
+    return print_result(options, &text, result, err);
 }
 
-static json_t *diagnose_path(const struct triage_rules *rules, const char *path, struct error *err)
+static int diagnose_path(const struct triage_rules *rules, const char *path, const char *encoding,
+                         struct diagnosis *diagnosis, struct error *err)
 {
     bool piped = strcmp(path, "-") == 0;
-    AUTO_CLOSE int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && isatty(fd))
+    AUTO_FCLOSE FILE *file = piped ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    if (file && isatty(fileno(file)))
         fputs("Paste the report, then press Ctrl-D.\n", stderr);
-    bool is_text = fd < 0 && (errno == ENOENT || errno == ENAMETOOLONG) &&
+    bool is_text = !file && (errno == ENOENT || errno == ENAMETOOLONG) &&
                    (strchr(path, ' ') || strstr(path, "://"));
-    if (fd < 0)
+    if (!file)
         error_errno(err, ERROR_INPUT, "cannot open it%s",
                     is_text ? " as a file (pipe the report's text in, or give no FILE and paste it)"
                             : "");
-    json_t *diagnosis = fd < 0 ? NULL : triage_file(rules, fd, err);
-    if (!diagnosis)
-        error_prefix(err, "%.300s", piped ? "standard input" : path);
-    return diagnosis;
+    else if (triage_file(rules, file, encoding, diagnosis, err) == 0)
+        return 0;
+    return error_prefix(err, "%.300s", piped ? "standard input" : path);
 }
 
 static int triage_path(const char *path, const struct triage_options *options)
@@ -64,14 +63,15 @@ static int triage_path(const char *path, const struct triage_options *options)
     if (options->list)
         return list_causes(rules, options, &err) < 0 ? command_fail(&err) : STATUS_AS_EXPECTED;
 
-    AUTO_JSON json_t *diagnosis = diagnose_path(rules, path, &err);
-    if (!diagnosis)
+    AUTO_DIAGNOSIS struct diagnosis diagnosis = {0};
+    if (diagnose_path(rules, path, options->encoding, &diagnosis, &err) < 0)
         return command_fail(&err);
     AUTO_TEXT struct text text = {0};
-    (options->markdown ? triage_render_markdown : triage_render_text)(diagnosis, &text);
-    if (print_result(options, &text, diagnosis, &err) < 0)
+    AUTO_JSON json_t *result = diagnosis_to_json(&diagnosis);
+    (options->markdown ? diagnosis_render_markdown : diagnosis_render_text)(&diagnosis, &text);
+    if (print_result(options, &text, result, &err) < 0)
         return command_fail(&err);
-    const char *cause = json_get_string(diagnosis, "cause");
+    const char *cause = diagnosis.cause;
     if (!options->expected || strcmp(options->expected, cause) == 0)
         return STATUS_AS_EXPECTED;
     fprintf(stderr, "loaderlab: the cause is %s, not %s\n", cause, options->expected);
@@ -89,6 +89,7 @@ static int run_triage(const struct command *self, int argc, char **argv)
         {"causes", "DIR", "also know your own causes, each DIR/CAUSE/triage.json", option_repeated,
          .target = &options.directories},
         {"list", NULL, "list the causes that it knows", option_flag, .target = &options.list},
+        OPTION_ENCODING(&options.encoding),
         OPTION_JSON(&options.json_path),
         {0},
     };

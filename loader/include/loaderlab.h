@@ -73,6 +73,7 @@ typedef struct ll_options {
     float mean[3], std[3];     /* ImageNet's; for pixels scaled to 0..1; unused for uint8 */
     int32_t scaled_decode;     /* 0; 1 decodes large JPEGs smaller: faster, with other pixels */
     int32_t reserved;          /* 0 */
+    const char *encoding;      /* NULL: a list file with no byte-order mark is UTF-8; "cp1252" */
 } ll_options;
 
 /* The library allocates the next three structs, and later releases add to their ends. */

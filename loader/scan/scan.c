@@ -198,8 +198,10 @@ int64_t ll_scan(const char *path, const ll_scan_options *options, ll_error *err)
         return loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot begin a scan");
     if (adopt(&scan->options, options, err) < 0)
         return -1;
-    const struct source_options tolerant = {
-        .root = scan->options.root, .on_damaged_shard = report_shard, .context = scan};
+    const struct source_options tolerant = {.root = scan->options.root,
+                                            .encoding = scan->options.encoding,
+                                            .on_damaged_shard = report_shard,
+                                            .context = scan};
     scan->source = source_open(path, &tolerant, err);
     if (!scan->source)
         return -1;

@@ -1,7 +1,6 @@
 #include "loader/source/list.h"
 
 #include "loader/common/fail.h"
-#include "loader/source/accents.h"
 #include "loader/source/list_layout.h"
 #include "loader/source/recognise.h"
 #include "loader/source/text_file.h"
@@ -18,7 +17,7 @@ struct reading {
     bool has_integer, has_decimal_point, has_decimal_comma, has_classes;
     void *class_set; /* for tsearch, over the strings of `classes` */
     struct names classes;
-    struct buffer labels, utf8;
+    struct buffer labels;
 };
 
 typedef int row_visitor(struct reading *reading, const struct row *row);
@@ -34,7 +33,6 @@ static void reading_free(struct reading *reading)
     tdestroy(reading->class_set, keep);
     names_free(&reading->classes);
     buffer_free(&reading->labels);
-    buffer_free(&reading->utf8);
 }
 
 static const char *path_cell(const struct list *list, const struct row *row)
@@ -142,22 +140,15 @@ static int compare_with_item(const void *name, const void *item)
     return strcmp(name, *(char *const *)item);
 }
 
-/* In UTF-8, with its accents joined. NULL if memory ran out. */
-static const char *class_of(struct reading *reading, const struct row *row)
+/* The name in NFC, which the caller frees, or NULL. */
+static char *class_of(const struct reading *reading, const struct row *row)
 {
-    const char *cell = label_cell(&reading->list, row, 0);
-    reading->utf8.length = 0;
-    int converted = text_from_windows(cell, &reading->utf8, reading->list.err);
-    if (converted < 0 ||
-        (!converted && buffer_add_string(&reading->utf8, cell, reading->list.err) < 0))
-        return NULL;
-    accents_join(reading->utf8.data);
-    return reading->utf8.data;
+    return text_normalise(label_cell(&reading->list, row, 0), true, reading->list.err);
 }
 
 static int collect_class(struct reading *reading, const struct row *row)
 {
-    const char *name = class_of(reading, row);
+    AUTO_FREE char *name = class_of(reading, row);
     if (!name || tfind(name, &reading->class_set, compare_strings))
         return name ? 0 : -1;
     struct names *classes = &reading->classes;
@@ -205,7 +196,7 @@ static int find_label(struct reading *reading, const struct row *row, size_t whi
     const char *cell = label_cell(&reading->list, row, which);
     if (!reading->has_classes)
         return parse_label(reading, cell, row->start.line, label);
-    const char *name = class_of(reading, row);
+    AUTO_FREE char *name = class_of(reading, row);
     if (!name)
         return -1;
     char **all = reading->classes.pointers.data;
@@ -236,13 +227,17 @@ static int add_sample(struct reading *reading, const struct row *row)
     return builder_add_sample(reading->builder, path, sample, labels, list->err);
 }
 
-int list_index(struct builder *builder, struct stored_file *file, const char *root, ll_error *err)
+int list_index(struct builder *builder, struct stored_file *file, const char *root,
+               const char *encoding, ll_error *err)
 {
+    static const char advice[] = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 "
+                                 "(`encoding` in Python and C)";
     AUTO_BUFFER struct buffer text = {0};
     CLEANUP(reading_free)
     struct reading reading = {.list = {.path = file->path, .root = root, .err = err},
                               .builder = builder};
-    if (builder_set_root(builder, root, err) < 0 || text_file_read(file, &text, err) < 0 ||
+    if (builder_set_root(builder, root, err) < 0 ||
+        text_file_read(file, encoding, advice, &text, err) < 0 ||
         list_find_layout(&reading.list, text.data) < 0 || visit_samples(&reading, count_kinds) < 0)
         return -1;
     /* A stray "N/A" among numbers must not turn them all into names. */

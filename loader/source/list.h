@@ -5,4 +5,5 @@
 #include "loader/source/storage.h"
 
 /* Adds the samples that an open list names. Its paths start at `root`, which is absolute. */
-int list_index(struct builder *builder, struct stored_file *file, const char *root, ll_error *err);
+int list_index(struct builder *builder, struct stored_file *file, const char *root,
+               const char *encoding, ll_error *err);

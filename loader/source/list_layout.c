@@ -1,7 +1,6 @@
 #include "loader/source/list_layout.h"
 
 #include "loader/common/fail.h"
-#include "loader/source/accents.h"
 #include "loader/source/index.h"
 #include "loader/source/paths.h"
 #include "loader/source/recognise.h"
@@ -40,45 +39,71 @@ int list_fail(const struct list *list, uint64_t line, const char *format, ...)
                        line, detail);
 }
 
-static int is_file(const struct list *list, const char *relative)
+static int classify(const struct list *list, const char *relative, enum path_kind *kind)
 {
     char path[PATH_MAX];
-    enum path_kind kind;
+    *kind = PATH_MISSING;
     if (strlen(list->root) + strlen(relative) + 2 > sizeof path)
         return 0;
-    if (path_join(path, list->root, relative, list->err) < 0 ||
-        path_classify(path, &kind, list->err) < 0)
+    if (path_join(path, list->root, relative, list->err) < 0)
         return -1;
-    return kind == PATH_FILE;
+    return path_classify(path, kind, list->err);
 }
 
+static int is_file(const struct list *list, const char *relative)
+{
+    enum path_kind kind;
+    return classify(list, relative, &kind) < 0 ? -1 : kind == PATH_FILE;
+}
+
+/* Appends a name to the folders in `path`: as it is written, or in the normal form that exists. */
+static int add_name(const struct list *list, char path[PATH_MAX], const char *name)
+{
+    size_t used = strlen(path);
+    AUTO_FREE char *composed = text_normalise(name, true, list->err);
+    AUTO_FREE char *decomposed = composed ? text_normalise(name, false, list->err) : NULL;
+    if (!decomposed)
+        return -1;
+    const char *const spellings[] = {name, composed, decomposed};
+    for (size_t i = 0; strcmp(composed, decomposed) != 0 && i < ARRAY_LENGTH(spellings); i++) {
+        enum path_kind kind;
+        snprintf(path + used, PATH_MAX - used, "%s", spellings[i]);
+        if (classify(list, path, &kind) < 0)
+            return -1;
+        if (kind != PATH_MISSING)
+            return 0;
+    }
+    snprintf(path + used, PATH_MAX - used, "%s", name);
+    return 0;
+}
+
+/* Name by name, since files from macOS may lie in folders that were made on Linux. */
 static int respell_accents(const struct list *list, char path[PATH_MAX])
 {
-    char other[PATH_MAX];
-    snprintf(other, sizeof other, "%s", path);
-    if (!accents_join(other) && !accents_split(path, other, sizeof other))
-        return 0;
-    int as_it_is = is_file(list, path), otherwise = as_it_is ? 0 : is_file(list, other);
-    if (otherwise > 0)
-        memcpy(path, other, sizeof other);
-    return as_it_is < 0 || otherwise < 0 ? -1 : 0;
+    char written[PATH_MAX], *rest = written;
+    snprintf(written, sizeof written, "%s", path);
+    for (path[0] = '\0'; rest;) {
+        if (add_name(list, path, strsep(&rest, "/")) < 0)
+            return -1;
+        size_t used = strlen(path);
+        snprintf(path + used, PATH_MAX - used, "%s", rest ? "/" : "");
+    }
+    return 0;
 }
 
 int list_spell_path(const struct list *list, const char *cell, char spelt[PATH_MAX])
 {
-    AUTO_BUFFER struct buffer utf8 = {0};
-    int converted = text_from_windows(cell, &utf8, list->err);
-    bool foreign = converted > 0 || strchr(cell, '\\');
-    int as_it_is = converted < 0 ? -1 : foreign ? is_file(list, cell) : 1;
+    int as_it_is = strchr(cell, '\\') ? is_file(list, cell) : 1;
     if (as_it_is < 0)
         return -1;
-    const char *from = converted && !as_it_is ? utf8.data : cell;
-    while (from[0] == '.' && (from[1] == '/' || (from[1] == '\\' && !as_it_is)) && from[2] != '/')
-        from += 2;
-    snprintf(spelt, PATH_MAX, "%s", from);
+    while (cell[0] == '.' && (cell[1] == '/' || (cell[1] == '\\' && !as_it_is)) && cell[2] != '/')
+        cell += 2;
+    snprintf(spelt, PATH_MAX, "%s", cell);
     for (char *at = spelt; !as_it_is && (at = strchr(at, '\\'));)
         *at = '/';
-    return respell_accents(list, spelt);
+    /* No file has so long a path, and the copy may end inside a character. */
+    bool is_cut = strlen(cell) >= PATH_MAX;
+    return is_cut || text_is_ascii(spelt) ? 0 : respell_accents(list, spelt);
 }
 
 int list_file_exists(const struct list *list, const char *cell)

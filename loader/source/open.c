@@ -73,7 +73,7 @@ static int index_file(struct builder *builder, const char *path,
     if (type == FILE_OTHER) {
         if (options->root && path_absolute(root, options->root, err) < 0)
             return -1;
-        return list_index(builder, &file, root, err);
+        return list_index(builder, &file, root, options->encoding, err);
     }
     stored_file_close(&file);
     AUTO_NAMES struct names shards = {0};

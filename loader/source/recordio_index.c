@@ -84,7 +84,9 @@ static int read_idx(const char *path, struct buffer *entries, ll_error *err)
 {
     AUTO_STORED_FILE struct stored_file file = STORED_FILE_CLOSED;
     AUTO_BUFFER struct buffer text = {0};
-    if (stored_file_open(&file, path, err) < 0 || text_file_read(&file, &text, err) < 0)
+    if (stored_file_open(&file, path, err) < 0 ||
+        text_file_read(&file, NULL, "Remove this file to read the records without it", &text, err) <
+            0)
         return -1;
     char *rest = text.data;
     rest += strncmp(rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

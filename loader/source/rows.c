@@ -1,12 +1,16 @@
 #include "loader/source/rows.h"
 
+#include "loader/common/fail.h"
 #include "loader/source/recognise.h"
 #include "loader/source/text_file.h"
 
+#include <csv.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Beside ASCII's: no-break space, zero-width space and the byte order mark. */
-static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
+static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x8b", BYTE_ORDER_MARK};
 
 void row_free(struct row *row)
 {
@@ -14,17 +18,17 @@ void row_free(struct row *row)
     buffer_free(&row->offsets);
 }
 
-static size_t blank_length(const char *text, char delimiter)
+static size_t blank_length(const char *text, const char *end)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(blanks); i++)
+    for (size_t i = 0; text < end && i < ARRAY_LENGTH(blanks); i++)
         if (*text == blanks[i][0] && strncmp(text, blanks[i], strlen(blanks[i])) == 0)
-            return *text == '\t' && delimiter == '\t' ? 0 : strlen(blanks[i]);
+            return strlen(blanks[i]);
     return 0;
 }
 
-static const char *skip_blanks(const char *text, char delimiter)
+static const char *skip_blanks(const char *text, const char *end)
 {
-    for (size_t length; (length = blank_length(text, delimiter)) > 0;)
+    for (size_t length; (length = blank_length(text, end)) > 0;)
         text += length;
     return text;
 }
@@ -32,40 +36,92 @@ static const char *skip_blanks(const char *text, char delimiter)
 static const char *trim_end(const char *start, const char *end)
 {
     const char *kept = start;
-    while ((start = skip_blanks(start, ' ')) < end)
+    while ((start = skip_blanks(start, end)) < end)
         kept = ++start;
     return kept;
 }
 
-static bool ends_cell(char character, char delimiter)
-{
-    return character == delimiter || character == '\n' || (delimiter == ' ' && character == '\t');
-}
+/* A row while its cells are added. */
+struct splitting {
+    struct row *row;
+    char quote; /* the one that libcsv removes, or '\0' */
+    bool ended, failed;
+    ll_error *err;
+};
 
-/* The closing quote of the cell, or NULL. Only double quotes may span lines. */
-static const char *find_closing(const char *open, char delimiter)
+/* Drops the blanks round it, and any quotes that libcsv has not seen to. */
+static void add_cell(struct splitting *splitting, const char *start, const char *end)
 {
-    for (const char *at = open + 1; *at && at - open < MAX_LINE_BYTES; at++) {
-        if (*at == '\n' && *open != '"')
-            break;
-        if (*at != *open)
-            continue;
-        if (at[1] == *open)
-            at++;
-        else if (ends_cell(at[1], delimiter) ||
-                 ends_cell(*skip_blanks(at + 1, delimiter), delimiter))
-            return at;
-        else if (*open == '"')
-            break;
+    struct row *row = splitting->row;
+    start = skip_blanks(start, end);
+    end = trim_end(start, end);
+    char quote = start < end && strchr("\"'", *start) && *start != splitting->quote ? *start : '\0';
+    bool quoted = quote && end - start > 1 && end[-1] == quote;
+    row->unclosed_quote |= quote == '"' && !quoted;
+    if (quoted) {
+        start = skip_blanks(start + 1, --end);
+        end = trim_end(start, end);
     }
-    return NULL;
+    struct buffer *strings = &row->strings;
+    size_t offset = strings->length;
+    if (buffer_add(&row->offsets, &offset, sizeof offset, splitting->err) < 0 ||
+        buffer_reserve(strings, offset + (size_t)(end - start) + 1, splitting->err) < 0) {
+        splitting->failed = true;
+        return;
+    }
+    if (start < end)
+        row->count = BUFFER_COUNT(&row->offsets, size_t);
+    char *out = strings->data;
+    for (; start < end; start += quoted && *start == quote && start[1] == quote ? 2 : 1)
+        out[strings->length++] = *start;
+    out[strings->length++] = '\0';
 }
 
-static const char *find_delimiter(const char *text, char delimiter)
+static struct splitting splitting_start(struct row *row, char quote, ll_error *err)
 {
-    while (!ends_cell(*text, delimiter))
-        text++;
-    return text;
+    row->count = row->strings.length = row->offsets.length = 0;
+    row->unclosed_quote = false;
+    return (struct splitting){row, quote, .err = err};
+}
+
+static void on_cell(void *cell, size_t length, void *splitting)
+{
+    add_cell(splitting, cell, (const char *)cell + length);
+}
+
+static void on_row_end(int terminator, void *splitting)
+{
+    (void)terminator;
+    ((struct splitting *)splitting)->ended = true;
+}
+
+/* Returns the length of the row, or 0 if its quotes are not CSV's. Only double ones span lines. */
+static ssize_t parse_csv(const char *text, char delimiter, char quote, struct row *row,
+                         ll_error *err)
+{
+    struct splitting splitting = splitting_start(row, quote, err);
+    CLEANUP(csv_free) struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_REPALL_NL | CSV_APPEND_NULL);
+    csv_set_delim(&parser, delimiter);
+    csv_set_quote(&parser, quote);
+    size_t taken = 0;
+    do {
+        size_t length = strcspn(text + taken, "\n") + 1;
+        if (csv_parse(&parser, text + taken, length, on_cell, on_row_end, &splitting) < length)
+            break;
+        taken += length;
+    } while (!splitting.ended && quote == '"' && text[taken] && taken < MAX_LINE_BYTES);
+    if (csv_error(&parser) == CSV_ENOMEM)
+        return loader_fail(err, LL_E_RESOURCE, NULL, "there is no memory for a row of the list");
+    return splitting.failed ? -1 : splitting.ended ? (ssize_t)taken : 0;
+}
+
+/* A quote that CSV forbids, as in `12" pizza.jpg`, is part of its cell. */
+static ssize_t split_delimited(const char *text, char delimiter, struct row *row, ll_error *err)
+{
+    char quote = text[strcspn(text, "\"\n")] == '"' ? '"' : '\'';
+    ssize_t length = parse_csv(text, delimiter, quote, row, err);
+    return length != 0 ? length : parse_csv(text, delimiter, '\0', row, err);
 }
 
 static bool ends_as_image(const char *start, const char *end)
@@ -75,71 +131,63 @@ static bool ends_as_image(const char *start, const char *end)
     return is_image_name(memcpy(tail, end - length, length));
 }
 
-/* Between blanks, a path runs on to its suffix and a class name to the end of the line. */
-static const char *find_end(const char *start, struct dialect dialect, size_t column)
+static const char *word_end(const char *text)
 {
-    const char *end = find_delimiter(start, dialect.delimiter);
-    if (dialect.delimiter != ' ' || column < dialect.path_column)
-        return end;
-    if (column > dialect.path_column)
-        return column == dialect.path_column + 1 && !strchr("0123456789+-.", *start)
-                   ? strchr(start, '\n')
-                   : end;
-    for (const char *further = end;; further = find_delimiter(further + 1, ' ')) {
-        if (ends_as_image(start, further))
-            return further;
-        if (*further == '\n')
+    return text + strcspn(text, " \t\n");
+}
+
+/* Within quotes, two of them stand for one. */
+static bool closes_quote(const char *start, const char *end)
+{
+    const char *run = end;
+    while (run > start + 1 && run[-1] == *start)
+        run--;
+    return (end - run) % 2 == 1;
+}
+
+/* A cell in quotes runs on to the closing one, a path to its suffix, and a class name to the end of
+ * the line. */
+static const char *cell_end(const char *start, size_t column, size_t path_column)
+{
+    bool quoted = *start == '"' || *start == '\'';
+    for (const char *end = word_end(start); quoted || column == path_column;
+         end = word_end(end + 1)) {
+        if ((quoted && closes_quote(start, end)) ||
+            (column == path_column && *start != '"' && ends_as_image(start, end)))
             return end;
+        if (*end == '\n')
+            break;
     }
+    bool is_class = column > 0 && column - 1 == path_column && !strchr("0123456789+-.", *start);
+    return is_class ? strchr(start, '\n') : word_end(start);
 }
 
-/* Within quotes, two of `quote` stand for one. */
-static int add_cell(struct row *row, const char *start, const char *end, char quote, ll_error *err)
+/* Cells between blanks are not CSV: they may hold blanks themselves, with no quotes. */
+static ssize_t split_at_blanks(const char *text, size_t path_column, struct row *row, ll_error *err)
 {
-    struct buffer *strings = &row->strings;
-    size_t offset = strings->length;
-    if (buffer_add(&row->offsets, &offset, sizeof offset, err) < 0 ||
-        buffer_reserve(strings, offset + (size_t)(end - start) + 1, err) < 0)
-        return -1;
-    char *out = strings->data;
-    start = skip_blanks(start, ' ');
-    for (end = trim_end(start, end); start < end; start++) {
-        out[strings->length++] = *start;
-        start += *start == quote && start[1] == quote;
+    struct splitting splitting = splitting_start(row, '\0', err);
+    const char *end = strchr(text, '\n'), *at = text;
+    for (size_t column = 0; (at = skip_blanks(at, end)) < end && !splitting.failed; column++) {
+        const char *start = at;
+        at = cell_end(start, column, path_column);
+        add_cell(&splitting, start, at);
     }
-    if (strings->length > offset)
-        row->count = BUFFER_COUNT(&row->offsets, size_t);
-    out[strings->length++] = '\0';
-    return 0;
-}
-
-static int read_cells(struct cursor *cursor, struct dialect dialect, struct row *row, ll_error *err)
-{
-    row->start = *cursor;
-    row->count = row->strings.length = row->offsets.length = 0;
-    row->unclosed_quote = false;
-    const char *at = cursor->text;
-    for (size_t column = 0; column == 0 || *at++ != '\n'; column++) {
-        const char *start = skip_blanks(at, dialect.delimiter);
-        bool quoted = *start == '"' || *start == '\'';
-        const char *closing = quoted ? find_closing(start, dialect.delimiter) : NULL;
-        row->unclosed_quote |= *start == '"' && !closing;
-        at =
-            closing ? find_delimiter(closing, dialect.delimiter) : find_end(start, dialect, column);
-        if ((closing ? add_cell(row, start + 1, closing, *start, err)
-                     : add_cell(row, start, at, '\0', err)) < 0)
-            return -1;
-    }
-    for (; cursor->text < at; cursor->text++)
-        cursor->line += *cursor->text == '\n';
-    return 0;
+    return splitting.failed ? -1 : end + 1 - text;
 }
 
 int row_read(struct cursor *cursor, struct dialect dialect, struct row *row, ll_error *err)
 {
     while (*cursor->text) {
-        if (read_cells(cursor, dialect, row, err) < 0)
+        row->start = *cursor;
+        /* libcsv would take a quote after a byte-order mark for text. */
+        const char *text = cursor->text + (strncmp(cursor->text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+        ssize_t length = dialect.delimiter == ' '
+                             ? split_at_blanks(text, dialect.path_column, row, err)
+                             : split_delimited(text, dialect.delimiter, row, err);
+        if (length < 0)
             return -1;
+        for (; cursor->text < text + length; cursor->text++)
+            cursor->line += *cursor->text == '\n';
         if (row->count > 0)
             return 1;
     }

@@ -17,7 +17,8 @@ struct source;        /* read-only once open, so any thread may use it */
 struct source_reader; /* one worker's buffers and open files */
 
 struct source_options {
-    const char *root; /* where a list file's relative paths start; NULL is the list's folder */
+    const char *root;     /* where a list file's relative paths start; NULL is the list's folder */
+    const char *encoding; /* of a list file with no byte-order mark; NULL is UTF-8 */
     /* If set, a damaged shard is reported here and not as a failure. The source then has only the
      * samples before the damage, and may have none. */
     void (*on_damaged_shard)(void *context, const ll_error *damage);

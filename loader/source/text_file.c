@@ -1,18 +1,14 @@
 #include "loader/source/text_file.h"
 
-#include "base/utf8.h"
+#include "base/encoding.h"
 #include "loader/common/fail.h"
 
+#include <iconv.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <string.h>
-
-enum encoding {
-    BYTES,
-    UTF16_LITTLE,
-    UTF16_BIG,
-};
+#include <utf8proc.h>
 
 enum {
     CHUNK_BYTES = 32 << 10,
@@ -20,38 +16,55 @@ enum {
 };
 
 struct decoding {
-    const char *path;
+    const char *path, *encoding, *advice;
+    iconv_t converter;
     struct buffer *text;
     uint64_t line;
     size_t line_start;
-    uint32_t previous;
+    char previous;
 };
 
-/* The buffer must have room for four bytes. */
-static void put_utf8(struct buffer *buffer, uint32_t character)
+static void decoding_close(struct decoding *state)
 {
-    buffer->length += utf8_put(character, (char *)buffer->data + buffer->length);
+    if (state->converter)
+        iconv_close(state->converter);
 }
 
-static int put_unit(struct decoding *state, uint32_t unit, enum encoding encoding, ll_error *err)
+static int decoding_open(struct decoding *state, const char *start, size_t length, ll_error *err)
+{
+    state->encoding = encoding_of(start, length, state->encoding);
+    iconv_t converter = iconv_open("UTF-8", state->encoding);
+    if ((intptr_t)converter == -1)
+        return loader_fail(err, errno == EINVAL ? LL_E_ARGUMENT : LL_E_RESOURCE, state->path,
+                           "cannot read %s as %s: %s", state->path, state->encoding,
+                           errno == EINVAL ? "that is none of the encodings that `iconv -l` lists"
+                                           : strerror(errno));
+    state->converter = converter;
+    return 0;
+}
+
+static int refuse(const struct decoding *state, const char *what, ll_error *err)
+{
+    return loader_fail(err, LL_E_DATASET, state->path,
+                       "%s, line %" PRIu64 ": %s, so this is damaged or is not %s text. %s",
+                       state->path, state->line, what, state->encoding, state->advice);
+}
+
+/* The text must have room for it. */
+static int put_byte(struct decoding *state, char byte, ll_error *err)
 {
     struct buffer *text = state->text;
-    uint32_t previous = state->previous;
-    state->previous = unit;
-    if (unit == 0)
-        return loader_fail(err, LL_E_DATASET, state->path,
-                           "%s, line %" PRIu64 ": a NUL byte, so this is damaged or is not text",
-                           state->path, state->line);
-    if ((unit == '\n' && previous == '\r') || unit == DOS_END_OF_FILE)
+    char previous = state->previous;
+    state->previous = byte;
+    if (byte == '\0')
+        return refuse(state, "a NUL byte", err);
+    if ((byte == '\n' && previous == '\r') || byte == DOS_END_OF_FILE)
         return 0;
-    if (unit == '\n' || unit == '\r') {
-        put_utf8(text, '\n');
+    bool ends_line = byte == '\n' || byte == '\r';
+    ((char *)text->data)[text->length++] = (char)(ends_line ? '\n' : byte);
+    if (ends_line) {
         state->line++;
         state->line_start = text->length;
-    } else if (encoding == BYTES) {
-        ((uint8_t *)text->data)[text->length++] = (uint8_t)unit;
-    } else {
-        text->length += utf8_put_unit(previous, unit, (char *)text->data + text->length);
     }
     if (text->length - state->line_start <= MAX_LINE_BYTES)
         return 0;
@@ -60,66 +73,57 @@ static int put_unit(struct decoding *state, uint32_t unit, enum encoding encodin
                        state->line, MAX_LINE_BYTES);
 }
 
-/* By its byte order mark, or by the zero half of a first ASCII character. */
-static enum encoding encoding_of(const uint8_t *start, ssize_t length)
+/* Returns how many bytes it took: it stops before a character that is cut or invalid, which then
+ * begins the next chunk. NULL `bytes` get the last character, which some converters hold back. */
+static ssize_t decode(struct decoding *state, char *bytes, size_t length, ll_error *err)
 {
-    if (length < 4)
-        return BYTES;
-    if ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1] && start[2] && !start[3]))
-        return UTF16_LITTLE;
-    if ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1] && !start[2] && start[3]))
-        return UTF16_BIG;
-    return BYTES;
+    char utf8[CHUNK_BYTES], *end = utf8;
+    size_t left = length, room = sizeof utf8;
+    iconv(state->converter, &bytes, &left, &end, &room);
+    if (left > 0 && left == length)
+        return refuse(state, "a byte that makes no character", err);
+    if (buffer_reserve(state->text, state->text->length + sizeof utf8, err) < 0)
+        return -1;
+    for (const char *at = utf8; at < end; at++)
+        if (put_byte(state, *at, err) < 0)
+            return -1;
+    return (ssize_t)(length - left);
 }
 
-int text_file_read(struct stored_file *file, struct buffer *text, ll_error *err)
+int text_file_read(struct stored_file *file, const char *encoding, const char *advice,
+                   struct buffer *text, ll_error *err)
 {
-    struct decoding state = {.path = file->path, .text = text, .line = 1};
-    enum encoding encoding = BYTES;
-    for (uint64_t offset = 0; offset < file->size; offset += CHUNK_BYTES) {
-        uint8_t chunk[CHUNK_BYTES];
-        ssize_t length = stored_file_read_some(file, chunk, sizeof chunk, offset, err);
-        if (length < 0 || buffer_reserve(text, text->length + 2 * sizeof chunk, err) < 0)
+    CLEANUP(decoding_close)
+    struct decoding state = {file->path, encoding, advice, .text = text, .line = 1};
+    for (ssize_t offset = 0, taken = 1; taken > 0; offset += taken) {
+        char chunk[CHUNK_BYTES];
+        ssize_t length = (uint64_t)offset < file->size
+                             ? stored_file_read_some(file, chunk, sizeof chunk, offset, err)
+                             : 0;
+        if (length < 0 || (offset == 0 && decoding_open(&state, chunk, length, err) < 0) ||
+            (taken = decode(&state, length > 0 ? chunk : NULL, length, err)) < 0)
             return -1;
-        if (offset == 0)
-            encoding = encoding_of(chunk, length);
-        int step = encoding == BYTES ? 1 : 2;
-        for (const uint8_t *at = chunk; at + step <= chunk + length; at += step) {
-            int unit = encoding == BYTES       ? at[0]
-                       : encoding == UTF16_BIG ? at[0] << 8 | at[1]
-                                               : at[1] << 8 | at[0];
-            if (put_unit(&state, (uint32_t)unit, encoding, err) < 0)
-                return -1;
-        }
     }
     return buffer_add_string(text, text->length > state.line_start ? "\n" : "", err);
 }
 
-static bool is_utf8(const char *text)
+bool text_is_ascii(const char *text)
 {
-    for (size_t left = strlen(text), length; left > 0; text += length, left -= length) {
-        length = utf8_character_length(text, left);
-        if (length == 0)
-            return false;
-    }
-    return true;
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
 }
 
-int text_from_windows(const char *text, struct buffer *out, ll_error *err)
+char *text_normalise(const char *text, bool composed, ll_error *err)
 {
-    /* Where it differs from Latin-1. iconv would need modules that small containers lack. */
-    static const uint16_t from_0x80[32] = {
-        0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021, 0x2c6,  0x2030, 0x160,
-        0x2039, 0x152,  0x8d,   0x17d,  0x8f,   0x90,   0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-        0x2013, 0x2014, 0x2dc,  0x2122, 0x161,  0x203a, 0x153,  0x9d,   0x17e,  0x178};
-    if (is_utf8(text))
-        return 0;
-    if (buffer_reserve(out, out->length + 3 * strlen(text) + 1, err) < 0)
-        return -1;
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
-        put_utf8(out, *at >= 0x80 && *at < 0xa0 ? from_0x80[*at - 0x80] : *at);
-    put_utf8(out, 0);
-    return 1;
+    uint8_t *normal;
+    ssize_t result =
+        utf8proc_map((const uint8_t *)text, (ssize_t)strlen(text), &normal,
+                     UTF8PROC_STABLE | (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE));
+    if (result < 0)
+        loader_fail(err, result == UTF8PROC_ERROR_NOMEM ? LL_E_RESOURCE : LL_E_DATASET, NULL,
+                    "cannot normalise \"%.200s\": %s", text, utf8proc_errmsg(result));
+    return (char *)normal;
 }
 
 bool text_to_number(const char *text, bool decimal_comma, double *number)

@@ -8,10 +8,12 @@ enum {
     MAX_LINE_BYTES = 64 << 10
 };
 
-/* Reads all of it as one string whose lines each end with "\n". UTF-16 becomes UTF-8. */
-int text_file_read(struct stored_file *file, struct buffer *text, ll_error *err);
-/* Whether `text`, which is not UTF-8, has been added to `out` as Windows-1252 would mean it: 1 if
- * so, 0 if it is UTF-8 already. */
-int text_from_windows(const char *text, struct buffer *out, ll_error *err);
+/* Reads all of it as one string of UTF-8 whose lines each end with "\n". `encoding` may be NULL,
+ * and a byte-order mark overrides it. `advice` ends the message about bytes of another encoding. */
+int text_file_read(struct stored_file *file, const char *encoding, const char *advice,
+                   struct buffer *text, ll_error *err);
+bool text_is_ascii(const char *text);
+/* A copy in Unicode's form NFC if `composed`, else in NFD. The caller frees it. */
+char *text_normalise(const char *text, bool composed, ll_error *err);
 /* Whether all of `text` is one finite decimal number, in any locale. */
 bool text_to_number(const char *text, bool decimal_comma, double *number);

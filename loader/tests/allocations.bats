@@ -33,8 +33,8 @@ fail_each() {
 }
 
 @test "lists" {
-  printf 'path,label\nfolder/class_000/000000.jpg,caf\xe9\nfolder\\class_000\\png,b\n' >words.csv
-  printf 'folder/class_000/000000.jpg,b\nfolder/lost.jpg,c\n' >>words.csv
+  printf 'path,label\nfolder/class_000/000000.jpg,café\nfolder\\class_000\\png,b\n' >words.csv
+  printf 'folder/class_000/000000.jpg,b\n"folder/lóst.jpg",c\n' >>words.csv
   fail_each words.csv
   printf '0\t1.5\t2\tfolder/class_000/png\n1\t3\tfolder/class_001/000001.jpg\n' >ragged.lst
   fail_each ragged.lst

@@ -7,11 +7,14 @@ import re
 
 _DEBIAN_PACKAGES = {
     "libarchive.so.13": "libarchive13",
+    "libcsv.so.3": "libcsv3",
     "libjansson.so.4": "libjansson4",
     "libjpeg.so.8": "libjpeg-turbo8",
     "libjpeg.so.62": "libjpeg62-turbo",
     "libpcre2-8.so.0": "libpcre2-8-0",
     "libpng16.so.16": "libpng16-16",
+    "libutf8proc.so.2": "libutf8proc2",
+    "libutf8proc.so.3": "libutf8proc3",
     "libxxhash.so.0": "libxxhash0",
     "libz.so.1": "zlib1g",
 }

@@ -67,6 +67,7 @@ class Loader:
         max_skips: int | None = None,
         device: object = "cpu",
         root: str | bytes | os.PathLike[str] | None = None,
+        encoding: str | None = None,
         transport: Literal["auto", "memfd", "posix"] = "auto",
         worker_timeout: float | None = 60.0,
         ring_batches: int | None = None,
@@ -81,7 +82,7 @@ class Loader:
         options.set_flags(exif_orientation=exif_orientation, scaled_decode=scaled_decode)
         options.set_words(mode=mode, transport=transport, on_bad=on_bad)
         options.set_words(augment=augment, dtype=dtype, layout=layout)
-        options.set_strings(root=root, device=_device_name(device))
+        options.set_strings(root=root, encoding=encoding, device=_device_name(device))
         options.set_channels(mean=mean, std=std)
         options.set_worker_timeout(worker_timeout)
 

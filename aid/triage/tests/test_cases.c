@@ -27,7 +27,7 @@ static const struct form {
     {"Docker's JSON", "{\"log\":\"", "\\n\",\"stream\":\"stderr\"}\n", .json = true},
     {"one JSON string", "", "\\n", .json = true},
     {"UTF-16 with a mark", "", "\r\n", .encoding = "UTF-16"},
-    {"UTF-16BE with none", "", "\n", .encoding = "UTF-16BE"},
+    {"UTF-32 with a mark", "", "\n", .encoding = "UTF-32"},
 };
 
 static void add_line(struct text *out, const struct form *form, const char *line, size_t length)
@@ -65,7 +65,7 @@ static bool looks_like_prose(const char *line)
 
 static void encode(struct text *text, const char *encoding)
 {
-    size_t in_left = text->length, size = 4 * in_left, out_left = size;
+    size_t in_left = text->length, size = 4 * in_left + 4, out_left = size;
     AUTO_FREE char *encoded = xcalloc(size, 1);
     char *in = text->data, *out = encoded;
     iconv_t converter = iconv_open(encoding, "UTF-8");

@@ -1,8 +1,10 @@
 /* The stages that stream: phrases, cleaning, and the excerpt of a long log. */
-#include "base/random.h"
-#include "base/units.h"
 #include "aid/triage/phrases.h"
 #include "aid/triage/tests/support_reports.h"
+#include "base/random.h"
+#include "base/units.h"
+
+#include <pthread.h>
 
 #define MESSAGE "OSError: [Errno 24] Too many open files"
 
@@ -60,7 +62,7 @@ static void a_quote_is_what_the_program_printed(void **state)
         {"EMFILE C:\\new\\train.py lib\\reduction.py",
          "EMFILE C:\\new\\train.py lib\\reduction.py"},
         {"\xef\xbf\xbd[31mEMFILE[0m &lt;b&gt; ^[[0m\\x1b[1m", "EMFILE <b>"},
-        {"EMFILE \xe2\x80\xae\xc2\x9b\b\xff", "EMFILE \\xff"},
+        {"EMFILE \xe2\x80\xae\xc2\x9b\b\xff", "EMFILE \uFFFD"},
         {"[Errno 24] Too many op\nen files", "[Errno 24] Too many op en files"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
@@ -110,17 +112,77 @@ static void any_jumble_of_escapes_gives_a_diagnosis(void **state)
         text_add(&report, "report\n");
         for (uint64_t count = random_below(&seed, 40); count > 0; count--)
             text_add(&report, bits[random_below(&seed, ARRAY_LENGTH(bits))]);
-        AUTO_JSON json_t *diagnosis = diagnosis_of(state, &report);
+        AUTO_FCLOSE FILE *file = fmemopen(report.data, report.length, "r");
+        AUTO_DIAGNOSIS struct diagnosis diagnosis = {0};
+        assert_int_equal(triage_file(*state, file, NULL, &diagnosis, &(struct error){0}), 0);
         AUTO_TEXT struct text shown = {0};
-        triage_render_text(diagnosis, &shown);
+        diagnosis_render_text(&diagnosis, &shown);
         assert_contains(text_get(&shown), "Cause: ");
         assert_null(strpbrk(text_get(&shown), "\033\r\b"));
+    }
+}
+
+static void a_character_survives_the_end_of_a_chunk(void **state)
+{
+    for (int shift = 0; shift < 5; shift++) {
+        AUTO_TEXT struct text log = {0};
+        text_addf(&log, "%*s\nEMFILE \U0001F600", 64 * (int)KIB - 8 - shift, "a");
+        assert_quoted(state, &log, 2, "EMFILE \U0001F600");
+    }
+}
+
+/* The excerpt keeps the first 100 KiB, and that end moves through a token. The regular expression
+ * that finds this evidence is not one that keeps its surroundings. */
+static void the_end_of_a_passage_shows_no_part_of_a_secret(void **state)
+{
+    static const char line[] = "shm.size: 1024 ghp"
+                               "_QQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQQ\n";
+    for (size_t kept = 20; kept < strlen(line); kept += 5) {
+        AUTO_TEXT struct text log = {0};
+        text_add(&log, "DataLoader worker (pid 7) is killed by signal: Bus error\n");
+        while (log.length < 400 * KIB) {
+            size_t next = log.length + 1;
+            text_add(&log, next == 100 * KIB - kept ? "\n" : next % 100 == 0 ? "\n" : "x");
+            text_add(&log, next == 100 * KIB - kept ? line : "");
+        }
+        AUTO_JSON json_t *diagnosis = diagnosis_of(state, &log);
+        AUTO_FREE char *json = json_dumps(diagnosis, 0);
+        assert_contains(json, "shm.size: 1024 [redacted]");
+        assert_null(strstr(json, "_Q"));
+    }
+}
+
+static void *triage_often(void *rules)
+{
+    AUTO_TEXT struct text log = {0};
+    for (int i = 0; i < 20; i++) {
+        text_addf(&log, "%*s\n" MESSAGE "\n", 500, "DataLoader");
+        AUTO_JSON json_t *diagnosis = triage_bytes(rules, log.data, log.length, &(struct error){0});
+        if (strcmp(json_get_string(diagnosis, "cause"), "fd-exhausted") != 0)
+            return rules;
+    }
+    return NULL;
+}
+
+/* It runs first, so that the regular expressions are compiled while the threads use them. */
+static void threads_share_the_rules(void **state)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < ARRAY_LENGTH(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, triage_often, *state), 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(threads); i++) {
+        void *failed;
+        pthread_join(threads[i], &failed);
+        assert_null(failed);
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_share_the_rules),
+        cmocka_unit_test(a_character_survives_the_end_of_a_chunk),
+        cmocka_unit_test(the_end_of_a_passage_shows_no_part_of_a_secret),
         cmocka_unit_test(phrases_are_found_by_their_letters_and_digits),
         cmocka_unit_test(a_quote_is_what_the_program_printed),
         cmocka_unit_test(a_message_is_found_anywhere_in_a_long_log),

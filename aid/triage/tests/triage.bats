@@ -135,7 +135,7 @@ END
 @test "quoted text cannot act in a terminal" {
   printf '%s \033]52;c;eA==\a \033[2J \302\233 \342\200\256 \377 \\u001b[2J end\n' "$BUS_ERROR" >report.txt
   run loaderlab triage report.txt
-  assert_line "      line 1: $BUS_ERROR \\xff end"
+  assert_line "      line 1: $BUS_ERROR � end"
 }
 
 @test "quoted text stays inside a fence in Markdown" {
@@ -178,6 +178,22 @@ END
   assert_usage_error 'Is a directory'
   run loaderlab triage a b
   assert_usage_error 'triage reads one text'
+}
+
+@test "a log is UTF-8 unless its mark or --encoding says otherwise" {
+  iconv -f UTF-8 -t CP1251 <<<"$BUS_ERROR ошибка" >windows.log
+  run -0 loaderlab triage --encoding cp1251 windows.log
+  assert_line "      line 1: $BUS_ERROR ошибка"
+  run -0 loaderlab triage windows.log
+  assert_line "      line 1: $BUS_ERROR ������"
+
+  # Half of a surrogate pair comes first.
+  { printf '\377\376\0\334' && iconv -f UTF-8 -t UTF-16LE <<<"$BUS_ERROR ошибка"; } >marked.log
+  run -0 loaderlab triage --encoding cp1251 marked.log
+  assert_line "      line 1: �$BUS_ERROR ошибка"
+
+  run loaderlab triage --encoding klingon windows.log
+  assert_usage_error 'cannot read it as klingon'
 }
 
 @test "a log with a hole of NULs is still text" {

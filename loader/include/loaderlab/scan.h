@@ -27,6 +27,7 @@ typedef struct ll_scan_options {
     void (*on_problem)(void *context, const ll_scan_problem *problem);
     /* Once the dataset is indexed, and after each sample. Anything but 0 ends the scan early. */
     int (*on_progress)(void *context, uint64_t done, uint64_t total);
+    const char *encoding; /* NULL: a list file with no byte-order mark is UTF-8; "cp1252" */
 } ll_scan_options;
 
 /* Returns the number of problems, or -1 if the dataset cannot be opened or memory ran out. */

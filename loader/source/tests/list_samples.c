@@ -1,6 +1,6 @@
 /* Prints what a dataset holds, for Python tests.
  *
- *     list_samples DATA [--index] [--root DIR]
+ *     list_samples DATA [--index] [--root DIR | --encoding NAME]
  *
  * The first line has the samples, the index's bytes and its fingerprint. Unless --index is given,
  * each further line has a sample's ID, labels, class, and "CRC32" or "!MESSAGE", between tabs.
@@ -62,8 +62,11 @@ int main(int argc, char **argv)
     if (argc < 2)
         return 2;
     bool index_only = argc > 2 && strcmp(argv[2], "--index") == 0;
-    struct source_options options = {.root = strcmp(argv[argc - 2], "--root") == 0 ? argv[argc - 1]
-                                                                                   : NULL};
+    struct source_options options = {0};
+    if (strcmp(argv[argc - 2], "--root") == 0)
+        options.root = argv[argc - 1];
+    if (strcmp(argv[argc - 2], "--encoding") == 0)
+        options.encoding = argv[argc - 1];
     ll_error err;
     struct source *source = source_open(argv[1], &options, &err);
     if (!source)

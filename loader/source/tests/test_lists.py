@@ -24,7 +24,8 @@ SAVED = {
     "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
     "CR alone": CSV.replace("\n", "\r"),
     "UTF-16": CSV.replace(",", "\t").encode("utf-16"),
-    "Windows-1252": CSV.encode("cp1252"),
+    "UTF-16BE": ("\ufeff" + CSV).encode("utf-16-be"),
+    "UTF-32": CSV.encode("utf-32"),
     "accents as on macOS": unicodedata.normalize("NFD", CSV),
     "backslashes": CSV.replace("/", "\\").replace("cats", ".\\cats"),
     "tabs": CSV.replace(",", "\t"),
@@ -37,6 +38,8 @@ SAVED = {
     "blank lines and comments": f"\n# by a script, for .jpg files\n{A},0\n \n#{A},7\n{B},1\n{C},12",
     "quotes": f'"path","label"\n"{A}","0"\n"{B}", 1\n\'{C}\' ,12\n',
     "spaced quotes": f'"{A}" 0\n"{B}" 1\n{C} 12\n',
+    "joined files in quotes": f'\ufeff"{A}",0\n\ufeff"{B}",1\n"{C}",12\n',
+    "inches in a note": f'path,label,note\n{A},0,12" wide\n{B},1,it\'s\n{C},12,\'tis\n',
     "label first": f"0 {A}\n1 {B}\n12 {C}\n",
     "pandas": f",path,y\n0,./{A},0.0\n1,./{B},1.0\n2,./{C},12.0\n",
     "more columns": f'Class ID,width,File,note\n0,5,{A},"a, ""b""\nc"\n1,5,{B}\n12,5,{C},x\n',
@@ -61,6 +64,7 @@ WRONG = {
     f"{A},0\n{B};1\n": "line 2: ",
     f"{A};0\n{B},1\n{C},1\n": "line 2: ",
     f'{A},0\n"{B},1\n{C},2\n': "line 2: a quote is not closed",
+    f'path,label,note\n{A},0,"a\n{B},1,b\n{C},2,"c"\n': "line 2: a quote is not closed",
     CSV + "Total,13\n": 'line 4: "Total" is not the path of an image',
     f"{A},0\n{B},\0\0\0": "line 2: a NUL byte",
     f"path,kind,split\n{A},cat,train\n": "line 2: several columns could be the label",
@@ -99,11 +103,47 @@ def test_paths_alone_and_repeats(write):
     assert labelled(write(f"{A}\n{B}\n{A}\n")) == [(A, "0"), (B, "0"), (A + "#2", "0")]
 
 
-def test_accents_are_matched_with_those_on_disk(write, tmp_path):
-    name = "ÀçÿŁňŽ.jpg"
-    on_disk = put(tmp_path / unicodedata.normalize("NFD", name)).name
-    found = samples(write(f"{name},é\n{A},e\u0301\n"))
-    assert [sample[:3] for sample in found] == [(on_disk, "0", "é"), (A, "0", "é")]
+@pytest.mark.parametrize("word", ["café", "phở", "한글", "ガ", "й"])
+@pytest.mark.parametrize("listed", ["NFC", "NFD"])
+def test_accents_are_matched_with_those_on_disk(write, tmp_path, word, listed):
+    nfc, nfd = (unicodedata.normalize(form, word) for form in ("NFC", "NFD"))
+    on_disk = [f"{nfc}1.jpg", f"{nfd}2.jpg", f"{nfc}/{nfd}.jpg"]
+    for name in on_disk:
+        put(tmp_path / name)
+    paths = [unicodedata.normalize(listed, name) for name in on_disk]
+    found = samples(write(f"{paths[0]},{nfc}\n{paths[1]},{nfd}\n{paths[2]},{nfc}\n"))
+    assert [sample[:3] for sample in found] == [(name, "0", nfc) for name in on_disk]
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16le", 1), ("gb18030", 2)])
+def test_another_encoding_must_be_named(write, encoding, line):
+    path = write(CSV.encode(encoding))
+    assert labelled(path, "--encoding", encoding) == CLEAN
+    assert f"line {line}: " in refusal(path)
+    assert "--encoding" in refusal(path)
+
+
+def test_a_mark_overrides_the_option_and_a_wrong_name_is_refused(write):
+    assert labelled(write(CSV.encode("utf-16")), "--encoding", "cp1252") == CLEAN
+    assert "as klingon: that is none of" in refusal(write(CSV), "--encoding", "klingon")
+
+
+def test_the_last_character_is_neither_lost_nor_guessed(write):
+    assert samples(write(f"{A},ab"), "--encoding", "cp1258")[0].class_name == "ab"
+    assert "line 2: a byte that" in refusal(write(f"{A},a\n{C},é".encode()[:-1]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_characters_may_lie_across_chunks(write, encoding):
+    name = "\U0001f600한" * 100
+    found = samples(write((f"{A},{name}\n" * 500).encode(encoding)))
+    assert [sample.class_name for sample in found] == [name] * 500
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_quotes_may_hold_separators_and_quotes(write, tmp_path, separator):
+    name = put(tmp_path / 'a, "b" ;c.jpg').name
+    assert labelled(write(f'"a, ""b"" ;c.jpg"{separator}4\n')) == [(name, "4")]
 
 
 def test_a_comma_in_a_path(write, tmp_path):

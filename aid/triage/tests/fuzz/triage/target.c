@@ -1,6 +1,6 @@
 /* A bug report. Its diagnosis names a known cause, and is safe to print.
- * Parser: aid/triage/encoding.c aid/triage/escapes.c aid/triage/clean.c aid/triage/excerpt.c
- * aid/triage/phrases.c Parser: aid/triage/sightings.c aid/triage/ranking.c aid/triage/diagnosis.c
+ * Parser: aid/triage/input.c aid/triage/escapes.c aid/triage/clean.c aid/triage/excerpt.c
+ * aid/triage/phrases.c Parser: aid/triage/sightings.c aid/triage/ranking.c aid/triage/explain.c
  * aid/triage/render.c */
 #include "aid/triage/triage.h"
 #include "base/json.h"
@@ -13,16 +13,18 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
     rules = rules ? rules : triage_rules_load(NULL, &err);
     REQUIRE(rules);
     AUTO_TEXT struct text report = fuzz_stretch(bytes, length), shown = {0};
-    AUTO_JSON json_t *diagnosis = triage_bytes(rules, text_get(&report), report.length, &err);
-    if (!diagnosis) {
+    AUTO_FCLOSE FILE *file = fmemopen((void *)text_get(&report), report.length, "r");
+    AUTO_DIAGNOSIS struct diagnosis diagnosis = {0};
+    if (triage_file(rules, file, NULL, &diagnosis, &err) < 0) {
         REQUIRE(err.kind == ERROR_INPUT && err.message[0]);
         return false;
     }
-    REQUIRE(triage_check_cause(rules, json_get_string(diagnosis, "cause"), &err) == 0);
-    AUTO_FREE char *json = json_dumps(diagnosis, JSON_COMPACT);
+    REQUIRE(triage_check_cause(rules, diagnosis.cause, &err) == 0);
+    AUTO_JSON json_t *result = diagnosis_to_json(&diagnosis);
+    AUTO_FREE char *json = json_dumps(result, JSON_COMPACT);
     REQUIRE(json);
-    triage_render_text(diagnosis, &shown);
-    triage_render_markdown(diagnosis, &shown);
+    diagnosis_render_text(&diagnosis, &shown);
+    diagnosis_render_markdown(&diagnosis, &shown);
     REQUIRE(fuzz_is_printable(&shown));
     return true;
 }

@@ -1,6 +1,6 @@
 /* A list file, beside a few images that it can name.
  * Parser: loader/source/list.c loader/source/list_layout.c loader/source/rows.c
- * Parser: loader/source/text_file.c loader/source/accents.c */
+ * Parser: loader/source/text_file.c */
 #include "base/files.h"
 #include "loader/source/tests/fuzz/dataset.h"
 
