@@ -173,6 +173,14 @@ def test_every_option_of_the_library_is_offered_and_documented(root):
     assert [name for name in offered - {"batch_size"} if f"`{name}`" not in manual] == []
 
 
+def test_a_list_in_another_encoding_is_read_once_that_is_named(photos, tmp_path):
+    listing = tmp_path / "list.csv"
+    listing.write_text(f"{next(photos.rglob('*.jpg'))},café\n", encoding="cp1252")
+    with pytest.raises(loaderlab.DatasetError, match=r"line 1: .*`encoding` in Python"):
+        Loader(listing, workers=0)
+    assert Loader(listing, workers=0, encoding="cp1252").classes == ["café"]
+
+
 def test_a_missing_dataset_is_named(make, tmp_path):
     path = tmp_path / os.fsdecode(b"absent \xff")
     with pytest.raises(loaderlab.DatasetError) as caught:

@@ -71,3 +71,13 @@ make_data() {
   run loaderlab scan empty.tar
   assert_usage_error "holds no images"
 }
+
+@test "scan and load read a list in the encoding that --encoding names" {
+  loaderlab data make latin --count 1 --size 16x16
+  printf '%s,caf\351\n' latin/*/*.jpg >latin.csv
+  for command in scan load; do
+    run loaderlab "$command" latin.csv
+    assert_usage_error 'name its encoding, as in --encoding cp1252'
+    run -0 loaderlab "$command" latin.csv --encoding cp1252
+  done
+}
