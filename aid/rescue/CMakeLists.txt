@@ -1,5 +1,7 @@
 file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.c)
 loaderlab_preload_library(rescue_preload rescue ${preload_sources} protocol.c)
+# It must load on musl too, to say that it does nothing there, and musl has no __*_chk functions.
+target_compile_options(rescue_preload PRIVATE -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(rescue STATIC ${sources})
@@ -7,8 +9,3 @@ target_link_libraries(rescue PUBLIC base)
 add_dependencies(rescue rescue_preload)
 
 loaderlab_test_program(posix_objects PkgConfig::CMOCKA Threads::Threads)
-loaderlab_unit_tests(rescue rescue)
-if(BUILD_TESTING)
-  target_sources(rescue_test_races PRIVATE preload/shortcut.c preload/umask.c)
-  target_link_options(rescue_test_races PRIVATE LINKER:--wrap=fchmod,--wrap=store_put)
-endif()

@@ -25,6 +25,15 @@ static inline char *append_decimal(char *end, uint64_t number)
     return end;
 }
 
+/* Opens the same file again. A duplicate would share its offset, its flock and its right to write.
+ * ENOENT where there is no /proc. */
+static inline int backing_reopen(int fd, int flags)
+{
+    char path[48];
+    append_decimal(stpcpy(path, "/proc/self/fd/"), (uint64_t)fd);
+    return open(path, (flags & (O_ACCMODE | O_TRUNC | O_PATH)) | O_CLOEXEC);
+}
+
 static inline int backing_in_memory(const char *label)
 {
     char short_label[200] = "";

@@ -1,11 +1,10 @@
 #include "aid/rescue/keeper.h"
 
-#include "base/cleanup.h"
 #include "aid/rescue/descriptors.h"
+#include "aid/rescue/job_watch.h"
 #include "aid/rescue/names.h"
-#include "aid/rescue/stock.h"
 #include "aid/rescue/store.h"
-#include "aid/rescue/witness.h"
+#include "base/cleanup.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,7 +16,7 @@
 
 enum {
     SLOT_LISTENER,
-    SLOT_WITNESS,
+    SLOT_JOB,
     SLOT_FIRST_CALLER,
     CALLERS_MAX = 256,
     /* The standard three, those of the slots above, and what one request needs for a moment. */
@@ -42,22 +41,6 @@ static bool has_key(const struct request *request, const char *key)
     return difference == 0;
 }
 
-/* Returns an errno, or 0. */
-static int carry_out(const struct request *request, const struct ucred *caller, int *offered,
-                     int *found)
-{
-    switch (request->operation) {
-    case OPERATION_SHARE_TABLE:
-        *found = caller->uid == geteuid() ? stock_share() : -1;
-        return *found < 0 ? EACCES : 0;
-    case OPERATION_SWEEP:
-        stock_sweep();
-        return 0;
-    default:
-        return names_serve(request, caller, offered, found);
-    }
-}
-
 /* False if its request has yet to come. */
 static bool serve(const struct keeper *keeper, int link)
 {
@@ -70,7 +53,7 @@ static bool serve(const struct keeper *keeper, int link)
     bool admitted =
         has_key(&request, keeper->key) &&
         getsockopt(link, SOL_SOCKET, SO_PEERCRED, &caller, &(socklen_t){sizeof caller}) == 0;
-    int reply = admitted ? carry_out(&request, &caller, &offered, &found) : EACCES;
+    int reply = admitted ? names_serve(&request, &caller, &offered, &found) : EACCES;
     if (!protocol_send(link, &reply, sizeof reply, found))
         protocol_send(link, &(int){ENFILE}, sizeof reply, -1);
     return true;
@@ -97,13 +80,11 @@ static void accept_caller(struct keeper *keeper)
 
 static void serve_all(struct keeper *keeper, pid_t command)
 {
-    struct witness witness = witness_start(command);
+    struct job_watch watch = job_watch_start(command);
     struct pollfd *slots = keeper->slots;
     do {
-        slots[SLOT_WITNESS] = (struct pollfd){.fd = witness.pidfd, .events = POLLIN};
-        int timeout = stock_tend();
-        if (timeout < 0 && witness.pidfd < 0)
-            timeout = WITNESS_POLL_MS;
+        slots[SLOT_JOB] = (struct pollfd){.fd = watch.pidfd, .events = POLLIN};
+        int timeout = watch.pidfd < 0 ? JOB_POLL_MS : -1;
         if (poll(slots, SLOT_FIRST_CALLER + keeper->callers, timeout) <= 0)
             continue;
         for (size_t caller = keeper->callers; caller-- > 0;) {
@@ -113,7 +94,7 @@ static void serve_all(struct keeper *keeper, pid_t command)
         }
         if (slots[SLOT_LISTENER].revents)
             accept_caller(keeper);
-    } while (witness_remains(&witness, slots[SLOT_WITNESS].revents, keeper->key));
+    } while (job_is_running(&watch, slots[SLOT_JOB].revents, keeper->key));
 }
 
 static bool is_listener(int fd, const void *listener)
@@ -147,7 +128,7 @@ static _Noreturn void become_keeper(int listener, const char *key, pid_t command
     struct keeper keeper = {.key = key,
                             .slots[SLOT_LISTENER] = {.fd = listener, .events = POLLIN},
                             .callers_max = limit / 8 < CALLERS_MAX ? limit / 8 : CALLERS_MAX};
-    store_start(limit - stock_start(limit) - keeper.callers_max - OWN_DESCRIPTORS);
+    store_start(limit - keeper.callers_max - OWN_DESCRIPTORS);
     serve_all(&keeper, command);
     _exit(0);
 }

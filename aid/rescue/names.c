@@ -1,9 +1,9 @@
 #include "aid/rescue/names.h"
 
+#include "aid/rescue/backing.h"
+#include "aid/rescue/store.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "aid/rescue/stock.h"
-#include "aid/rescue/store.h"
 
 #include <fcntl.h>
 #include <search.h>
@@ -38,7 +38,6 @@ static void forget(struct object *object)
     if (starts_with(object->name, OPENMP_PREFIX))
         LIST_REMOVE(object, registration);
     store_drop(object->stored);
-    stock_unpin(object->name);
     free(object->name);
     free(object);
 }
@@ -62,7 +61,6 @@ static int create(const char *name, const struct ucred *caller, int *offered)
         return ENFILE;
     struct object *object = xcalloc(1, sizeof *object);
     *object = (struct object){.name = xstrdup(name), .creator = *caller, .stored = stored};
-    stock_pin(name);
     if (starts_with(name, OPENMP_PREFIX)) {
         forget_stale_registrations();
         LIST_INSERT_HEAD(&registrations, object, registration);
@@ -73,23 +71,7 @@ static int create(const char *name, const struct ucred *caller, int *offered)
     return ENOMEM;
 }
 
-/* Moves a name out of the table, if it is there. It is held here first, so that it is never lost.
- */
-static int adopt(const char *name)
-{
-    int lent;
-    uint32_t ticket = stock_find(name, &lent);
-    if (!ticket)
-        return 0;
-    AUTO_CLOSE int fd = fcntl(lent, F_DUPFD_CLOEXEC, 0);
-    int problem = fd < 0 ? ENFILE : create(name, &(struct ucred){.uid = geteuid()}, &fd);
-    if (!problem && !stock_withdraw(name, ticket))
-        forget(find(name));
-    return problem;
-}
-
-static int serve(const struct request *request, const struct ucred *caller, int *offered,
-                 int *found)
+int names_serve(const struct request *request, const struct ucred *caller, int *offered, int *found)
 {
     int operation = request->operation;
     struct object *object = find(request->name);
@@ -105,15 +87,9 @@ static int serve(const struct request *request, const struct ucred *caller, int 
         forget(object);
         return 0;
     }
-    *found = store_get(object->stored);
-    return *found < 0 ? EIO : 0;
-}
-
-int names_serve(const struct request *request, const struct ucred *caller, int *offered, int *found)
-{
-    stock_pin(request->name);
-    int problem = adopt(request->name);
-    problem = problem ? problem : serve(request, caller, offered, found);
-    stock_unpin(request->name);
-    return problem;
+    AUTO_CLOSE int held = store_get(object->stored);
+    if (held < 0)
+        return EIO;
+    *found = backing_reopen(held, request->flags);
+    return *found < 0 ? errno : 0;
 }

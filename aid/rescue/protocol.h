@@ -31,13 +31,12 @@ enum operation {
     OPERATION_CREATE,         /* the request brings a new one; EEXIST if the name is taken */
     OPERATION_OPEN_OR_CREATE, /* as CREATE, but the reply brings the one that has the name */
     OPERATION_UNLINK,
-    OPERATION_SHARE_TABLE, /* the reply brings the table of aid/rescue/table.h */
-    OPERATION_SWEEP,       /* it has spent entries */
 };
 
 struct request {
     char key[RESCUE_KEY_LENGTH];
     int operation;
+    int flags;               /* how the keeper is to open the object that its reply brings */
     char name[NAME_MAX + 1]; /* as in /dev/shm: no slash, and "sem." before a semaphore's */
 };
 

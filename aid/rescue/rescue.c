@@ -1,11 +1,11 @@
 #include "aid/rescue/rescue.h"
 
-#include "base/files.h"
-#include "base/resources.h"
 #include "aid/rescue/backing.h"
 #include "aid/rescue/descriptors.h"
 #include "aid/rescue/keeper.h"
 #include "aid/rescue/names.h"
+#include "base/files.h"
+#include "base/resources.h"
 
 #include <libgen.h>
 
@@ -14,8 +14,9 @@ enum {
     COMMAND_DESCRIPTORS = 65536
 };
 
-/* PyTorch's and MXNet's batches, the semaphores of Python's multiprocessing, and OpenMP's mark. */
-static const char *const usual_prefixes[] = {"torch_", "mx_", "mp-", OPENMP_PREFIX, NULL};
+/* PyTorch's and MXNet's batches; the SharedMemory (which holds Grain's) and the semaphores of
+ * Python's multiprocessing; and OpenMP's mark. */
+static const char *const usual_prefixes[] = {"torch_", "mx_", "psm_", "mp-", OPENMP_PREFIX, NULL};
 
 static int choose_prefixes(const struct rescue_options *options, struct strings *prefixes,
                            struct error *err)
@@ -25,7 +26,7 @@ static int choose_prefixes(const struct rescue_options *options, struct strings 
         const char *given = options->also.items[i], *prefix = given + strspn(given, "/");
         if (!*prefix || strpbrk(prefix, "/*"))
             return error_set(err, ERROR_INPUT,
-                             "--also '%s': give the start of a name in /dev/shm, such as psm_",
+                             "--also '%s': give the start of a name in /dev/shm, such as batch_",
                              given);
         strings_add(prefixes, prefix);
     }
@@ -60,6 +61,12 @@ static int choose_backing(const char *directory, struct rescue *rescue, struct e
         return error_errno(err, ERROR_INPUT, "--dir %s: its files cannot be shared as memory",
                            directory);
     munmap(page, 1);
+    /* The keeper holds files by such handles alone, which some FUSE file systems do not count. */
+    AUTO_CLOSE int handle = backing_reopen(trial, O_PATH);
+    cleanup_close(&trial);
+    if (handle < 0 || (trial = backing_reopen(handle, O_RDWR)) < 0)
+        return error_errno(err, ERROR_INPUT, "--dir %s: it does not keep files that have no name",
+                           directory);
     setenv(RESCUE_DIRECTORY_VARIABLE, rescue->directory, true);
     return 0;
 }

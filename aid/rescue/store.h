@@ -1,18 +1,18 @@
 /* Holds more descriptors than one process may have open.
  *
  * People choose PyTorch's file_system strategy because descriptors are short, so each name must
- * not cost one of a small allowance. When the keeper's are used up it forks a shelf: a process that
- * inherits those it has, hands them back on request, and ends when the last is dropped.
+ * not cost one of a small allowance. When the keeper's are used up it forks a helper: a process
+ * that inherits those it has, hands them back on request, and ends when the last is dropped.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-struct shelf;
+struct group;
 
 struct stored {
-    struct shelf *shelf;
+    struct group *group;
     int fd; /* its number in the process that has it */
 };
 

@@ -1,4 +1,5 @@
 #include "aid/rescue/rescue.h"
+#include "aid/rescue/program.h"
 #include "base/json.h"
 #include "cli/options.h"
 
@@ -16,7 +17,7 @@ static int run(const struct command *self, int argc, char **argv)
     const struct option_spec table[] = {
         {"dir", "PATH", "keep batches in files there, not in memory; none is left behind",
          option_string, .target = &options.directory},
-        {"also", "PREFIX", "rescue names that start so too, such as psm_ for Python's SharedMemory",
+        {"also", "PREFIX", "rescue names that start so too, such as those of your own code",
          option_repeated, .target = &options.also},
         {"all", NULL, "rescue every name, even those of MPI and other libraries", option_flag,
          .target = &options.all},
@@ -31,12 +32,17 @@ static int run(const struct command *self, int argc, char **argv)
         command_usage_error("there is no command to run: put it after --");
 
     struct error err;
+    AUTO_FREE char *warning = NULL;
+    if (program_check(arguments.command.items[0], &warning, &err) < 0)
+        return command_fail(&err);
     AUTO_RESCUE struct rescue rescue = {0};
     if (rescue_prepare(&options, &rescue, &err) < 0)
         return command_fail(&err);
     AUTO_JSON json_t *settings = describe(&rescue);
     if (command_write_json(json_path, settings, &err) < 0)
         return command_fail(&err);
+    if (warning)
+        fprintf(stderr, "loaderlab rescue: %s\n", warning);
     execvp(arguments.command.items[0], arguments.command.items);
     error_errno(&err, ERROR_INPUT, "cannot run '%s'", arguments.command.items[0]);
     return command_fail(&err);
@@ -44,7 +50,7 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_rescue = {
     .name = "rescue",
-    .summary = "Run a PyTorch or MXNet program, unchanged, where /dev/shm is too small",
+    .summary = "Run a PyTorch, MXNet or Grain job, unchanged, where /dev/shm is too small",
     .usage = "[OPTIONS] -- COMMAND...",
     .details =
         "Batches move out of /dev/shm, but still count against the container's memory limit.",

@@ -1,11 +1,14 @@
-/* The caller makes and opens each file itself, so the kernel applies its permissions and limits. */
+/* The caller makes and opens each file itself, so the kernel applies its permissions and limits.
+ *
+ * Closing any descriptor of a file releases the process's fcntl locks on it, except one that was
+ * opened with O_PATH. So only such handles pass between the caller and the keeper, and once an
+ * object has a name, nothing here closes another kind.
+ */
 #include "aid/rescue/preload/client.h"
 
 #include "aid/rescue/backing.h"
 #include "aid/rescue/names.h"
 #include "aid/rescue/preload/settings.h"
-#include "aid/rescue/preload/shortcut.h"
-#include "aid/rescue/preload/umask.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -69,28 +72,27 @@ static int ask(const struct request *request, int offered, int *received)
     return EAGAIN;
 }
 
-/* Fetches the table once the process has proved busy, and has the keeper sweep it when need be. */
-static void tend_table(struct request *request, bool needs_keeper)
+/* umask() can only read it by changing it, under the feet of other threads. */
+static mode_t read_umask(void)
 {
-    AUTO_CLOSE int table = -1, none = -1;
-    request->operation = OPERATION_SHARE_TABLE;
-    if (needs_keeper && shortcut_is_due() && ask(request, -1, &table) == 0)
-        shortcut_attach(table);
-    request->operation = OPERATION_SWEEP;
-    if (shortcut_needs_sweep())
-        ask(request, -1, &none);
+    static const char label[] = "\nUmask:\t";
+    char status[256] = "";
+    AUTO_CLOSE int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    const char *digit =
+        fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, label) : NULL;
+    if (!digit)
+        return S_IRWXG | S_IRWXO;
+    mode_t mask = 0;
+    for (digit += strlen(label); *digit >= '0' && *digit <= '7'; digit++)
+        mask = mask * 8 + (mode_t)(*digit - '0');
+    return mask;
 }
 
-/* A duplicate would share its offset, its locks and its right to write with every other user. */
-static int reopen(int fd, int flags)
+static bool set_mode(int fd, mode_t mode)
 {
-    char path[48];
-    append_decimal(stpcpy(path, "/proc/self/fd/"), (uint64_t)fd);
-    int opened = open(path, (flags & (O_ACCMODE | O_TRUNC)) | O_CLOEXEC);
-    bool lacks_proc = opened < 0 && errno == ENOENT;
-    if (lacks_proc && (flags & (O_ACCMODE | O_TRUNC)) == O_RDWR)
-        return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    return opened;
+    mode &= ALLPERMS & ~read_umask();
+    /* The sysctl vm.memfd_noexec forbids execute bits, and shm_open must not fail over them. */
+    return fchmod(fd, mode) == 0 || (errno == EPERM && fchmod(fd, mode & DEFFILEMODE) == 0);
 }
 
 static int make_backing(const struct request *request, const struct object_spec *spec)
@@ -101,42 +103,62 @@ static int make_backing(const struct request *request, const struct object_spec 
     return fd < 0 && *directory ? backing_in_directory(directory) : fd;
 }
 
-/* Returns the caller's descriptor; `kept` becomes one for the keeper. The creator gets the access
- * that it asks for whatever the mode, so the mode is set last. */
-static int make(const struct request *request, const struct object_spec *spec, int *kept)
+/* The creator gets the access that it asks for whatever the mode, so the mode is set last. */
+static int make(const struct request *request, const struct object_spec *spec)
 {
-    mode_t mode = umask_apply(spec->mode);
-    *kept = make_backing(request, spec);
-    if (*kept < 0 || (spec->length && write(*kept, spec->contents, spec->length) < 0))
+    AUTO_CLOSE int fd = make_backing(request, spec);
+    if (fd < 0 || (spec->length && write(fd, spec->contents, spec->length) < 0))
         return -1;
-    AUTO_CLOSE int own = reopen(*kept, spec->flags & O_ACCMODE);
-    return own < 0 || fchmod(*kept, mode) < 0 ? -1 : take_fd(&own);
+    if ((spec->flags & O_ACCMODE) != O_RDWR) {
+        /* It keeps the number, since POSIX promises the lowest that was free. */
+        AUTO_CLOSE int limited = backing_reopen(fd, spec->flags & O_ACCMODE);
+        if (limited < 0 || dup3(limited, fd, O_CLOEXEC) < 0)
+            return -1;
+    }
+    return set_mode(fd, spec->mode) ? take_fd(&fd) : -1;
 }
 
-/* POSIX promises the lowest free descriptor, and ours held lower ones for a moment. */
-static int move_to_lowest(int fd)
+static int make_handle(int fd)
 {
-    int other = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (other < 0)
-        return fd;
-    close(other < fd ? fd : other);
-    return other < fd ? other : fd;
+    int handle = backing_reopen(fd, O_PATH);
+    bool lacks_proc = handle < 0 && errno == ENOENT;
+    return lacks_proc ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : handle;
+}
+
+static int open_existing(struct request *request, int handle, int flags)
+{
+    flags &= O_ACCMODE | O_TRUNC;
+    int fd = backing_reopen(handle, flags);
+    bool lacks_proc = fd < 0 && errno == ENOENT;
+    if (lacks_proc) {
+        request->operation = OPERATION_OPEN;
+        request->flags = flags;
+        errno = ask(request, -1, &fd);
+    }
+    return fd;
 }
 
 static int open_through_keeper(struct request *request, const struct object_spec *spec)
 {
-    AUTO_CLOSE int kept = -1, own = -1, existing = -1;
+    AUTO_CLOSE int made = -1, offered = -1, existing = -1;
+    request->flags = O_PATH;
     request->operation = !(spec->flags & O_CREAT) ? OPERATION_OPEN
                          : spec->flags & O_EXCL   ? OPERATION_CREATE
                                                   : OPERATION_OPEN_OR_CREATE;
-    if (spec->flags & O_CREAT && (own = make(request, spec, &kept)) < 0)
-        return -1;
-    int problem = ask(request, kept, &existing);
+    if (spec->flags & O_CREAT) {
+        made = make(request, spec);
+        if (made < 0 || (offered = make_handle(made)) < 0)
+            return -1;
+    }
+    int problem = ask(request, offered, &existing);
     if (problem) {
         errno = problem;
         return -1;
     }
-    return existing >= 0 ? reopen(existing, spec->flags) : take_fd(&own);
+    if (existing < 0)
+        return take_fd(&made);
+    cleanup_close(&made); /* its number is the lowest */
+    return open_existing(request, existing, spec->flags);
 }
 
 /* An OpenMP mark there is only what a dead process with the same PID has left. */
@@ -156,29 +178,19 @@ int client_open(struct request *request, struct object_spec *spec)
             return -1;
         spec->flags &= ~O_CREAT;
     }
-    int fd = shortcut_open(request->name, spec->flags, spec->mode);
-    if (fd >= 0)
-        return fd;
-    tend_table(request, true);
-    return move_to_lowest(open_through_keeper(request, spec));
+    return open_through_keeper(request, spec);
 }
 
 int client_make_unnamed(const struct request *request, const struct object_spec *spec)
 {
     NO_CANCELLATION;
-    int kept, own = make(request, spec, &kept);
-    cleanup_close(&kept);
-    return move_to_lowest(own);
+    return make(request, spec);
 }
 
 int client_unlink(struct request *request, int (*unlink_outside)(const char *), const char *name)
 {
     NO_CANCELLATION;
     AUTO_CLOSE int none = -1;
-    bool is_done = shortcut_unlink(request->name);
-    tend_table(request, !is_done);
-    if (is_done)
-        return 0;
     request->operation = OPERATION_UNLINK;
     int problem = ask(request, -1, &none);
     bool ask_outside = problem == ENOENT || problem == KEEPER_GONE;

@@ -1,9 +1,9 @@
 /* Named semaphores, which glibc keeps in /dev/shm without calling shm_open. Python's queues and
  * locks are made of them, so they decide whether workers start where /dev/shm is full or absent. */
-#include "base/cleanup.h"
-#include "base/preload.h"
 #include "aid/rescue/preload/client.h"
 #include "aid/rescue/preload/settings.h"
+#include "base/cleanup.h"
+#include "base/preload.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -33,10 +33,16 @@ static void unlock(void)
     pthread_mutex_unlock(&mappings_lock);
 }
 
+/* What pthread_atfork calls. It is weak so that the library loads on musl (see settings.c). */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak)) int __register_atfork(void (*prepare)(void), void (*parent)(void),
+                                            void (*child)(void), void *library);
+
 /* So that no child starts with the lock held by a thread that it does not have. */
 __attribute__((constructor)) static void guard_forks(void)
 {
-    pthread_atfork(lock, unlock, unlock);
+    if (__register_atfork)
+        __register_atfork(lock, unlock, unlock, NULL);
 }
 
 static sem_t *find_or_map(int fd, const struct stat *file)

@@ -3,8 +3,14 @@
 #include "base/preload.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#pragma weak gnu_get_libc_version
 
 static struct settings settings;
 static bool loaded;
@@ -44,6 +50,7 @@ __attribute__((constructor)) static void load(void)
     settings.sem_close = dlsym(RTLD_NEXT, "sem_close");
     settings.sem_unlink = dlsym(RTLD_NEXT, "sem_unlink");
     settings.sem_init = dlsym(RTLD_NEXT, "sem_init");
+    settings.statvfs64 = dlsym(RTLD_NEXT, "statvfs64");
     loaded = true;
     errno = saved;
 }
@@ -65,11 +72,24 @@ static bool has_listed_prefix(const char *name)
     return false;
 }
 
+/* The library is built for glibc's structures. A musl program that the command starts keeps its own
+ * functions, and is told so the first time that it matters. */
+static bool check_c_library(void)
+{
+    static const char message[] =
+        "loaderlab rescue: this program is built for musl, and rescue works only with glibc. Its "
+        "shared memory stays in /dev/shm.\n";
+    static atomic_flag reported = ATOMIC_FLAG_INIT;
+    if (!gnu_get_libc_version && !atomic_flag_test_and_set(&reported))
+        syscall(SYS_write, STDERR_FILENO, message, sizeof message - 1);
+    return gnu_get_libc_version != NULL;
+}
+
 bool settings_claim(const char *kind, const char *name, struct request *request)
 {
     name += strspn(name, "/");
     if (!*name || strchr(name, '/') || strlen(kind) + strlen(name) > NAME_MAX ||
-        !has_listed_prefix(name))
+        !has_listed_prefix(name) || !check_c_library())
         return false;
     memset(request, 0, sizeof *request);
     memcpy(request->key, settings.key, sizeof request->key);

@@ -5,6 +5,7 @@
 
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 
 struct settings {
     struct sockaddr_un address;
@@ -20,6 +21,7 @@ struct settings {
     __typeof__(sem_close) *sem_close;
     __typeof__(sem_unlink) *sem_unlink;
     __typeof__(sem_init) *sem_init;
+    __typeof__(statvfs64) *statvfs64;
 };
 
 const struct settings *settings_get(void);

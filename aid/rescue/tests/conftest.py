@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from rescue.tests.rescued import Running
+from aid.rescue.tests.rescued import Running
 
 
 @pytest.fixture

@@ -128,9 +128,80 @@ static void takes_the_lowest_descriptor_and_no_other(void **state)
     close(lowest), close(second), close(third);
     assert_int_equal(shm_open(name, CREATE, 0600), lowest);
     assert_int_equal(shm_open(name, O_RDWR, 0), second);
+    assert_int_equal(shm_open(name, O_RDWR | O_CREAT, 0600), third);
+    close(third);
     assert_int_equal(dup(2), third);
     assert_int_equal(fcntl(lowest, F_GETFD), FD_CLOEXEC);
     assert_int_equal(fcntl(second, F_GETFD), FD_CLOEXEC);
+}
+
+static bool take_lock(int fd)
+{
+    return fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
+}
+
+/* This kind of query sees the process's own locks too. */
+static bool is_locked(int fd)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK;
+}
+
+static void opening_again_keeps_fcntl_locks(void **state)
+{
+    (void)state;
+    const int ways[] = {O_RDWR, O_RDONLY, O_RDWR | O_TRUNC, O_RDWR | O_CREAT, CREATE};
+    int fd = create_with("", 0600);
+    assert_true(take_lock(fd));
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
+        assert_int_equal(shm_open(name, ways[i], 0600) < 0, ways[i] == CREATE);
+        assert_true(is_locked(fd));
+    }
+    int last = shm_open(name, O_RDWR, 0);
+    assert_int_equal(shm_unlink(name), 0);
+    assert_true(is_locked(fd));
+    close(last);
+    assert_false(is_locked(fd));
+}
+
+static void *open_and_lock(void *result)
+{
+    int *fd = result;
+    do
+        *fd = shm_open(name, O_RDWR, 0);
+    while (*fd < 0);
+    return take_lock(*fd) ? fd : NULL;
+}
+
+static void creating_keeps_another_threads_lock(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 200; round++) {
+        pthread_t thread;
+        int opened;
+        void *locked;
+        pthread_create(&thread, NULL, open_and_lock, &opened);
+        int made = create_with("", 0600);
+        pthread_join(thread, &locked);
+        assert_true(locked && is_locked(made));
+        close(made), close(opened), shm_unlink(name);
+    }
+}
+
+static void keeps_every_bit_of_the_mode(void **state)
+{
+    (void)state;
+    const mode_t modes[] = {0, 0111, 0755, 0777, 01700, 06770};
+    mode_t before = umask(0);
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        struct stat status;
+        int fd = shm_open(name, O_RDONLY | O_CREAT, modes[i]);
+        assert_int_equal(fstat(fd, &status), 0);
+        assert_int_equal(status.st_mode & ALLPERMS, modes[i]);
+        assert_int_equal(fcntl(fd, F_GETFL) & O_ACCMODE, O_RDONLY);
+        assert_int_equal(shm_unlink(name), 0);
+    }
+    umask(before);
 }
 
 static void applies_the_umask(void **state)
@@ -295,20 +366,9 @@ static void a_name_serves_as_a_lock(void **state)
         assert_int_equal(status_of_child(), 0);
 }
 
-/* Under rescue, a process that has made many objects takes a shorter way. */
-static int become_busy(void **state)
-{
-    choose_name(state);
-    for (int i = 0; i < 100; i++) {
-        if (!cycle(name, false))
-            return -1;
-    }
-    return 0;
-}
-
 #define TEST(function) cmocka_unit_test_setup_teardown(function, choose_name, remove_name)
 
-int main(int argc, char **argv)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(outlives_its_creator),
@@ -316,13 +376,15 @@ int main(int argc, char **argv)
         TEST(unlinking_frees_the_name_and_spares_the_users),
         TEST(each_open_has_its_own_access_offset_and_locks),
         TEST(takes_the_lowest_descriptor_and_no_other),
+        TEST(opening_again_keeps_fcntl_locks),
+        TEST(creating_keeps_another_threads_lock),
         TEST(applies_the_umask),
+        TEST(keeps_every_bit_of_the_mode),
         TEST(the_mode_binds_all_but_the_first_open),
         TEST(rejects_bad_names),
         TEST(semaphores_are_shared_by_name),
         TEST(a_name_serves_as_a_lock),
         TEST(survives_threads_forks_and_signals),
     };
-    bool is_busy = argc > 1 && strcmp(argv[1], "--busy") == 0;
-    return cmocka_run_group_tests(tests, is_busy ? become_busy : NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

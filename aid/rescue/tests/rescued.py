@@ -1,6 +1,5 @@
 """Runs a plain Python as the rescued program, and looks into its keeper."""
 
-import contextlib
 import json
 import os
 import select
@@ -30,11 +29,6 @@ def problem(call, *arguments):
         call(*arguments)
     except OSError as error:
         return type(error).__name__
-
-def become_busy():
-    for _ in range(100):
-        os.close(create("/torch_warm"))
-        shm_unlink("/torch_warm")
 
 def pause():
     print("ready", flush=True)
@@ -106,14 +100,7 @@ class Running:
 
     def held(self):
         links = descriptors(self.keeper)
-        return [link for link in links if link.endswith("(deleted)") and "-names" not in link]
-
-    def bytes_in_stock(self):
-        sizes = []
-        for path in Path(f"/proc/{self.keeper}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                sizes += [path.stat().st_size] if "-rescued" in os.readlink(path) else []
-        return sum(sizes)
+        return [link for link in links if link.endswith("(deleted)")]
 
     def resume(self):
         self.process.stdin.write("\n")

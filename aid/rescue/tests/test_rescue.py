@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from base.tests.places import BUILD, ENVS, missing
-from rescue.tests.rescued import LOADERLAB, in_shm, program, rescue, run
+from aid.rescue.tests.rescued import LOADERLAB, in_shm, program, rescue, run
 
 
 def test_objects_behave_as_in_dev_shm_where_there_is_none(tmp_path):
@@ -20,7 +20,6 @@ def test_objects_behave_as_in_dev_shm_where_there_is_none(tmp_path):
     in_shm("1m", objects)
     in_shm("none", objects, status=1)
     in_shm("none", LOADERLAB, "rescue", "--", objects)
-    in_shm("none", LOADERLAB, "rescue", "--", objects, "--busy")
     run(LOADERLAB, "rescue", "--dir", tmp_path, "--", objects)
 
 
@@ -55,13 +54,13 @@ def test_it_works_on_glibc_2_17_itself(tmp_path):
 
 def test_only_loaders_names_are_moved_unless_asked():
     source = """
-        for name in "torch_1", "mx_1", "nccl-1", "psm_1":
+        for name in "torch_1", "mx_1", "psm_1", "nccl-1", "own_1":
             create(f"/{name}")
         print("left:", *sorted(os.listdir("/dev/shm")), end=".\\n")
         for name in os.listdir("/dev/shm"):
             shm_unlink(name)
     """
-    for options, left in [([], " nccl-1 psm_1"), (["--also", "/psm_"], " nccl-1"), (["--all"], "")]:
+    for options, left in [([], " nccl-1 own_1"), (["--also", "/own_"], " nccl-1"), (["--all"], "")]:
         result = in_shm("1m", LOADERLAB, "rescue", *options, "--", *program(source))
         assert f"left:{left}." in result.stderr
 
@@ -106,6 +105,62 @@ def test_pythons_queues_work_without_dev_shm():
     """
     in_shm("ro", *program(source), status=1)
     in_shm("ro", LOADERLAB, "rescue", "--", *program(source))
+
+
+def test_pythons_shared_memory_works_without_dev_shm():
+    source = """
+        from multiprocessing.shared_memory import SharedMemory
+        block = SharedMemory(create=True, size=1 << 20)
+        if os.fork() == 0:
+            again = SharedMemory(block.name)
+            again.buf[-1] = 7
+            os._exit(0)
+        os.wait()
+        assert block.buf[-1] == 7
+        block.unlink()
+        assert problem(SharedMemory, block.name) == "FileNotFoundError"
+    """
+    in_shm("none", *program(source), status=1)
+    assert "Warning" not in in_shm("none", LOADERLAB, "rescue", "--", *program(source)).stderr
+
+
+@pytest.mark.parametrize("shm", ["none", "ro"])
+def test_pythons_shared_values_work_without_a_usable_dev_shm(shm):
+    source = "import multiprocessing; assert multiprocessing.Value('i', 7, lock=False).value == 7"
+    in_shm(shm, *program(source), status=1)
+    in_shm(shm, LOADERLAB, "rescue", "--", *program(source))
+
+
+def test_pythons_resource_tracker_unlinks_what_a_killed_program_leaves():
+    source = """
+        from multiprocessing.shared_memory import SharedMemory
+        print(os.readlink(f"/proc/self/fd/{(block := SharedMemory(None, True, 1))._fd}"), flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    result = run(LOADERLAB, "rescue", "--", *program(source), status=-signal.SIGKILL)
+    assert result.stdout.startswith("/memfd:psm_")
+    assert "1 leaked shared_memory objects" in result.stderr
+    assert "No such file" not in result.stderr
+
+
+def test_a_child_without_proc_shares_the_names():
+    inside = """
+        assert os.read(shm_open("/torch_1", os.O_RDONLY), 9) == b"outer"
+        os.write(create("/torch_2"), b"inner")
+    """
+    outside = """
+        os.write(create("/torch_1"), b"outer")
+        subprocess.run(sys.argv[1:], check=True)
+        assert os.read(shm_open("/torch_2", os.O_RDONLY), 9) == b"inner"
+    """
+    without_proc = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/proc"]
+    run(LOADERLAB, "rescue", "--", *program(outside), *without_proc, *program(inside))
+
+
+def test_a_kernel_that_forbids_execute_bits_still_gives_an_object(tmp_path):
+    refuse = ["strace", "-o", tmp_path / "calls", "-e", "inject=fchmod:error=EPERM:when=1"]
+    source = "print(oct(os.fstat(create('/torch_1', mode=0o700)).st_mode))"
+    assert run(LOADERLAB, "rescue", "--", *refuse, *program(source)).stdout == "0o100600\n"
 
 
 def test_input_output_status_and_earlier_preloads_pass_through():
@@ -187,7 +242,7 @@ def test_silent_callers_and_callers_without_the_key_get_nowhere(start):
     running = start("create('/torch_1'); pause(); shm_open('/torch_1', os.O_RDWR); pause()")
     silent = [running.connect() for _ in range(300)]
     with running.connect() as link:
-        link.send(b"0" * 32 + bytes(4) + b"torch_1".ljust(256, b"\0"))
+        link.send(b"0" * 32 + bytes(8) + b"torch_1".ljust(256, b"\0"))
         reply, fds, _, _ = socket.recv_fds(link, 4, 1)
     assert (int.from_bytes(reply, sys.byteorder), fds) == (13, [])
     with running.connect() as link:

@@ -10,15 +10,15 @@
 #include <sys/types.h>
 
 enum {
-    WITNESS_POLL_MS = 200
+    JOB_POLL_MS = 200
 };
 
-struct witness {
+struct job_watch {
     pid_t pid;
     int pidfd; /* readable at its end; -1 on a kernel without, where one asks every so often */
     int64_t next_look;
 };
 
-struct witness witness_start(pid_t pid);
+struct job_watch job_watch_start(pid_t pid);
 /* Moves on to another process if this one has ended. False if there is none. */
-bool witness_remains(struct witness *witness, bool pidfd_readable, const char *key);
+bool job_is_running(struct job_watch *watch, bool pidfd_readable, const char *key);

@@ -1,15 +1,15 @@
-#include "aid/rescue/witness.h"
+#include "aid/rescue/job_watch.h"
 
+#include "aid/rescue/protocol.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "aid/rescue/protocol.h"
 
 #include <string.h>
 #include <sys/syscall.h>
 
-struct witness witness_start(pid_t pid)
+struct job_watch job_watch_start(pid_t pid)
 {
-    return (struct witness){.pid = pid, .pidfd = (int)syscall(SYS_pidfd_open, pid, 0)};
+    return (struct job_watch){.pid = pid, .pidfd = (int)syscall(SYS_pidfd_open, pid, 0)};
 }
 
 static bool read_of_process(pid_t pid, const char *name, struct text *contents)
@@ -41,7 +41,7 @@ static pid_t find_holder_of(const char *key)
 
 /* A process shows no environment in the middle of exec, and a listing can miss one that is handed
  * from parent to child, so one look is not enough. */
-static pid_t find_successor(const char *key)
+static pid_t find_next_process(const char *key)
 {
     pid_t pid = find_holder_of(key);
     for (int64_t pause = 2 * MILLISECOND; !pid && pause < 100 * MILLISECOND; pause *= 5) {
@@ -52,23 +52,23 @@ static pid_t find_successor(const char *key)
     return pid;
 }
 
-static bool has_ended(struct witness *witness, bool pidfd_readable)
+static bool has_ended(struct job_watch *watch, bool pidfd_readable)
 {
-    if (witness->pidfd >= 0)
+    if (watch->pidfd >= 0)
         return pidfd_readable;
-    if (clock_now() < witness->next_look)
+    if (clock_now() < watch->next_look)
         return false;
-    witness->next_look = clock_now() + WITNESS_POLL_MS * MILLISECOND;
-    return !is_running(witness->pid);
+    watch->next_look = clock_now() + JOB_POLL_MS * MILLISECOND;
+    return !is_running(watch->pid);
 }
 
-bool witness_remains(struct witness *witness, bool pidfd_readable, const char *key)
+bool job_is_running(struct job_watch *watch, bool pidfd_readable, const char *key)
 {
-    if (!has_ended(witness, pidfd_readable))
+    if (!has_ended(watch, pidfd_readable))
         return true;
-    cleanup_close(&witness->pidfd);
-    pid_t successor = find_successor(key);
-    if (successor)
-        *witness = witness_start(successor);
-    return successor != 0;
+    cleanup_close(&watch->pidfd);
+    pid_t next = find_next_process(key);
+    if (next)
+        *watch = job_watch_start(next);
+    return next != 0;
 }
