@@ -12,7 +12,7 @@ set(old_libdl ${PROJECT_BINARY_DIR}/old-libdl)
 file(CONFIGURE OUTPUT ${old_libdl}/symbols.map CONTENT "${first_glibc} { global: dl*; local: *; };\n")
 file(CONFIGURE OUTPUT ${old_libdl}/symbols.c CONTENT [[
 #define NAME(name) __attribute__((visibility("default"))) void name(void); void name(void) {}
-NAME(dladdr) NAME(dlopen) NAME(dlsym) NAME(dlvsym)
+NAME(dladdr) NAME(dlerror) NAME(dlopen) NAME(dlsym) NAME(dlvsym)
 ]])
 add_library(old_libdl SHARED ${old_libdl}/symbols.c)
 target_link_options(old_libdl PRIVATE -fno-sanitize=all LINKER:--version-script=${old_libdl}/symbols.map)

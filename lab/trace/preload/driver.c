@@ -3,7 +3,13 @@
 #include "lab/trace/driver/driver_api.h"
 #include "lab/trace/preload/tracer.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum hook {
     HOOK_INIT,
@@ -22,6 +28,7 @@ static const struct {
 };
 
 static void *_Atomic originals[HOOK_COUNT];
+static cuDeviceGetCount_fn *_Atomic count_devices;
 
 void *(*real_dlsym(void))(void *, const char *)
 {
@@ -31,16 +38,34 @@ void *(*real_dlsym(void))(void *, const char *)
     return found;
 }
 
-static void *find_in_driver(const char *name)
+/* This takes the linker's lock, unless the driver has been found already. */
+static void driver_look_up(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    return driver ? real_dlsym()(driver, name) : NULL;
+    void *driver = count_devices ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!driver)
+        return;
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        atomic_compare_exchange_strong(&originals[hook], &(void *){NULL},
+                                       real_dlsym()(driver, hooks[hook].name));
+    count_devices = real_dlsym()(driver, "cuDeviceGetCount");
 }
 
+/* At the start, and whenever the program asks a library that it has opened for a function. */
+__attribute__((constructor, noinline)) static void look_up_early(void)
+{
+    int saved = errno;
+    driver_look_up();
+    python_look_up();
+    dlerror(); /* what is missing is no error of the program's */
+    errno = saved;
+}
+
+/* The call cannot go on without it. It is unknown only if a library that is linked to the driver
+ * was opened, and is called with no dlsym since. */
 static void *original(enum hook hook)
 {
     if (!originals[hook])
-        originals[hook] = find_in_driver(hooks[hook].name);
+        driver_look_up();
     return originals[hook];
 }
 
@@ -56,6 +81,9 @@ static void *wrap(enum hook hook, void *found)
 
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 {
+    /* Allocators ask with these two while they start, and cannot yet serve a dlopen. */
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT)
+        look_up_early();
     for (enum hook hook = 0; handle != RTLD_NEXT && hook < HOOK_COUNT; hook++) {
         if (strcmp(name, hooks[hook].name) == 0)
             return wrap(hook, real_dlsym()(handle, name));
@@ -64,9 +92,18 @@ EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
     return real_dlsym()(handle, name);
 }
 
+static bool is_only_thread(void)
+{
+    /* It has two links, and one for each thread. stat has been a symbol only since glibc 2.33. */
+    struct stat threads;
+    return syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0) == 0 &&
+           threads.st_nlink == 3;
+}
+
 bool driver_is_initialised(void)
 {
-    cuDeviceGetCount_fn *count_devices = find_in_driver("cuDeviceGetCount");
+    if (!count_devices && is_only_thread())
+        driver_look_up();
     return count_devices && count_devices(&(int){0}) == CUDA_OK;
 }
 

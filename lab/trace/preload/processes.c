@@ -62,10 +62,16 @@ __attribute__((constructor)) static void begin_program(void)
     write_event("exec", 0, NULL);
 }
 
+/* False if another thread, or a parent, came first. */
+static bool become_initialiser(void)
+{
+    return atomic_compare_exchange_strong(&initialiser, &(pid_t){0}, getpid());
+}
+
 EXPORTED void loaderlab_trace_cuda_init(void)
 {
     prepare();
-    if (!atomic_compare_exchange_strong(&initialiser, &(pid_t){0}, getpid()))
+    if (!become_initialiser())
         return;
     struct stack stack;
     stack_capture(&stack);
@@ -75,10 +81,8 @@ EXPORTED void loaderlab_trace_cuda_init(void)
 EXPORTED pid_t fork(void)
 {
     prepare();
-    if (!initialiser && driver_is_initialised()) {
-        initialiser = getpid();
+    if (!initialiser && driver_is_initialised() && become_initialiser())
         write_event("init", 0, NULL);
-    }
     struct stack stack;
     pid_t after = initialiser;
     if (after)

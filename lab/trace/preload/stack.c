@@ -1,5 +1,4 @@
-/* The calling thread's Python frames, or its native ones if it has none. */
-#include "base/error.h"
+/* Gathers a thread's stack, and reads its native frames. */
 #include "base/preload.h"
 #include "lab/trace/preload/tracer.h"
 
@@ -7,39 +6,20 @@
 #include <execinfo.h>
 #include <limits.h>
 #include <link.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    FRAMES_MAX = 64
+    COPY_SECONDS = 2
 };
 
-/* X(result, name, parameters): only what every CPython 3 exports, found in the process itself. */
-#define PYTHON_CALLS(X)                                       \
-    X(int, Py_IsInitialized, (void))                          \
-    X(void *, PyGILState_GetThisThreadState, (void))          \
-    X(int, PyGILState_Ensure, (void))                         \
-    X(void, PyGILState_Release, (int))                        \
-    X(void, PyErr_Fetch, (void **, void **, void **))         \
-    X(void, PyErr_Restore, (void *, void *, void *))          \
-    X(void, PyErr_Clear, (void))                              \
-    X(void *, PyEval_GetFrame, (void))                        \
-    X(void *, PyObject_GetAttrString, (void *, const char *)) \
-    X(int, PyObject_IsTrue, (void *))                         \
-    X(const char *, PyUnicode_AsUTF8, (void *))               \
-    X(long, PyLong_AsLong, (void *))                          \
-    X(void, Py_IncRef, (void *))                              \
-    X(void, Py_DecRef, (void *))
-
-struct python {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): these are declarations
-#define MEMBER(result, name, parameters) result(*name) parameters;
-    PYTHON_CALLS(MEMBER)
-};
-
-PRINTF_LIKE(2) static void add_frame(struct stack *stack, const char *format, ...)
+void stack_add_frame(struct stack *stack, const char *format, ...)
 {
     char *start = stack->text + stack->length;
     size_t room = sizeof stack->text - stack->length - 1;
@@ -53,61 +33,6 @@ PRINTF_LIKE(2) static void add_frame(struct stack *stack, const char *format, ..
     for (char *breaker = start + 1; (breaker = strpbrk(breaker, "\t\n"));)
         *breaker = '?';
     stack->length += 1 + (size_t)length;
-}
-
-static bool find_python(struct python *python)
-{
-#define FIND(result, name, parameters)                       \
-    if (!(python->name = real_dlsym()(RTLD_DEFAULT, #name))) \
-        return false;
-    PYTHON_CALLS(FIND)
-    return python->Py_IsInitialized() && python->PyGILState_GetThisThreadState();
-}
-
-static void *attribute(const struct python *python, void *object, const char *name)
-{
-    void *value = object ? python->PyObject_GetAttrString(object, name) : NULL;
-    python->PyErr_Clear();
-    return value;
-}
-
-static const char *text_of(const struct python *python, void *string)
-{
-    const char *text = string ? python->PyUnicode_AsUTF8(string) : NULL;
-    python->PyErr_Clear();
-    return text ? text : "?";
-}
-
-static void add_python_frame(const struct python *python, void *frame, struct stack *stack)
-{
-    void *code = attribute(python, frame, "f_code"), *line = attribute(python, frame, "f_lineno");
-    void *function = attribute(python, code, "co_name");
-    void *file = attribute(python, code, "co_filename");
-    long number = line ? python->PyLong_AsLong(line) : 0;
-    add_frame(stack, "p%ld %s %s", number, text_of(python, function), text_of(python, file));
-    python->Py_DecRef(file);
-    python->Py_DecRef(function);
-    python->Py_DecRef(line);
-    python->Py_DecRef(code);
-}
-
-static void add_python_frames(const struct python *python, struct stack *stack)
-{
-    void *type, *value, *traceback;
-    int lock = python->PyGILState_Ensure();
-    python->PyErr_Fetch(&type, &value, &traceback);
-    void *frame = python->PyEval_GetFrame();
-    python->Py_IncRef(frame);
-    /* The outermost frame's f_back is None. */
-    for (int depth = 0; depth < FRAMES_MAX && frame && python->PyObject_IsTrue(frame); depth++) {
-        add_python_frame(python, frame, stack);
-        void *outer = attribute(python, frame, "f_back");
-        python->Py_DecRef(frame);
-        frame = outer;
-    }
-    python->Py_DecRef(frame);
-    python->PyErr_Restore(type, value, traceback);
-    python->PyGILState_Release(lock);
 }
 
 /* The address as the object's own file has it: less the base, unless it is linked at a fixed one.
@@ -132,17 +57,52 @@ static void add_native_frames(struct stack *stack)
             continue;
         bool is_program =
             !*place.dli_fname || strcmp(place.dli_fname, program_invocation_name) == 0;
-        add_frame(stack, "n%zx %s %s", address_in_file(call, &place),
-                  place.dli_sname ? place.dli_sname : "?", is_program ? program : place.dli_fname);
+        stack_add_frame(stack, "n%zx %s %s", address_in_file(call, &place),
+                        place.dli_sname ? place.dli_sname : "?",
+                        is_program ? program : place.dli_fname);
     }
+}
+
+static _Noreturn void run_as_copy(struct stack *shared)
+{
+    sigset_t alarm_only;
+    sigemptyset(&alarm_only);
+    sigaddset(&alarm_only, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+    alarm(COPY_SECONDS);
+    add_native_frames(shared);
+    _exit(0);
+}
+
+/* backtrace and dladdr take locks and allocate, so a copy of this process calls them. If a lock was
+ * held when it was made, its alarm ends it, and only the frames are lost. The bare clone runs no
+ * fork handlers, sends no SIGCHLD and is hidden from the program's wait(). */
+static void add_native_frames_in_copy(struct stack *stack)
+{
+    struct stack *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before); /* the program's handlers must not run in the copy */
+    long copy = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+    if (copy == 0)
+        run_as_copy(shared);
+    if (copy > 0)
+        syscall(SYS_wait4, copy, NULL, __WCLONE, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    *stack = *shared;
+    munmap(shared, sizeof *shared);
 }
 
 void stack_capture(struct stack *stack)
 {
-    struct python python;
+    int saved = errno;
     stack->length = 0;
-    if (find_python(&python))
-        add_python_frames(&python, stack);
+    python_add_frames(stack);
     if (stack->length == 0)
-        add_native_frames(stack);
+        add_native_frames_in_copy(stack);
+    errno = saved;
 }
