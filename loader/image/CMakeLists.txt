@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(loader_image STATIC ${sources})
-target_link_libraries(loader_image PUBLIC loader_common PkgConfig::JPEG PkgConfig::PNG m)
+target_link_libraries(loader_image PUBLIC loader_common PkgConfig::JPEG PkgConfig::PNG m
+  ${CMAKE_DL_LIBS})
 # A fused multiply-add rounds differently, and output must not depend on the machine.
 target_compile_options(loader_image PRIVATE -ffp-contract=off)
 

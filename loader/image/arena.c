@@ -1,6 +1,7 @@
 #include "loader/image/arena.h"
 
 #include <stdalign.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 /* To ASan a block is one object, so it is told which parts have been given out, with gaps. */
@@ -42,6 +43,16 @@ void *arena_take(struct arena *arena, size_t bytes)
     arena->used += bytes;
     ASAN_UNPOISON_MEMORY_REGION(start, bytes - GAP_BYTES);
     return start;
+}
+
+bool arena_holds(const struct arena *arena, const void *start, size_t bytes)
+{
+    for (const struct arena_block *block = arena->blocks; block; block = block->older) {
+        size_t offset = (uintptr_t)start - (uintptr_t)block->bytes;
+        if (offset < block->size && bytes <= block->size - offset)
+            return true;
+    }
+    return false;
 }
 
 void arena_reset(struct arena *arena)

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Starts as {0}. */
@@ -18,6 +19,8 @@ enum {
 
 /* Uninitialised and aligned, or NULL. */
 void *arena_take(struct arena *arena, size_t bytes);
+/* Whether all those bytes lie in its memory. */
+bool arena_holds(const struct arena *arena, const void *start, size_t bytes);
 /* Ends the life of all that was taken. What a huge image needed goes back to the system. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/signature.h"
 #include "loader/common/fail.h"
+#include "loader/image/jpeg_self_test.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@ struct image_decoder {
     struct output output;
     struct arena arena;
     struct jpeg_decoder *jpeg;
+    enum huffman_mode huffman;
 };
 
 struct image_decoder *image_decoder_open(const struct image_options *options, ll_error *err)
@@ -18,8 +20,8 @@ struct image_decoder *image_decoder_open(const struct image_options *options, ll
     struct image_decoder *decoder = calloc(1, sizeof *decoder);
     if (decoder)
         decoder->jpeg = jpeg_decoder_open();
-    if (!decoder || !decoder->jpeg) {
-        free(decoder);
+    if (!decoder || !decoder->jpeg || jpeg_self_test(decoder->jpeg, &decoder->huffman) < 0) {
+        image_decoder_close(decoder);
         errno = ENOMEM;
         loader_fail_errno(err, LL_E_RESOURCE, NULL, "cannot make an image decoder");
         return NULL;
@@ -38,7 +40,8 @@ void image_decoder_close(struct image_decoder *decoder)
 {
     if (!decoder)
         return;
-    jpeg_decoder_close(decoder->jpeg);
+    if (decoder->jpeg)
+        jpeg_decoder_close(decoder->jpeg);
     arena_free(&decoder->arena);
     free(decoder);
 }
@@ -82,6 +85,7 @@ int image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t len
         .name = name,
         .seed = seed,
         .check_only = !sample,
+        .huffman = decoder->huffman,
         .options = &decoder->options,
         .arena = &decoder->arena,
         .resizer = {.output = &decoder->output, .sample = sample},

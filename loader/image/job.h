@@ -12,12 +12,20 @@ enum {
     MAX_HELD_BYTES = 384 << 20,
 };
 
+/* Who reads the Huffman codes of a baseline JPEG (loader/image/jpeg_self_test.h). */
+enum huffman_mode {
+    HUFFMAN_LIBRARY,
+    HUFFMAN_PROBED,
+    HUFFMAN_OURS,
+};
+
 struct job {
     const uint8_t *bytes;
     size_t length;
     const char *name;
     uint64_t seed;
     bool check_only; /* one pixel will do */
+    enum huffman_mode huffman;
     const struct image_options *options;
     struct arena *arena;
     struct resizer resizer;

@@ -6,6 +6,7 @@
 #include "loader/image/job.h"
 #include "loader/image/jpeg_memory.h"
 #include "loader/image/jpeg_scan.h"
+#include "loader/image/jpeg_self_test.h"
 
 #include <jerror.h>
 #include <setjmp.h>
@@ -224,6 +225,11 @@ static bool has_every_scan(j_decompress_ptr info)
     return true;
 }
 
+static bool uses_our_huffman(const struct job *job, j_decompress_ptr info)
+{
+    return job->huffman == HUFFMAN_OURS && !info->arith_code && !jpeg_has_multiple_scans(info);
+}
+
 /* With a margin, since upsampling treats the edge of a crop as the edge of the image. */
 static int crop_columns(struct job *job, j_decompress_ptr info)
 {
@@ -232,8 +238,10 @@ static int crop_columns(struct job *job, j_decompress_ptr info)
     JDIMENSION left = from > 0 ? (JDIMENSION)from : 0;
     JDIMENSION width = (to < (int)info->output_width ? (JDIMENSION)to : info->output_width) - left;
     jpeg_crop_scanline(info, &left, &width);
-    if (jpeg_scan_is_suitable(info))
+    if (uses_our_huffman(job, info))
         jpeg_scan_take_over(info, left * info->scale_denom, (left + width) * info->scale_denom);
+    else if (job->huffman == HUFFMAN_PROBED)
+        jpeg_self_test_probe(info, job->arena);
     if (resizer_begin(&job->resizer, (int)left, (int)width, job->arena) < 0)
         return job_out_of_memory(job);
     return 0;
@@ -265,9 +273,9 @@ static void read_rows(struct resizer *resizer, j_decompress_ptr info)
     }
 }
 
-static void check_below_crop(struct resizer *resizer, j_decompress_ptr info)
+static void check_below_crop(struct job *job, j_decompress_ptr info)
 {
-    if (jpeg_scan_is_suitable(info)) {
+    if (uses_our_huffman(job, info)) {
         jpeg_scan_finish(info);
         return;
     }
@@ -275,7 +283,7 @@ static void check_below_crop(struct resizer *resizer, j_decompress_ptr info)
         return;
     if (info->output_scanline < info->output_height) {
         /* Skipping to the very end would read nothing, and so hide a cut. */
-        JSAMPROW unused = resizer_next_row(resizer);
+        JSAMPROW unused = resizer_next_row(&job->resizer);
         skip_to_row(info, info->output_height - 1);
         jpeg_read_scanlines(info, &unused, 1);
     }
@@ -308,7 +316,7 @@ static int decode(struct jpeg_decoder *decoder)
     if (crop_columns(job, info) < 0)
         return -1;
     read_rows(&job->resizer, info);
-    check_below_crop(&job->resizer, info);
+    check_below_crop(job, info);
     return 0;
 }
 

@@ -2,21 +2,12 @@
 
 #include <jerror.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 enum {
     OVERRUN_BYTES = D_MAX_BLOCKS_IN_MCU * MAX_BLOCK_BYTES,
     HOLE_BYTES = 256,
     STRAY_BYTES = 16, /* encoders leave a few, and a flat background can look like a hole */
-    NEWEST_TESTED_YEAR = 2026,     /* libjpeg-turbo 3.2 */
     MIN_BYTES_FOR_PAIRS = 8 << 10, /* a shorter scan would not repay making their table */
-};
-
-/* How libjpeg's entropy decoder has begun in every release since 6b. Its header is private, and
- * few systems install it. */
-struct entropy_methods {
-    void (*start_pass)(j_decompress_ptr info);
-    boolean (*decode_mcu)(j_decompress_ptr info, JBLOCKROW *blocks);
 };
 
 struct scan {
@@ -30,21 +21,6 @@ struct scan {
     unsigned dc[MAX_COMPS_IN_SCAN];
     const struct huffman_table *dc_tables[MAX_COMPS_IN_SCAN], *ac_tables[MAX_COMPS_IN_SCAN];
 };
-
-/* The library in this process may be newer than the headers, and it has no call that gives its
- * version. But its copyright line names the project, after the year of the release. */
-static bool is_known_library(const struct jpeg_error_mgr *errors)
-{
-    const char *line = errors->jpeg_message_table[JMSG_COPYRIGHT];
-    const char *name = line ? strstr(line, " The libjpeg-turbo Project") : NULL;
-    long year = name && name - line >= 4 ? strtol(name - 4, NULL, 10) : 0;
-    return year > 0 && year <= NEWEST_TESTED_YEAR;
-}
-
-bool jpeg_scan_is_suitable(j_decompress_ptr info)
-{
-    return !info->arith_code && !jpeg_has_multiple_scans(info) && is_known_library(info->err);
-}
 
 void jpeg_refuse_hole(j_decompress_ptr info, const uint8_t *used, size_t length, size_t spare)
 {

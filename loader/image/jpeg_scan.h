@@ -7,8 +7,13 @@
 
 #include "loader/image/huffman.h"
 
-/* False too for a libjpeg whose private structures nobody has tested this with. */
-bool jpeg_scan_is_suitable(j_decompress_ptr info);
+/* How libjpeg's entropy decoder has begun in every release since 6b. Its header is private, and
+ * few systems install it, so loader/image/jpeg_self_test.h checks this. */
+struct entropy_methods {
+    void (*start_pass)(j_decompress_ptr info);
+    boolean (*decode_mcu)(j_decompress_ptr info, JBLOCKROW *blocks);
+};
+
 /* Call it after jpeg_start_decompress, before any row is read or skipped. Blocks outside the
  * full-size pixel columns [left, right) are passed over. It uses info->client_data. */
 void jpeg_scan_take_over(j_decompress_ptr info, unsigned left, unsigned right);

@@ -45,30 +45,54 @@ def test_release_3_names_lossless_jpeg_as_unsupported(release_3, write, monkeypa
     assert "is unsupported" in refusal(write(lossless))
 
 
-def use_a_future_release(folder, monkeypatch):
-    """This machine's library, with a later year in its copyright line."""
+def uses_our_huffman_decoder(write):
+    """Sixteen ones are no code. Ours refuses them, and libjpeg's fast loop lets them pass."""
+    whole = cjpeg(decoding.picture(400, 300), "-grayscale")
+    path = write(whole[:-9000] + b"\xff\x00" * 4 + whole[-9000:-2] + bytes(64) + damage.EOI)
+    result = decoding.run(path)
+    assert result.returncode in (0, 1)
+    return b"bad Huffman code" in result.stderr
+
+
+def test_this_release_and_release_3_pass_the_self_test(release_3, write, monkeypatch):
+    assert uses_our_huffman_decoder(write)
+    monkeypatch.setattr(decoding, "PROGRAM", release_3[1])
+    assert uses_our_huffman_decoder(write)
+
+
+def test_a_later_date_changes_nothing(write, tmp_path, monkeypatch):
     linked = subprocess.check_output(["ldd", decoding.PROGRAM], text=True)
     library = Path(re.search(r"=> (\S*/libjpeg\.so\S*)", linked)[1])
     future, count = re.subn(rb"\d{4}(?= The libjpeg-turbo Project)", b"2999", library.read_bytes())
     assert count > 0
-    (folder / library.name).write_bytes(future)
-    monkeypatch.setenv("LD_PRELOAD", str(folder / library.name))
+    monkeypatch.setenv("LD_PRELOAD", str(write(future, library.name)))
+    assert uses_our_huffman_decoder(write)
 
 
-def test_an_untested_release_keeps_its_own_huffman_decoder(write, tmp_path, monkeypatch):
-    """Sixteen ones are no code. Ours refuses them, and libjpeg's fast loop lets them pass."""
-    whole = cjpeg(decoding.picture(400, 300), "-grayscale")
-    path = write(whole[:-9000] + b"\xff\x00" * 4 + whole[-9000:-2] + bytes(64) + damage.EOI)
-    assert "bad Huffman code" in refusal(path)
-    use_a_future_release(tmp_path, monkeypatch)
-    assert b"bad Huffman code" not in decoding.run(path).stderr
+@pytest.fixture(scope="module")
+def odd_libjpeg(tmp_path_factory):
+    library = tmp_path_factory.mktemp("odd") / "odd.so"
+    source = Path(__file__).with_name("odd_libjpeg.c")
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)
+    return str(library)
+
+
+@pytest.mark.parametrize(
+    "oddity", ["none", "absent", "data", "unused", "count", "one-piece", "order"]
+)
+def test_other_internals_fail_the_self_test_and_do_no_harm(odd_libjpeg, write, monkeypatch, oddity):
+    path = write(cjpeg(damage.IMAGE, "-quality 95"), "sound.jpg")
+    expected = decode(path, 40, augment="train", seeds=8)
+    monkeypatch.setenv("LD_PRELOAD", odd_libjpeg)
+    monkeypatch.setenv("ODDITY", oddity)
+    assert np.array_equal(decode(path, 40, augment="train", seeds=8), expected)
+    assert uses_our_huffman_decoder(write) == (oddity == "none")
 
 
 @pytest.mark.parametrize("flags", ["-baseline", "-restart 1"])
-def test_an_untested_release_still_notices_lost_pixels(write, tmp_path, monkeypatch, flags):
-    expected = decode(write(cjpeg(damage.IMAGE, flags)), 40, augment="train", seeds=8)
-    use_a_future_release(tmp_path, monkeypatch)
-    assert np.array_equal(decode(tmp_path / "image.jpg", 40, augment="train", seeds=8), expected)
+def test_libjpegs_own_decoder_still_notices_lost_pixels(odd_libjpeg, write, monkeypatch, flags):
+    monkeypatch.setenv("LD_PRELOAD", odd_libjpeg)
+    monkeypatch.setenv("ODDITY", "unused")
     damage.test_a_cut_is_caught_for_any_crop_even_with_an_end_marker(write, flags)
     damage.test_zeroed_storage_is_caught(write, flags)
     damage.test_harmless_oddities_change_nothing(write, flags)
