@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from base.tests.places import missing
 from aid.rescue.tests.rescued import LOADERLAB, program, run
+from base.tests.places import missing
 
 SOURCE = """
 #include <fcntl.h>

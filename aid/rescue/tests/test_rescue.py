@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from base.tests.places import BUILD, ENVS, missing
 from aid.rescue.tests.rescued import LOADERLAB, in_shm, program, rescue, run
+from base.tests.places import BUILD, ENVS, missing
 
 
 def test_objects_behave_as_in_dev_shm_where_there_is_none(tmp_path):
@@ -134,7 +134,8 @@ def test_pythons_shared_values_work_without_a_usable_dev_shm(shm):
 def test_pythons_resource_tracker_unlinks_what_a_killed_program_leaves():
     source = """
         from multiprocessing.shared_memory import SharedMemory
-        print(os.readlink(f"/proc/self/fd/{(block := SharedMemory(None, True, 1))._fd}"), flush=True)
+        block = SharedMemory(create=True, size=1)
+        print(os.readlink(f"/proc/self/fd/{block._fd}"), flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
     """
     result = run(LOADERLAB, "rescue", "--", *program(source), status=-signal.SIGKILL)

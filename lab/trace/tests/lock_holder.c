@@ -10,6 +10,7 @@
 int cuInit(unsigned flags);
 void hold(void);
 void await_worker(void);
+void await_holder(void);
 int hold_linker(void *library);
 int hold_library_list(void *unused);
 int work_until_released(void);
@@ -44,6 +45,11 @@ int work_until_released(void)
 void await_worker(void)
 {
     sem_wait(&ready);
+}
+
+void await_holder(void)
+{
+    sem_wait(&held);
 }
 
 /* The library's constructor calls hold(). */

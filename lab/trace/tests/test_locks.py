@@ -46,8 +46,12 @@ def folder(tmp_path_factory):
 
 
 def trace(folder, python, lock, where):
+    script = folder / "né 😀.py"
+    return run_traced(folder, python, script, LOCKS[lock], where, "./holder.so", "./opened.so")
+
+
+def run_traced(folder, *words):
     record = folder / "record.json"
-    words = [python, folder / "né 😀.py", LOCKS[lock], where, "./holder.so", "./opened.so"]
     options = ["--trace-cuda", "--stall", "20s", "--json", record, "--env", "LC_ALL=C.UTF-8"]
     subprocess.run([LOADERLAB, "run", *options, "--", *words], cwd=folder, check=False)
     record = json.loads(record.read_text())
@@ -75,6 +79,24 @@ def test_and_on_other_pythons(folder, release):
     if not python.exists():
         missing("needs other Pythons: run ci/peers pythons")
     assert_names_python_line(folder, python, "GIL")
+
+
+@pytest.mark.parametrize("lock", ["linker", "list of libraries"])
+def test_and_in_a_child_that_was_forked_while_a_lock_was_held(folder, lock):
+    source = f"""if True:
+        import ctypes, os, threading
+        free = ctypes.CDLL("./holder.so")
+        await_holder, initialise = free.await_holder, free.cuInit
+        threading.Thread(target=free.{LOCKS[lock]}, args=[b"./opened.so"]).start()
+        await_holder()
+        if os.fork() == 0:
+            initialise(0)
+            if os.fork() == 0:
+                os._exit(0)
+        os._exit(os.wait()[1])
+    """
+    places = [event["where"] for event in run_traced(folder, sys.executable, "-c", source)]
+    assert places == ["<string>:8 in <module>", "<string>:9 in <module>"]
 
 
 def test_a_thread_that_is_not_pythons_has_its_c_line_named(folder):
