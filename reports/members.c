@@ -126,7 +126,7 @@ static bool read_value(const struct member *member, void *value, const json_t *j
         return read_names(member, value, json);
     case MEMBER_JSON_OBJECT:
     case MEMBER_JSON_ARRAY:
-        *(json_t **)value = json_deep_copy(json);
+        *(json_t **)value = json_incref((json_t *)json);
         return member->kind == MEMBER_JSON_ARRAY ? json_is_array(json) : json_is_object(json);
     case MEMBER_LIST:
         return read_list(member, value, json, inner);
@@ -241,7 +241,7 @@ static bool is_empty(const struct member *member, const json_t *json)
 
 json_t *members_write(const struct member *table, const void *object, const json_t *stored)
 {
-    json_t *json = json_is_object(stored) ? json_deep_copy(stored) : json_object();
+    json_t *json = json_is_object(stored) ? json_copy((json_t *)stored) : json_object();
     for (const struct member *member = table; member->name; member++) {
         const json_t *before = json_object_get(stored, member->name);
         AUTO_JSON json_t *value =
@@ -251,6 +251,13 @@ json_t *members_write(const struct member *table, const void *object, const json
             json_object_set(json, member->name, value);
         else
             json_object_del(json, member->name);
+    }
+    /* The result shares nothing, since its owner may change it. */
+    const char *name;
+    json_t *value;
+    json_object_foreach (json, name, value) {
+        if (value == json_object_get(stored, name))
+            json_object_set_new(json, name, json_deep_copy(value));
     }
     return json;
 }

@@ -45,8 +45,8 @@ struct member {
 /* Gives each member of a zeroed struct its empty value. */
 void members_init(const struct member *table, void *object);
 void members_free(const struct member *table, void *object);
-/* Fills a struct that is empty. Returns NULL, or the path of the first member that is missing or
- * not valid, which the caller frees. */
+/* Fills a struct that is empty, whose JSON members then share parts of `json`. Returns NULL, or the
+ * path of the first member that is missing or not valid, which the caller frees. */
 char *members_read(const struct member *table, void *object, const json_t *json);
 /* `stored` is what the struct was read from, or NULL. Its members that the table lacks are kept. */
 NEVER_NULL json_t *members_write(const struct member *table, const void *object,

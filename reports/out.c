@@ -65,8 +65,6 @@ static int remove_file(const char *path, struct error *err)
 static int make_writable(const char *directory, const char *part, struct error *err)
 {
     AUTO_FREE char *path = part ? path_below(directory, part) : xstrdup(directory);
-    if (!*directory)
-        return error_set(err, ERROR_INPUT, "--out: the directory's name is empty");
     if (directory_make(path, err) < 0) {
         err->kind = ERROR_INPUT;
         return error_prefix(err, "--out");

@@ -34,8 +34,8 @@ struct suite_identity {
  * shard's finished records are added to `resumed`. */
 int out_claim_for_suite(const char *directory, struct suite_identity *suite,
                         struct records *resumed, int *claim, struct error *err);
-/* `files` has the OUT_BIT of each file that will be written. */
-int out_claim_for_reports(const char *directory, unsigned files, int *claim, struct error *err);
+/* `bits` has the OUT_BIT of each file that will be written. */
+int out_claim_for_reports(const char *directory, unsigned bits, int *claim, struct error *err);
 /* A sweep names its records sweep-findings-N and sweep-unconfirmed-N. */
 int out_claim_for_sweep(const char *directory, int *claim, struct error *err);
 /* These two disturb nobody, and so hold nothing. `name` is the record's, or NULL if it is derived

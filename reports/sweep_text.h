@@ -3,4 +3,4 @@
 
 #include "base/json.h"
 
-void sweep_text_add(struct text *text, const json_t *result);
+void sweep_text_add(struct text *text, const json_t *original);

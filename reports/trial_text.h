@@ -3,4 +3,4 @@
 
 #include "reports/record.h"
 
-void trial_text_add(struct text *text, const struct record *record);
+void trial_text_add(struct text *text, const struct record *original);

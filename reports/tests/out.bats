@@ -75,7 +75,7 @@ assert_refused() {
   printf '# loaderlab report\n\nWhat we learned.\n' >out/summary.md
   printf '# loaderlab gate\n\nHow we use it.\n' >out/gate.md
   assert_refused out/summary.md loaderlab report "$FIRST" --out out
-  assert_refused out/gate.md loaderlab gate --old 'sleep 600' --new true --out out
+  assert_refused out/gate.md loaderlab gate --old false --new true --out out
 }
 
 @test "a suite replaces its own reports, and leaves all other files where they are" {
@@ -106,7 +106,7 @@ assert_refused() {
   echo '{"schema": 1, "name": "mine"}' | tee out/records/{mine,sweep-findings-7}.json
   ln -s "$FIRST/records/hangs.json" out/records/reproduce-fd-exhausted-c-broken.json
   assert_refused records/mine.json loaderlab run --name mine --out out -- echo it ran
-  assert_refused sweep-findings-7.json loaderlab sweep --out out -- sleep 600
+  assert_refused sweep-findings-7.json loaderlab sweep --out out -- false
   assert_refused reproduce-fd-exhausted loaderlab reproduce fd-exhausted --out out
   run -0 loaderlab run --name other --out out -- true
   run -0 loaderlab run --name other --out out -- true

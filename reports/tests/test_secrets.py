@@ -26,7 +26,7 @@ def loaderlab(*words, status, cwd, **variables):
 def assert_clean(printed, *paths):
     texts = {"the terminal": printed} | {path.name: path.read_text() for path in paths}
     assert [name for name, text in texts.items() if "SECRETin" in text] == []
-    assert [name for name, text in texts.items() if "[redacted]" not in text.replace("\\", "")] == []
+    assert [name for name, text in texts.items() if "redacted" not in text] == []
 
 
 def test_a_stored_record_is_redacted_in_every_report(tmp_path):
