@@ -233,6 +233,9 @@ int docker_command(const struct launch *launch, const struct view *view, const c
                 "--label", label, "--network=none", "--hostname=localhost", "--init=false",
                 "--no-healthcheck", "--log-driver=none", "--security-opt=no-new-privileges",
                 "--security-opt=label=disable", entrypoint);
+    /* Its warnings would crowd out the reason why it cannot start. */
+    if (engine->podman)
+        strings_add(command, "--log-level=error");
     add_user(command, engine);
     /* The default seccomp profile allows pidfd_getfd only then. */
     if (faults_need(launch->faults) & NEEDS_PTRACE)
