@@ -32,6 +32,22 @@ make_root() {
   in_root "$1" useradd --create-home "$ROOT_USER"
 }
 
+# make_ready_root DIR: the same with the packages of ci/setup, which are cached too.
+make_ready_root() {
+  local cached=$LOADERLAB_ENVS/root-$RELEASE-ready.tar
+  if [[ -f $cached ]]; then
+    mkdir -p "$1"
+    tar -C "$1" -xf "$cached"
+    cp -L /etc/resolv.conf /etc/hosts "$1/etc/"
+  else
+    make_root "$1"
+  fi
+  cp -r "$ROOT/ci" "$1/tmp/ci"
+  in_root "$1" /tmp/ci/setup >"$WORK/apt.log" 2>&1 || die 1 "ci/setup failed: $(tail "$WORK/apt.log")"
+  rm -rf "$1/tmp/ci" "$1"/var/cache/apt/archives/*.deb
+  [[ -f $cached ]] || { tar -C "$1" -cf "$cached.$$" . && mv "$cached.$$" "$cached"; }
+}
+
 # The kernel gives no user namespace to a process in a chroot, so this pivots. All its mounts and
 # processes end with its namespaces.
 enter_root() {
@@ -40,6 +56,8 @@ enter_root() {
   cd "$1"
   mount -t proc proc proc
   mount -t sysfs -o ro sysfs sys
+  # A rootless engine sets no limits, but wants a file system here.
+  mount -t tmpfs -o ro tmpfs sys/fs/cgroup
   mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
   mount -t tmpfs tmpfs dev/shm
   pivot_root . mnt

@@ -38,7 +38,7 @@ runs:
         INPUT_OUT: ${{ inputs.out }}
     - name: Upload the records and reports
       if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         overwrite: true

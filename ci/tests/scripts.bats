@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# ci/setup and ci/peers, in a copy of ci/ and against stand-ins for the system's tools.
+# The scripts that a user runs first, in a copy of ci/ and against stand-ins for the system's tools.
+# shellcheck disable=SC2016 # single quotes hold scripts
 
 load ../../base/tests/common
 
@@ -22,6 +23,7 @@ machine_without() {
   tool dpkg-query "grep -oE '[a-z0-9-]+' ci/setup | grep -vx '$1' | sed 's/^/installed /'"
   tool id "echo $2"
   tool apt-get 'echo "apt-get $*"'
+  tool apt-cache true
   tool sudo 'echo "sudo $*"'
 }
 
@@ -45,8 +47,50 @@ machine_without() {
   assert_line --regexp '^sudo .*apt-get install .* jq$'
 }
 
+@test "setup does without what this release does not have" {
+  machine_without bats-assert 0
+  run -0 ci/setup test
+  assert_line --regexp '^apt-get install .*[0-9] bats-assert$'
+  tool apt-cache 'exit 100'
+  run -0 ci/setup test
+  assert_output ""
+}
+
+@test "setup loads the profile that doctor advises, only when asked and only where it is needed" {
+  machine_without nothing 1000
+  tool sudo 'echo "sudo $*"; cat >profile'
+  tool apparmor_parser false
+  tool sysctl 'echo 0'
+  run -0 ci/setup userns
+  assert_output ""
+  tool sysctl 'echo 1'
+  run -0 ci/setup
+  assert_output ""
+  run -0 ci/setup userns
+  assert_line "sudo apparmor_parser --replace"
+  grep -qF "echo '$(<profile)' | sudo apparmor_parser --replace" "$BUILD/bin/loaderlab"
+}
+
+@test "test says what it needs where bats is too old" {
+  machine_without nothing 0
+  tool bats '[[ $1 == --version ]] && echo Bats 1.2.1'
+  run -77 ci/test ci/tests/scripts.bats
+  assert_output --partial "bats 1.7 or later on PATH (this is Bats 1.2.1)"
+}
+
+@test "matrix runs what it can where no sandbox starts, and says so" {
+  tool bwrap 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1'
+  tool docker 'exit 1'
+  tool podman 'exit 1'
+  echo '#!/bin/sh' | tee ci/setup >ci/build
+  LOADERLAB_BUILD=$BUILD run -0 ci/matrix --filter '^healthy/nothing'
+  assert_line --partial "no sandbox can start here"
+  assert_line --regexp '^[1-9][0-9]* passed.*, 0 failed'
+  LOADERLAB_BUILD=$BUILD run -77 ci/matrix --backend bwrap
+  assert_output --partial "uid map"
+}
+
 @test "peers installs once, and again when the recipe changes" {
-  # shellcheck disable=SC2016
   echo 'mkdir "$1"; echo ran' >ci/peers.d/demo
   run -0 ci/peers demo
   assert_line ran
@@ -58,7 +102,6 @@ machine_without() {
 }
 
 @test "peers leaves no half of a failed environment" {
-  # shellcheck disable=SC2016
   echo 'mkdir "$1"; false; echo went on' >ci/peers.d/demo
   run -1 ci/peers demo
   refute_line "went on"
