@@ -1,4 +1,5 @@
-/* JUnit XML. A <failure> is the subject's; an <error> is a trial that could not tell. */
+/* JUnit XML, as Jenkins' junit-10.xsd has it. A <failure> is the subject's; an <error> is a trial
+ * that could not tell. */
 #include "reports/render.h"
 
 static void add_escaped(struct text *out, const char *words, bool multiline)
@@ -59,33 +60,44 @@ static void add_time(struct text *out, struct record *const *records, size_t cou
         text_addf(out, " time=\"%.3f\"", seconds);
 }
 
-static void add_counts(struct text *out, struct record *const *records, size_t count)
+/* The schema lets only a testsuite count its skips. */
+static void add_counts(struct text *out, struct record *const *records, size_t count, bool skips)
 {
     size_t tally[RESULT_KINDS] = {0};
     for (size_t i = 0; i < count; i++)
         tally[result_of(records[i])]++;
-    text_addf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"", count,
-              tally[FAILURE], tally[ERROR], tally[SKIPPED]);
+    text_addf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", count, tally[FAILURE],
+              tally[ERROR]);
+    if (skips)
+        text_addf(out, " skipped=\"%zu\"", tally[SKIPPED]);
     add_time(out, records, count);
     text_add(out, ">\n");
 }
 
-static void add_property(struct text *out, const char *name, const char *value)
+static void add_property(struct text *out, const struct record *record, const char *key,
+                         const char *value)
 {
-    text_addf(out, "<property name=\"%s\"", name);
+    AUTO_FREE char *name = xformat("%s: %s", record->name, key);
+    text_add(out, "      <property");
+    add_attribute(out, "name", name);
     add_attribute(out, "value", value);
-    text_add(out, "/>");
+    text_add(out, "/>\n");
 }
 
-static void add_properties(struct text *out, const struct record *record)
+/* The schema gives a testcase no properties, so its suite holds them. */
+static void add_properties(struct text *out, const struct board_table *table)
 {
-    text_add(out, "      <properties>");
-    add_property(out, "verdict", verdict_names[record->verdict]);
-    add_property(out, "outcome", outcome_names[record->outcome]);
-    add_property(out, "fidelity", fidelity_names[record->fidelity]);
-    if (board_rate(record) > 0)
-        text_addf(out, "<property name=\"samples_per_s\" value=\"%.1f\"/>", board_rate(record));
-    text_add(out, "</properties>\n");
+    text_add(out, "    <properties>\n");
+    for (size_t i = 0; i < table->record_count; i++) {
+        const struct record *record = table->records[i];
+        AUTO_FREE char *rate = xformat("%.1f", board_rate(record));
+        add_property(out, record, "verdict", verdict_names[record->verdict]);
+        add_property(out, record, "outcome", outcome_names[record->outcome]);
+        add_property(out, record, "fidelity", fidelity_names[record->fidelity]);
+        if (board_rate(record) > 0)
+            add_property(out, record, "samples_per_s", rate);
+    }
+    text_add(out, "    </properties>\n");
 }
 
 static void add_problem(struct text *out, const struct record *record)
@@ -116,7 +128,6 @@ static void add_case(struct text *out, const char *family, struct record *record
     add_attribute(out, "name", record->name);
     add_time(out, &record, 1);
     text_add(out, ">\n");
-    add_properties(out, record);
     if (result_of(record) == SKIPPED) {
         AUTO_FREE char *message =
             xformat("%s%s", record->baseline.known ? "known failure: " : "", record->summary);
@@ -132,12 +143,13 @@ static void add_case(struct text *out, const char *family, struct record *record
 void render_junit(struct text *out, const struct board *board)
 {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"loaderlab\"");
-    add_counts(out, board->records.items, board->records.count);
+    add_counts(out, board->records.items, board->records.count, false);
     for (size_t i = 0; i < board->table_count; i++) {
         const struct board_table *table = &board->tables[i];
         text_add(out, "  <testsuite");
         add_attribute(out, "name", table->family);
-        add_counts(out, table->records, table->record_count);
+        add_counts(out, table->records, table->record_count, true);
+        add_properties(out, table);
         for (size_t record = 0; record < table->record_count; record++)
             add_case(out, table->family, table->records[record]);
         text_add(out, "  </testsuite>\n");

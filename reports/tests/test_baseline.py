@@ -192,9 +192,9 @@ def test_reports_show_all_that_fails_the_gate(gate, tmp_path):
     now = [record("unchecked", checked="nothing"), record("skipped", "skip"), record("same")]
     gate(now, "--out", tmp_path, status=1)
     junit = (tmp_path / "junit.xml").read_text()
-    assert 'tests="4" failures="2" errors="1" skipped="0"' in junit
+    assert 'tests="4" failures="2" errors="1"' in junit
     assert 'message="against the baseline, it has no record' in junit
-    assert '<property name="verdict" value="pass"/>' in junit.split('"shm/unchecked')[1]
+    assert ': verdict" value="pass"/>' in junit.split('"shm/unchecked')[1]
     summary = (tmp_path / "summary.md").read_text()
     assert "**2 passed, 0 failed, 2 skipped; the gate fails on 3 of those" in summary
     assert "| unchecked | **worse: pass (ok) 812/s** |" in summary

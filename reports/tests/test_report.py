@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -98,8 +99,36 @@ def test_junit_keeps_failure_error_and_skip_apart(report, tmp_path):
         "shm/skip": ["skipped"],
     }
     for element in (root, root.find("testsuite")):
-        assert [element.get(n) for n in ("tests", "failures", "errors", "skipped")] == list("6121")
+        assert [element.get(n) for n in ("tests", "failures", "errors")] == list("612")
+    assert root.find("testsuite").get("skipped") == "1"
     assert "replay: loaderlab run" in root.find(".//failure").text
+
+
+# What we use of Jenkins' schema: the attributes that an element needs and may have, and its children.
+JENKINS = {
+    "testsuites": ("", "name tests failures errors time", "testsuite"),
+    "testsuite": ("name tests failures errors", "skipped time", "properties testcase"),
+    "properties": ("", "", "property"),
+    "property": ("name value", "", ""),
+    "testcase": ("name", "classname time", "skipped failure error system-out"),
+    "system-out": ("", "", ""),
+    **dict.fromkeys(["skipped", "failure", "error"], ("", "type message", "")),
+}
+
+
+def test_junit_has_only_what_jenkins_accepts(report, tmp_path):
+    made_up.save(tmp_path, [made_up.record(verdict, verdict) for verdict in made_up.OUTCOMES])
+    report(tmp_path, "--out", tmp_path, status=1)
+    root = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert {element.tag for element in root.iter()} == set(JENKINS)
+    for element in root.iter():
+        needed, optional, children = (set(words.split()) for words in JENKINS[element.tag])
+        assert needed <= set(element.attrib) <= needed | optional
+        assert {child.tag for child in element} <= children
+        assert re.fullmatch(r"\d+\.\d{3}", element.get("time", "0.000"))
+    properties = {item.get("name"): item.get("value") for item in root.iter("property")}
+    for case in root.iter("testcase"):
+        assert case.get("name").startswith("shm/" + properties[case.get("name") + ": verdict"])
 
 
 @pytest.fixture
