@@ -56,8 +56,9 @@ enter_root() {
   cd "$1"
   mount -t proc proc proc
   mount -t sysfs -o ro sysfs sys
-  # A rootless engine sets no limits, but wants a file system here.
-  mount -t tmpfs -o ro tmpfs sys/fs/cgroup
+  # A rootless engine does not start without a sight of the control groups.
+  findmnt --submounts --list --noheadings --output TARGET /sys/fs/cgroup |
+    xargs -I {} mount --bind -o ro {} .{}
   mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
   mount -t tmpfs tmpfs dev/shm
   pivot_root . mnt
