@@ -1,7 +1,7 @@
 /* A subcommand, and what all of them share: exit statuses, error lines and --json. */
 #pragma once
 
-#include "base/strings.h"
+#include "base/option.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -12,9 +12,6 @@ enum {
     STATUS_NOT_AS_EXPECTED = 1,
     STATUS_INCONCLUSIVE = 3,
 };
-
-/* Adds what could stand where `word` is being typed. It need not leave out what does not match. */
-typedef void completer(struct strings *values, const char *word);
 
 /* Its --help and its man page are made from this, and from its option tables. */
 struct command {

@@ -1,35 +1,7 @@
-/* Options as a table, from which parsing, --help, the man pages and completion follow. */
+/* A command line, parsed by tables of options (base/option.h). */
 #pragma once
 
-#include "base/strings.h"
 #include "cli/command.h"
-
-#include <stdint.h>
-
-struct option_spec;
-typedef int option_parser(const struct option_spec *spec, const char *value, struct error *err);
-
-struct option_spec {
-    const char *name;       /* without the dashes; NULL ends a table */
-    const char *value_name; /* NULL if it takes no value */
-    const char *help;       /* with the default in brackets */
-    option_parser *parse;
-    void *target;
-    int64_t min, max;           /* for option_integer; min also for sizes and durations */
-    const char *const *choices; /* NULL-terminated; help lists them after its text */
-    completer *complete;        /* for values that are neither choices nor paths */
-    const char *heading;        /* in help, a group of options begins here */
-};
-
-option_parser option_flag;     /* bool */
-option_parser option_string;   /* const char *, pointing into argv */
-option_parser option_repeated; /* struct strings */
-option_parser option_integer;  /* int64_t */
-option_parser option_size;     /* int64_t bytes */
-option_parser option_duration; /* int64_t nanoseconds */
-option_parser option_choice;   /* int, or an enum: the index of the choice */
-option_parser option_choices;  /* unsigned: a bit for each choice in a list with commas */
-option_parser option_output;   /* const char *: "-", or a file that can be made */
 
 #define OPTION_ENCODING(name)                                                              \
     {                                                                                      \
@@ -44,8 +16,6 @@ option_parser option_output;   /* const char *: "-", or a file that can be made 
             .target = (path)                                                             \
     }
 
-/* `word` is "--name" or "--name=value", and NULL ends `tables`. NULL if there is no such option. */
-const struct option_spec *option_find(const struct option_spec *const *tables, const char *word);
 /* Adds each as "--name". */
 void option_names(const struct option_spec *const *tables, struct strings *names);
 

@@ -1,17 +1,18 @@
-/* The TRIAL OPTIONS that run, suite, reproduce and sweep share. */
+/* The options of a spec, as the commands that run trials offer them. */
 #pragma once
 
 #include "cli/options.h"
-#include "lab/trial.h"
+#include "lab/spec/options.h"
 
-/* Tables that parse into `trial`; the caller frees them. --shm stands apart, since `suite` takes a
- * list there. */
-struct option_spec *trial_options(struct trial *trial);
-option_parser option_shm; /* struct limits */
+/* spec_options, with the completion of their values. The caller frees the table. */
+struct option_spec *trial_options(struct spec *spec, unsigned groups);
+/* Adds those of the given options that `table` has, but for the NULL-terminated `excepted`. */
+void trial_options_select(const struct arguments *arguments, const struct option_spec *table,
+                          const char *const *excepted, struct strings *selected);
 
-#define LIMITS_HEADING "Limits of a trial"
-#define OPTION_SHM(limits)                                                                  \
-    {                                                                                       \
-        "shm", "SIZE|ro|none", "the size of /dev/shm, or read-only, or absent", option_shm, \
-            .target = (limits), .heading = LIMITS_HEADING                                   \
+#define OPTION_JOBS(jobs, usual)                                                                 \
+    {                                                                                            \
+        "jobs", "N", "trials at a time (" usual ")", option_integer, .target = (jobs), .min = 1, \
+                                                                     .max = 256                  \
     }
+#define USUAL_JOBS "what the CPUs and memory allow"

@@ -3,6 +3,15 @@
 #include "base/clock.h"
 #include "base/files.h"
 
+#include <math.h>
+
+enum {
+    FIRINGS_MAX = 512
+};
+
+const char *const ending_names[] = {"",        "exit",      "stop-after", "stall",
+                                    "timeout", "disk-full", "abandoned",  NULL};
+
 void history_append(int fd, const char *event, int64_t time, json_t *members)
 {
     AUTO_JSON json_t *line = json_pack("{ss sf}", "event", event, "t", to_seconds(time));
@@ -13,25 +22,148 @@ void history_append(int fd, const char *event, int64_t time, json_t *members)
     write_all(fd, whole, strlen(whole));
 }
 
-json_t *history_read(const char *path)
+static double read_time(const json_t *event, const char *name)
 {
-    json_t *history = json_object();
+    const json_t *time = json_object_get(event, name);
+    return json_is_number(time) ? json_number_value(time) : NAN;
+}
+
+static void read_strings(const json_t *event, const char *name, struct strings *list)
+{
+    size_t i;
+    const json_t *each;
+    json_array_foreach (json_object_get(event, name), i, each)
+        STRINGS_ADD(list, json_string_value(each));
+}
+
+static void read_exit(json_t *event, struct history *history)
+{
+    int command = 0, main = 0, signalled = 0, planned = 0, status = -1, number = 0;
+    json_unpack(event, "{s?b s?b s?b s?b s?i s?i}", "command", &command, "main", &main, "signalled",
+                &signalled, "planned", &planned, "status", &status, "signal", &number);
+    history->exits = xrealloc(history->exits, history->exit_count + 1, sizeof *history->exits);
+    history->exits[history->exit_count++] =
+        (struct process_exit){command, main, status, number, signalled, planned};
+}
+
+static void read_thread(const json_t *event, struct history *history)
+{
+    history->threads =
+        xrealloc(history->threads, history->thread_count + 1, sizeof *history->threads);
+    history->threads[history->thread_count++] =
+        (struct stuck_thread){json_get_integer(event, "pid"),  json_get_integer(event, "tid"),
+                              json_get_string(event, "name"),  json_get_string(event, "role"),
+                              json_get_string(event, "state"), json_get_string(event, "waits_in")};
+}
+
+static void read_faults(const json_t *list, struct history *history)
+{
+    history->fault_count = json_array_size(list);
+    history->faults = xrealloc(history->faults, history->fault_count + 1, sizeof *history->faults);
+    size_t i;
+    const json_t *fault;
+    json_array_foreach (list, i, fault)
+        history->faults[i] = (struct fault_total){
+            json_get_integer(fault, "count"), json_get_integer(fault, "calls"),
+            read_time(fault, "first_at"),     json_get_bool(fault, "asynchronous"),
+            json_get_bool(fault, "hit_main"), json_get_bool(fault, "hit_linker")};
+}
+
+static void read_end(const json_t *end, struct history *history)
+{
+    int ending = index_of(ending_names, json_get_string(end, "reason"));
+    history->ending = ending < 0 ? END_NONE : ending;
+    read_faults(json_object_get(end, "faults"), history);
+    history->ended_at = read_time(end, "ended_at");
+    history->first_line_at = read_time(end, "first_line_at");
+    history->last_line_at = read_time(end, "last_line_at");
+    history->first_batch_at = read_time(end, "first_batch_at");
+    history->resumed_at = read_time(end, "resumed_at");
+    history->stall = read_time(end, "stall");
+    history->was_waiting = json_get_bool(end, "waiting");
+    history->batches = json_get_integer(end, "batches");
+    history->ledger_bytes = json_get_integer(end, "ledger_bytes");
+    history->shm_peak = json_get_integer(end, "shm_peak");
+    const json_t *latency = json_object_get(end, "batch_latency");
+    history->latency_p50 = read_time(latency, "p50");
+    history->latency_p99 = read_time(latency, "p99");
+    history->latency_max = read_time(latency, "max");
+    const json_t *usage = json_object_get(end, "usage");
+    history->cpu_seconds = read_time(usage, "cpu_s");
+    history->memory_peak = json_get_integer(usage, "memory_peak_bytes");
+    history->memory_seen = json_get_integer(end, "memory_seen");
+    history->batch_times = json_object_get(end, "batch_times");
+    history->shm_usage = json_object_get(end, "shm_usage");
+}
+
+static void read_event(json_t *event, struct history *history)
+{
+    const char *kind = json_get_string(event, "event");
+    history->started |= strcmp(kind, "start") == 0;
+    history->oom_killed |= strcmp(kind, "oom") == 0;
+    if (strcmp(kind, "refused") == 0) {
+        error_set(&history->refusal, (enum error_kind)json_get_integer(event, "kind"), "%s",
+                  json_get_string(event, "reason"));
+    } else if (strcmp(kind, "fault") == 0 && json_array_size(history->firings) < FIRINGS_MAX) {
+        json_array_append_new(history->firings,
+                              json_pack("[fI]", json_get_number(event, "t"),
+                                        (json_int_t)json_get_integer(event, "index")));
+    } else if (strcmp(kind, "exit") == 0) {
+        read_exit(event, history);
+    } else if (strcmp(kind, "thread") == 0) {
+        read_thread(event, history);
+    } else if (strcmp(kind, "leak") == 0) {
+        read_strings(event, "processes", &history->leaked_processes);
+        read_strings(event, "shm", &history->leaked_shm);
+        read_strings(event, "ignored", &history->ignored_shm);
+    } else if (strcmp(kind, "end") == 0) {
+        read_end(event, history);
+    }
+}
+
+struct history history_read(const char *path)
+{
+    struct history history = {.events = json_array(), .firings = json_array()};
+    read_end(NULL, &history);
     AUTO_FCLOSE FILE *file = fopen(path, "re");
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; file && (length = getline(&line, &capacity, file)) > 0;) {
-        AUTO_JSON json_t *event = json_loadb(line, (size_t)length, 0, NULL);
-        const char *kind = json_get_string(event, "event");
-        if (!*kind)
-            continue;
-        if (!json_object_get(history, kind))
-            json_object_set_new(history, kind, json_array());
-        json_array_append(json_object_get(history, kind), event);
+        json_t *event = json_loadb(line, (size_t)length, 0, NULL);
+        if (json_array_append_new(history.events, event) == 0)
+            read_event(event, &history);
     }
     return history;
 }
 
-json_t *history_first(const json_t *history, const char *event)
+void history_free(struct history *history)
 {
-    return json_array_get(json_object_get(history, event), 0);
+    free(history->exits);
+    free(history->faults);
+    free(history->threads);
+    strings_free(&history->leaked_processes);
+    strings_free(&history->leaked_shm);
+    strings_free(&history->ignored_shm);
+    json_decref(history->firings);
+    json_decref(history->events);
+    *history = (struct history){0};
+}
+
+const struct process_exit *history_command_exit(const struct history *history)
+{
+    for (size_t i = 0; i < history->exit_count; i++) {
+        if (history->exits[i].is_command)
+            return &history->exits[i];
+    }
+    return NULL;
+}
+
+bool history_claims_success(const struct history *history)
+{
+    for (size_t i = 0; i < history->exit_count; i++) {
+        if (history->exits[i].signalled)
+            return false;
+    }
+    const struct process_exit *command = history_command_exit(history);
+    return history->ending == END_EXIT && command && command->status == 0;
 }

@@ -1,29 +1,86 @@
-/* The history: what the agent saw, one JSON object a line, each with its `event` and time `t`.
+/* The history: what the agent saw. In its file each line is a JSON object with its `event` and
+ * time `t`, so that what was written before the agent was killed can still be read.
  *
  *   start     the agent runs, so the sandbox works
- *   refused   it could not start the subject: `kind` (an enum error_kind) and `reason`
- *   fault     fault `index` fired; the first few hundred only
- *   exit      the `command`, or a `main` process, ended: `status` or `signal`, `planned`
+ *   refused   it could not start the subject
+ *   fault     a fault fired; the first few hundred only
+ *   exit      the command, or a main process, ended
  *   oom       the memory limit killed a process
  *   thread    one thread of a subject that hangs
- *   leak      `processes` and `shm` that outlived the command, and the `ignored` names
- *   end       why the agent ended the trial (`reason`), and its totals
+ *   leak      what outlived the command
+ *   end       why the agent ended the trial, and its totals
  */
 #pragma once
 
 #include "base/json.h"
 
-#define END_EXIT "exit"
-#define END_STOP_AFTER "stop-after"
-#define END_STALL "stall"
-#define END_TIMEOUT "timeout"
-#define END_DISK_FULL "disk-full"
-#define END_ABANDONED "abandoned"
+enum ending {
+    END_NONE, /* not yet; in a history, the agent was killed first */
+    END_EXIT,
+    END_STOP_AFTER,
+    END_STALL,
+    END_TIMEOUT,
+    END_DISK_FULL,
+    END_ABANDONED,
+};
+
+/* Indexed by its enum, NULL-terminated. */
+extern const char *const ending_names[];
+
+struct process_exit {
+    bool is_command, is_main;
+    int status;     /* -1 if it died of a signal, or was reaped unseen */
+    int signal;     /* 0 if it exited, or was reaped unseen */
+    bool signalled; /* the plan sent it some signal */
+    bool planned;   /* the plan sent it `signal` */
+};
+
+struct fault_total {
+    int64_t count, calls; /* how often it fired, and how many calls matched */
+    double first_at;
+    bool asynchronous, hit_main, hit_linker;
+};
+
+struct stuck_thread {
+    int64_t pid, tid;
+    const char *name, *role, *state, *waits_in;
+};
+
+/* Times are seconds from the subject's start, and NAN for what never happened. */
+struct history {
+    bool started, oom_killed;
+    struct error refusal; /* ERROR_NONE if the subject was started */
+    enum ending ending;
+
+    struct process_exit *exits;
+    struct fault_total *faults; /* in the order of the plan */
+    struct stuck_thread *threads;
+    size_t exit_count, fault_count, thread_count;
+    struct strings leaked_processes, leaked_shm, ignored_shm;
+
+    double ended_at, first_line_at, last_line_at, first_batch_at;
+    double resumed_at; /* the first batch after a fault */
+    double stall;
+    bool was_waiting; /* for a batch, at the end */
+    int64_t batches, ledger_bytes, shm_peak;
+    double latency_p50, latency_p99, latency_max;
+    double cpu_seconds;  /* these two only if the plan measures usage */
+    int64_t memory_peak; /* each shared page counted once */
+    int64_t memory_seen; /* roughly, if the plan reports idleness */
+
+    json_t *batch_times, *shm_usage, *firings; /* for the timeline, which only the page reads */
+    json_t *events;                            /* keeps the strings and arrays above alive */
+};
+
+#define AUTO_HISTORY CLEANUP(history_free)
 
 /* Takes the reference to `members`, which may be NULL. */
 void history_append(int fd, const char *event, int64_t time, json_t *members);
-/* An object that has an array for each kind of event. A missing file is an empty history, and a
- * line that was cut short is left out. */
-json_t *history_read(const char *path);
-/* The first event of this kind, or NULL. */
-json_t *history_first(const json_t *history, const char *event);
+/* A missing file is an empty history, and a line that was cut short is left out. */
+struct history history_read(const char *path);
+void history_free(struct history *history);
+
+/* NULL if the trial ended it. */
+const struct process_exit *history_command_exit(const struct history *history);
+/* Whether the command exited with status 0, and no main process got a planned signal. */
+bool history_claims_success(const struct history *history);

@@ -8,6 +8,7 @@
 #define HISTORY_FILE "history"
 #define LEDGER_FILE "ledger"
 #define OUTPUT_FILE "output"
+#define IDLE_FILE "idle"
 /* A FIFO that only the host holds open for writing: when the host goes, the agent ends it all. */
 #define LIFELINE_FILE "lifeline"
 
@@ -32,6 +33,7 @@ struct plan {
         bool armed;    /* false for a control: calls are trapped, and nothing fires */
         bool isolated; /* it runs in a sandbox */
         bool measures_usage;
+        bool reports_load; /* see agent/load.h */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;
         int64_t stop_after_batches, stop_after_time;

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "base/json.h"
-#include "reports/json_record.h"
 #include "reports/outcome.h"
 
 #include <math.h>

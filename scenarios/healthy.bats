@@ -2,6 +2,10 @@
 
 load "$LOADERLAB_SCENARIO_LIB"
 
+setup() {
+  timed
+}
+
 @test "nothing goes wrong" {
   workload epochs=2
   accept ok

@@ -9,11 +9,12 @@ use_progressive_files() {
   local i
   [[ -z ${SUBJECT_DATA:-} ]] || skip "$LOADERLAB_SUITE_SUBJECT reads only its own data"
   data_directory=$LOADERLAB_SUITE_DATASETS/progressive
-  mkdir -p "$TMPDIR/progressive/photos"
+  [[ ! -d $data_directory ]] || return 0
+  mkdir -p "$BATS_TEST_TMPDIR/progressive/photos"
   for ((i = 0; i < 32; i++)); do
-    cp "${LOADERLAB_SCENARIO_LIB%/*}/progressive.jpg" "$TMPDIR/progressive/photos/$i.jpg"
+    cp "${LOADERLAB_SCENARIO_LIB%/*}/progressive.jpg" "$BATS_TEST_TMPDIR/progressive/photos/$i.jpg"
   done
-  publish "$TMPDIR/progressive" "$data_directory"
+  publish "$BATS_TEST_TMPDIR/progressive" "$data_directory"
 }
 
 @test "cut in the last scan" {

@@ -10,7 +10,7 @@
 
 struct request {
     struct verdict_gate verdicts;
-    struct trial trial;
+    struct spec spec;
     struct comparison comparison;
     const char *lines[SIDES];
     struct revisions revisions;
@@ -19,7 +19,7 @@ struct request {
 
 static void request_free(struct request *request)
 {
-    trial_free(&request->trial);
+    spec_free(&request->spec);
     comparison_free(&request->comparison);
 }
 
@@ -74,10 +74,10 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
          .target = &comparison->max_rounds, .min = 1, .max = 100000},
         {"max-time", "TIME", "or after so long (20m)", option_duration,
          .target = &comparison->max_time, .min = MILLISECOND},
-        OPTION_SHM(&request->trial.sandbox.limits),
         {0},
     };
-    AUTO_FREE struct option_spec *trial_table = trial_options(&request->trial);
+    AUTO_FREE struct option_spec *trial_table =
+        trial_options(&request->spec, SPEC_SHARED | SPEC_SHM);
     return OPTIONS_PARSE(self, argc, argv, options, trial_table);
 }
 
@@ -113,27 +113,27 @@ static void check_comparison_usage(const struct request *request, const struct a
 static int compare(struct request *request, struct gate_result *result, struct error *err)
 {
     interrupt_catch();
-    if (trial_validate(&request->trial, NULL, err) < 0)
+    if (spec_validate(&request->spec, err) < 0)
         return -1;
     /* For the checkouts, and the controls of --check. */
     AUTO_REMOVE char *directory = directory_make_temporary(err);
     if (!directory)
         return -1;
-    request->trial.controls = directory;
+    request->spec.controls = directory;
     if (request->lines[SIDE_OLD])
         comparison_use_commands(&request->comparison, request->lines);
     else if (revisions_prepare(&request->revisions, directory, &request->comparison, err) < 0)
         return -1;
-    else if (request->trial.sandbox.image)
-        strings_adopt(&request->trial.sandbox.mounts, xformat("%s:%s", directory, directory));
+    else if (request->spec.sandbox.image)
+        strings_adopt(&request->spec.sandbox.mounts, xformat("%s:%s", directory, directory));
     return comparison_run(&request->comparison, result, err);
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
     CLEANUP(request_free)
-    struct request request = {.trial = trial_defaults(),
-                              .comparison = {.trial = &request.trial,
+    struct request request = {.spec = spec_defaults(),
+                              .comparison = {.spec = &request.spec,
                                              .min_effect = 0.04,
                                              .min_memory_effect = 0.1,
                                              .max_rounds = 500,

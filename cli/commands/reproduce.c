@@ -1,5 +1,4 @@
 /* loaderlab reproduce: shows a known failure and its fix, or tries its plan on a command. */
-#include "lab/reproduce/reproduce.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/trial_options.h"
@@ -15,39 +14,23 @@ enum {
 
 struct request {
     struct reproduce_settings settings;
-    const char *with, *export, *reproducers, *json_path;
+    const struct spec *common; /* the user's trial options */
+    const char *with, *export, *reproducers, *out, *json_path;
+    int64_t jobs;
     bool list, all;
 };
 
-/* Also how a plan is read, so that it can hold any trial option. */
-static int apply_option(struct trial *trial, const char *option, struct error *err)
-{
-    AUTO_FREE struct option_spec *shared = trial_options(trial);
-    const struct option_spec shm[] = {OPTION_SHM(&trial->sandbox.limits), {0}};
-    const char *equals = strchrnul(option, '=');
-    AUTO_FREE char *name = xstrndup(option, (size_t)(equals - option));
-    const struct option_spec *spec =
-        option_find((const struct option_spec *const[]){shm, shared, NULL}, name);
-    if (!spec || !spec->value_name != !*equals)
-        return error_set(err, ERROR_INPUT, "'%s' is not a trial option, as --name[=value]", option);
-    if (spec->parse(spec, *equals ? equals + 1 : "", err) < 0)
-        return error_prefix(err, "%s", name);
-    return 0;
-}
-
-static void keep_options(const struct strings *given, struct reproduce_settings *settings)
-{
-    AUTO_TRIAL struct trial scratch = trial_defaults();
-    for (size_t i = 0; i < given->count; i++) {
-        const char *option = given->items[i];
-        struct error not_ours;
-        bool of_trial = apply_option(&scratch, option, &not_ours) == 0;
-        if (of_trial)
-            strings_add(&settings->options, option);
-        if (of_trial || starts_with(option, "--python=") || starts_with(option, "--reproducers="))
-            strings_add(&settings->replay, option);
-    }
-}
+/* What the pool's tasks share. */
+struct session {
+    const struct request *request;
+    const struct strings *command;
+    struct runner runner;
+    struct reproduction *reproductions;
+    bool *finished;
+    size_t count, printed;
+    pthread_mutex_t lock; /* for `finished`, `printed` and `progress` */
+    struct progress progress;
+};
 
 static void check_usage(const struct request *request, const struct arguments *arguments)
 {
@@ -91,54 +74,84 @@ static int export(const struct request *request, const struct variant *variant, 
     return command_write_json(request->json_path, result, err);
 }
 
-static int run_chosen(const struct request *request, const struct choice *choice,
-                      const struct strings *command, json_t *results, struct error *err)
+static void session_free(struct session *session)
 {
-    const struct reproduce_settings *settings = &request->settings;
-    if (out_claim_for_reproduce(settings->out, err) < 0)
+    progress_clear(&session->progress);
+    runner_free(&session->runner);
+    for (size_t i = 0; i < session->count; i++)
+        reproduction_free(&session->reproductions[i]);
+    free(session->reproductions);
+    free(session->finished);
+}
+
+/* Results are printed in the order in which they were asked for, each as soon as it can be. */
+static int run_one(void *context, size_t index, struct error *err)
+{
+    struct session *session = context;
+    const struct request *request = session->request;
+    struct reproduction *own = &session->reproductions[index];
+    if (reproduce(own, session->command, &request->settings, &session->runner, err) < 0 ||
+        (request->out && (record_save(own->first, request->out, err) < 0 ||
+                          (own->second && record_save(own->second, request->out, err) < 0))))
         return -1;
-    struct progress progress = progress_start("reproducing", (int64_t)choice->count);
-    for (size_t i = 0; i < choice->count; i++) {
-        const struct cause *cause = choice->variants[i]->cause;
-        const struct variant *variant = command->count > 0 ? NULL : choice->variants[i];
-        if (progress.terminal && !settings->echo_output)
-            progress_update(&progress, (int64_t)i, cause->name);
-        json_t *result = variant ? reproduce_variant(variant, settings, err)
-                                 : reproduce_on_command(cause, command, settings, err);
-        progress_clear(&progress);
-        if (!result)
-            return -1;
-        print_result(command_text_stream(request->json_path), cause, variant, result);
-        json_array_append_new(results, result);
-    }
+    pthread_mutex_lock(&session->lock);
+    session->finished[index] = true;
+    progress_clear(&session->progress);
+    while (session->printed < session->count && session->finished[session->printed])
+        print_reproduction(command_text_stream(request->json_path),
+                           &session->reproductions[session->printed++]);
+    if (session->progress.terminal && !request->settings.verbose)
+        progress_update(&session->progress, (int64_t)session->printed, NULL);
+    pthread_mutex_unlock(&session->lock);
     return 0;
 }
 
-static size_t count_verdict(const json_t *results, enum verdict verdict)
+static int conclude(const struct session *session, struct error *err)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(results); i++)
-        count +=
-            !strcmp(json_get_string(json_array_get(results, i), "verdict"), verdict_names[verdict]);
-    return count;
+    size_t counts[VERDICT_KINDS] = {0};
+    json_t *results = json_array();
+    AUTO_JSON json_t *document = json_pack("{si so}", "schema", RESULT_SCHEMA, "results", results);
+    for (size_t i = 0; i < session->count; i++) {
+        const char *summary;
+        counts[reproduction_sum_up(&session->reproductions[i], &summary)]++;
+        json_array_append_new(results, reproduction_to_json(&session->reproductions[i]));
+    }
+    const char *json_path = session->request->json_path;
+    fprintf(command_text_stream(json_path),
+            "%zu passed, %zu failed, %zu inconclusive, %zu skipped\n", counts[VERDICT_PASS],
+            counts[VERDICT_FAIL], counts[VERDICT_INCONCLUSIVE], counts[VERDICT_SKIP]);
+    if (command_write_json(json_path, document, err) < 0)
+        return -1;
+    if (counts[VERDICT_FAIL])
+        return STATUS_NOT_AS_EXPECTED;
+    if (counts[VERDICT_INCONCLUSIVE])
+        return STATUS_INCONCLUSIVE;
+    return counts[VERDICT_PASS] ? STATUS_AS_EXPECTED : ERROR_UNSUPPORTED;
 }
 
-static int conclude(const struct request *request, json_t *results, struct error *err)
+static int run_chosen(const struct request *request, const struct choice *choice,
+                      const struct strings *command, struct error *err)
 {
-    size_t passed = count_verdict(results, VERDICT_PASS);
-    size_t failed = count_verdict(results, VERDICT_FAIL);
-    size_t inconclusive = count_verdict(results, VERDICT_INCONCLUSIVE);
-    fprintf(command_text_stream(request->json_path),
-            "%zu passed, %zu failed, %zu inconclusive, %zu skipped\n", passed, failed, inconclusive,
-            count_verdict(results, VERDICT_SKIP));
-    AUTO_JSON json_t *document = json_pack("{si sO}", "schema", RESULT_SCHEMA, "results", results);
-    if (command_write_json(request->json_path, document, err) < 0)
+    CLEANUP(session_free)
+    struct session session = {.request = request,
+                              .command = command,
+                              .reproductions = xcalloc(choice->count, sizeof(struct reproduction)),
+                              .finished = xcalloc(choice->count, sizeof(bool)),
+                              .count = choice->count,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .progress = progress_start("reproducing", (int64_t)choice->count)};
+    for (size_t i = 0; i < choice->count; i++)
+        session.reproductions[i] =
+            (struct reproduction){.cause = choice->variants[i]->cause,
+                                  .variant = command->count ? NULL : choice->variants[i]};
+    /* What several programs print at once could not be told apart. */
+    int64_t jobs = request->settings.verbose && !request->jobs ? 1 : request->jobs;
+    if (out_claim_for_reproduce(request->out, err) < 0 ||
+        runner_start(&session.runner, jobs, request->common, err) < 0 ||
+        pool_run(&session.runner.pool, choice->count, run_one, &session, err) < 0)
         return -1;
-    if (failed > 0)
-        return STATUS_NOT_AS_EXPECTED;
-    if (inconclusive > 0)
-        return STATUS_INCONCLUSIVE;
-    return passed > 0 ? STATUS_AS_EXPECTED : ERROR_UNSUPPORTED;
+    progress_clear(&session.progress);
+    return conclude(&session, err);
 }
 
 /* The exit status, or -1. */
@@ -155,18 +168,15 @@ static int serve(const struct request *request, const struct arguments *argument
         return -1;
     if (request->export)
         return export(request, choice.variants[0], err);
-    AUTO_JSON json_t *results = json_array();
-    if (run_chosen(request, &choice, &arguments->command, results, err) < 0)
-        return -1;
-    return conclude(request, results, err);
+    return run_chosen(request, &choice, &arguments->command, err);
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    struct request request = {.settings.apply_option = apply_option};
-    /* Parsed here only to be checked: each trial applies them again, after its plan. */
-    AUTO_TRIAL struct trial trial = trial_defaults();
-    AUTO_FREE struct option_spec *shared = trial_options(&trial);
+    /* Each trial applies the trial options again, after its plan. */
+    AUTO_SPEC struct spec spec = spec_defaults();
+    struct request request = {.common = &spec};
+    AUTO_FREE struct option_spec *shared = trial_options(&spec, SPEC_SHARED | SPEC_SHM);
     const struct option_spec options[] = {
         {"list", NULL, "list the causes, and the frameworks that show each", option_flag,
          .target = &request.list},
@@ -180,18 +190,24 @@ static int run(const struct command *self, int argc, char **argv)
         {"reproducers", "DIR", "your own folder of causes", option_string,
          .target = &request.reproducers},
         {"verbose", NULL, "show all that the programs print", option_flag,
-         .target = &request.settings.echo_output},
+         .target = &request.settings.verbose},
         {"out", "DIR", "keep each trial's record in DIR/records", option_string,
-         .target = &request.settings.out},
+         .target = &request.out},
+        OPTION_JOBS(&request.jobs, USUAL_JOBS),
         OPTION_JSON(&request.json_path),
-        OPTION_SHM(&trial.sandbox.limits),
         {0},
     };
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options, shared);
     check_usage(&request, &arguments);
-    if (trial.data && arguments.command.count == 0)
+    if (spec.data && arguments.command.count == 0)
         command_usage_error("--data goes with a command: a reproducer makes its own");
-    keep_options(&arguments.options, &request.settings);
+    trial_options_select(&arguments, shared, NULL, &request.settings.options);
+    for (size_t i = 0; i < arguments.options.count; i++) {
+        const char *option = arguments.options.items[i];
+        if (strings_contain(&request.settings.options, option) ||
+            starts_with(option, "--python=") || starts_with(option, "--reproducers="))
+            strings_add(&request.settings.replay, option);
+    }
 
     interrupt_catch();
     struct error err;

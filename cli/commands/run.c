@@ -1,25 +1,7 @@
-#include "base/files.h"
 #include "cli/trial_options.h"
-#include "cli/values.h"
-#include "faults/points.h"
+#include "lab/run/runner.h"
 #include "reports/out.h"
 #include "reports/trial_text.h"
-
-#include <inttypes.h>
-#include <xxhash.h>
-
-struct request {
-    const char *name, *out, *json;
-    struct strings labels;
-    bool quiet, list_faults;
-};
-
-static int option_label(const struct option_spec *spec, const char *value, struct error *err)
-{
-    if (*value == '=' || !strchr(value, '='))
-        return error_set(err, ERROR_INPUT, "'%s' is not KEY=VALUE", value);
-    return option_repeated(spec, value, err);
-}
 
 static json_t *list_faults(FILE *stream)
 {
@@ -56,99 +38,58 @@ static json_t *list_faults(FILE *stream)
     return json_pack("{so so}", "points", listed_points, "actions", listed_actions);
 }
 
-static void name_record(json_t *record, const struct request *request)
+static int status_of(const struct record *record)
 {
-    /* So that different trials with one --out keep a record each. */
-    const char *replay = json_get_string(record, "replay");
-    AUTO_FREE char *by_replay = xformat("trial-%08" PRIx32, XXH32(replay, strlen(replay), 0));
-    json_object_set_new(record, "name", json_text(request->name ? request->name : by_replay));
-    for (size_t i = 0; i < request->labels.count; i++) {
-        char *value = request->labels.items[i];
-        AUTO_JSON json_t *key = json_text(strsep(&value, "="));
-        json_object_set_new(json_object_get(record, "labels"), json_string_value(key),
-                            json_text(value));
-    }
-}
-
-static int status_of(const json_t *record, const struct expectation *expectation)
-{
-    enum outcome outcome = record_outcome(record);
-    if (outcome <= OUTCOME_INCONCLUSIVE && expectation->outcomes & OUTCOME_BIT(outcome))
+    if (record->outcome <= OUTCOME_INCONCLUSIVE && record->expected & OUTCOME_BIT(record->outcome))
         return STATUS_AS_EXPECTED;
     static const int statuses[] = {
         [VERDICT_PASS] = STATUS_AS_EXPECTED,          [VERDICT_AVOIDED] = STATUS_AS_EXPECTED,
         [VERDICT_FAIL] = STATUS_NOT_AS_EXPECTED,      [VERDICT_BLOCKED] = STATUS_INCONCLUSIVE,
         [VERDICT_INCONCLUSIVE] = STATUS_INCONCLUSIVE, [VERDICT_SKIP] = ERROR_UNSUPPORTED,
     };
-    return statuses[record_verdict(record)];
+    return statuses[record->verdict];
 }
 
-static int run_trial(const struct trial *trial, const struct expectation *expectation,
-                     const struct request *request)
+static int run_and_show(const struct spec *spec, const char *out, const char *json_path)
 {
     struct error err;
-    if (trial_validate(trial, expectation, &err) < 0)
+    if (spec_validate(spec, &err) < 0 || out_claim_for_run(out, spec->name, &err) < 0)
         return command_fail(&err);
-    if (out_claim_for_run(request->out, request->name, &err) < 0)
-        return command_fail(&err);
-    AUTO_JSON json_t *record = trial_run(trial, expectation, &err);
+    AUTO_RECORD struct record *record = run_trial(spec, &err);
     if (!record)
         return command_fail(&err);
-    name_record(record, request);
-    AUTO_RECORD struct record *typed = record_from_json(record, "the trial's result", &err);
-    if (!typed)
-        return command_fail(&err);
     AUTO_TEXT struct text text = {0};
-    trial_text_add(&text, typed);
-    fputs(text_get(&text), command_text_stream(request->json));
-    if ((request->out && record_save(typed, request->out, &err) < 0) ||
-        command_write_json(request->json, typed->stored, &err) < 0)
+    trial_text_add(&text, record);
+    fputs(text_get(&text), command_text_stream(json_path));
+    AUTO_JSON json_t *json = record_to_json(record);
+    if ((out && record_save(record, out, &err) < 0) ||
+        command_write_json(json_path, json, &err) < 0)
         return command_fail(&err);
-    return status_of(record, expectation);
+    return status_of(record);
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    AUTO_TRIAL struct trial trial = trial_defaults();
-    AUTO_EXPECTATION struct expectation expectation = {0};
-    struct request request = {0};
-    AUTO_FREE struct option_spec *shared = trial_options(&trial);
+    AUTO_SPEC struct spec spec = spec_defaults();
+    const char *out = NULL, *json_path = NULL;
+    bool lists_faults = false;
+    AUTO_FREE struct option_spec *of_spec = trial_options(&spec, SPEC_ALL);
     const struct option_spec own[] = {
-        {"expect", "OUTCOME,...", "the outcomes that pass (ok)", option_choices,
-         .target = &expectation.outcomes, .choices = outcome_names},
-        {"expect-cause", "CAUSE", "triage must find this cause in the output", option_string,
-         .target = &expectation.cause, .complete = complete_causes},
-        {"expect-output", "REGEX", "the output must match this too", option_repeated,
-         .target = &expectation.outputs},
-        {"twin", "WORD", "each word of a broken command in which avoided faults do fire",
-         option_repeated, .target = &expectation.twin},
-        {"same-as", "WORD", "each word of another command, whose samples --check expects",
-         option_repeated, .target = &trial.control_command},
-        {"controls", "DIR", "keep controls here, and reuse them", option_string,
-         .target = &trial.controls},
-        {"name", "ID", "the record's name (trial-HASH, after its options)", option_string,
-         .target = &request.name},
-        {"label", "K=V", "a label for the record", option_label, .target = &request.labels},
-        {"out", "DIR", "keep the record in DIR/records", option_string, .target = &request.out},
-        OPTION_JSON(&request.json),
-        {"quiet", NULL, "do not pass the subject's output on", option_flag,
-         .target = &request.quiet},
+        {"out", "DIR", "keep the record in DIR/records", option_string, .target = &out},
+        OPTION_JSON(&json_path),
         {"list-faults", NULL, "print the points, actions and filters", option_flag,
-         .target = &request.list_faults},
-        OPTION_SHM(&trial.sandbox.limits),
+         .target = &lists_faults},
         {0},
     };
-    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, own, shared);
-    AUTO_STRINGS struct strings labels = request.labels;
-    if (request.list_faults) {
+    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, own, of_spec);
+    if (lists_faults) {
         struct error err;
-        AUTO_JSON json_t *list = list_faults(command_text_stream(request.json));
-        return command_write_json(request.json, list, &err) < 0 ? command_fail(&err) : 0;
+        AUTO_JSON json_t *list = list_faults(command_text_stream(json_path));
+        return command_write_json(json_path, list, &err) < 0 ? command_fail(&err) : 0;
     }
     arguments_refuse_operands(&arguments);
-    strings_extend(&trial.command, &arguments.command);
-    trial.echo_output = !request.quiet;
-    return run_trial(&trial, &expectation, &request);
+    strings_extend(&spec.command, &arguments.command);
+    return run_and_show(&spec, out, json_path);
 }
 
 const struct command command_run = {

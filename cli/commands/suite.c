@@ -1,11 +1,11 @@
 /* loaderlab suite: runs the scenarios on each subject, at each shm size. */
 #include "lab/suite/suite.h"
 #include "base/files.h"
-#include "base/interrupt.h"
 #include "base/units.h"
 #include "cli/results.h"
 #include "cli/trial_options.h"
 #include "cli/values.h"
+#include "lab/subjects/subject.h"
 
 #define DEFAULT_SIZES "1m,64m,1g"
 
@@ -34,12 +34,12 @@ static int option_sizes(const struct option_spec *spec, const char *value, struc
 
 static int option_shard(const struct option_spec *spec, const char *value, struct error *err)
 {
-    struct suite_selection *selection = spec->target;
+    struct suite_settings *settings = spec->target;
     AUTO_STRINGS struct strings parts = {0};
     strings_split(&parts, value, '/');
     if (parts.count != 2 ||
-        parse_integer(parts.items[1], 1, MOST_SHARDS, &selection->shard_count, err) < 0 ||
-        parse_integer(parts.items[0], 1, selection->shard_count, &selection->shard, err) < 0)
+        parse_integer(parts.items[1], 1, MOST_SHARDS, &settings->shard_count, err) < 0 ||
+        parse_integer(parts.items[0], 1, settings->shard_count, &settings->shard, err) < 0)
         return error_set(err, ERROR_INPUT, "'%s' is not I/N with I from 1 to N, as in 2/3", value);
     return 0;
 }
@@ -60,72 +60,54 @@ static int option_program(const struct option_spec *spec, const char *value, str
     return option_string(spec, value, err);
 }
 
-static bool is_option(const char *given, const char *name)
-{
-    size_t length = strcspn(given + 2, "=");
-    return strlen(name) == length && strncmp(given + 2, name, length) == 0;
-}
-
-/* Each trial gets the trial options as they were typed, but for those that the suite serves. */
-static void pass_on(struct strings *options, const struct strings *given,
-                    const struct option_spec *trial_table)
-{
-    for (size_t i = 0; i < given->count; i++) {
-        const char *option = given->items[i];
-        if (is_option(option, "data") || is_option(option, "seed"))
-            continue;
-        for (const struct option_spec *spec = trial_table; spec->name; spec++) {
-            if (is_option(option, spec->name))
-                strings_add(options, option);
-        }
-    }
-}
-
-static void complete_selection(struct suite_selection *selection, const struct arguments *arguments)
+static void complete_settings(struct suite_settings *settings, const struct arguments *arguments)
 {
     if (arguments->operands.count > 0)
         command_usage_error(
             "unexpected '%s': a command goes after --, and scenarios after --scenarios",
             arguments->operands.items[0]);
     bool has_command = arguments->command.count > 0;
-    if (has_command && !strings_contain(&selection->subjects, COMMAND_SUBJECT))
-        strings_add(&selection->subjects, COMMAND_SUBJECT);
-    if (selection->subjects.count == 0)
-        strings_add(&selection->subjects, "reference");
-    if (selection->shm.count == 0)
-        strings_split(&selection->shm, DEFAULT_SIZES, ',');
+    if (has_command && !strings_contain(&settings->subjects, COMMAND_SUBJECT))
+        strings_add(&settings->subjects, COMMAND_SUBJECT);
+    if (settings->subjects.count == 0)
+        strings_add(&settings->subjects, "reference");
+    if (settings->shm.count == 0)
+        strings_split(&settings->shm, DEFAULT_SIZES, ',');
 }
 
-static int list_trials(const struct suite_plan *plan, const char *json_path, struct error *err)
+static int list_trials(const struct suite_settings *settings, const char *json_path)
 {
-    AUTO_JSON json_t *names = json_array();
-    for (size_t i = 0; i < plan->count; i++) {
-        json_t *name = json_text(plan->trials[i].name);
-        fprintf(command_text_stream(json_path), "%s\n", json_string_value(name));
-        json_array_append_new(names, name);
-    }
-    return command_write_json(json_path, names, err) < 0 ? command_fail(err) : STATUS_AS_EXPECTED;
+    struct error err;
+    AUTO_STRINGS struct strings names = {0};
+    if (suite_list(settings, &names, &err) < 0)
+        return command_fail(&err);
+    AUTO_JSON json_t *json = json_texts(&names);
+    for (size_t i = 0; i < names.count; i++)
+        fprintf(command_text_stream(json_path), "%s\n", json_string_value(json_array_get(json, i)));
+    return command_write_json(json_path, json, &err) < 0 ? command_fail(&err) : STATUS_AS_EXPECTED;
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    AUTO_SUITE_SELECTION struct suite_selection selection = {.shard = 1, .shard_count = 1};
-    AUTO_CLOSE int claim = -1;
-    AUTO_SUITE_SETTINGS struct suite_settings settings = {
-        .out = "loaderlab-results", .claim = &claim, .samples = DEFAULT_SAMPLES};
+    AUTO_SPEC struct spec common = spec_defaults();
+    AUTO_SUITE_SETTINGS struct suite_settings settings = {.shard = 1,
+                                                          .shard_count = 1,
+                                                          .common = &common,
+                                                          .out = "loaderlab-results",
+                                                          .samples = DEFAULT_SAMPLES};
     const char *json_path = NULL;
     bool list = false;
     const struct option_spec options[] = {
         {"shm", "SIZE,...", "sizes of /dev/shm, or ro, none, ample (" DEFAULT_SIZES ")",
-         option_sizes, .target = &selection.shm},
+         option_sizes, .target = &settings.shm},
         {"subject", "NAME|FILE",
          "a loader's adapter, or NAME:FEATURE,...; may be repeated (reference)", option_subject,
-         .target = &selection.subjects, .complete = complete_subjects},
+         .target = &settings.subjects, .complete = complete_subjects},
         {"scenarios", "DIR|FILE", "bats scenarios in place of the built-in ones; may be repeated",
-         option_repeated, .target = &selection.scenarios},
+         option_repeated, .target = &settings.scenarios},
         {"filter", "REGEX", "only scenarios whose FAMILY/TITLE matches", option_string,
-         .target = &selection.filter},
-        {"shard", "I/N", "only the Ith of N parts", option_shard, .target = &selection},
+         .target = &settings.filter},
+        {"shard", "I/N", "only the Ith of N parts", option_shard, .target = &settings},
         {"run-id", "ID", "the same in all shards of one run, such as CI's number for it",
          option_string, .target = &settings.run_id},
         {"list", NULL, "name the trials, and run none", option_flag, .target = &list},
@@ -139,37 +121,28 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &settings.python},
         {"features", "FEATURE,...", "what COMMAND has or promises, beyond what is detected",
          option_string, .target = &settings.features},
+        OPTION_JOBS(&settings.jobs, USUAL_JOBS),
         OPTION_JSON(&json_path),
         {0},
     };
-    AUTO_TRIAL struct trial trial = trial_defaults();
-    AUTO_FREE struct option_spec *trial_table = trial_options(&trial);
-    AUTO_ARGUMENTS struct arguments arguments =
-        OPTIONS_PARSE(self, argc, argv, options, trial_table);
-    complete_selection(&selection, &arguments);
-    pass_on(&settings.options, &arguments.options, trial_table);
-    strings_extend(&settings.command, &arguments.command);
-    settings.data = trial.data;
-    settings.seed = trial.seed;
-    /* A mistake in the trial options is told once, not by every scenario. */
-    STRINGS_ADD(&trial.command, "true");
+    AUTO_FREE struct option_spec *shared = trial_options(&common, SPEC_SHARED);
+    AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options, shared);
+    complete_settings(&settings, &arguments);
+    trial_options_select(&arguments, shared, (const char *const[]){"data", "seed", NULL},
+                         &settings.options);
+    strings_extend(&common.command, &arguments.command);
 
+    /* A mistake in the trial options is told once, not by every scenario. */
     struct error err;
-    AUTO_SUITE_PLAN struct suite_plan plan = {0};
-    if (trial_validate(&trial, NULL, &err) < 0 || suite_plan_make(&plan, &selection, &err) < 0)
+    if (spec_validate(&common, &err) < 0)
         return command_fail(&err);
     if (list)
-        return list_trials(&plan, json_path, &err);
-    interrupt_catch();
-    AUTO_JSON json_t *json = suite_run(&plan, &settings, &err);
+        return list_trials(&settings, json_path);
+    AUTO_CLOSE int claim = -1;
     AUTO_RECORDS struct records records = {0};
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        struct record *record = record_from_json(json_array_get(json, i), "a trial's result", &err);
-        if (!record)
-            return command_fail(&err);
-        records_add(&records, record);
-    }
-    return json ? results_present(&records, settings.out, json_path) : command_fail(&err);
+    return suite_run(&settings, &records, &claim, &err) < 0
+               ? command_fail(&err)
+               : results_present(&records, settings.out, json_path);
 }
 
 const struct command command_suite = {

@@ -2,9 +2,7 @@
 #include "base/clock.h"
 #include "cli/trial_options.h"
 #include "cli/values.h"
-#include "faults/fault.h"
 #include "reports/out.h"
-#include "reports/sweep_text.h"
 
 static int option_points(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -19,24 +17,32 @@ static int option_points(const struct option_spec *spec, const char *value, stru
     return 0;
 }
 
-static int status_of(const json_t *result)
+static int status_of(const struct sweep_result *result)
 {
-    const json_t *outcomes = json_object_get(result, "outcomes");
-    if (json_array_size(json_object_get(result, "findings")))
+    if (sweep_result_count(result, FAILURE_CONFIRMED))
         return STATUS_NOT_AS_EXPECTED;
-    bool in_doubt = json_array_size(json_object_get(result, "unconfirmed")) ||
-                    json_object_get(result, "stopped") ||
-                    json_object_get(outcomes, "inconclusive") ||
-                    json_object_get(outcomes, "unsupported") ||
-                    json_get_integer(result, "trials") == json_get_integer(outcomes, "not-fired");
+    bool in_doubt = sweep_result_count(result, FAILURE_UNCONFIRMED) || result->stopped ||
+                    result->outcomes[OUTCOME_INCONCLUSIVE] ||
+                    result->outcomes[OUTCOME_UNSUPPORTED] ||
+                    result->trials == result->outcomes[OUTCOME_NOT_FIRED];
     return in_doubt ? STATUS_INCONCLUSIVE : STATUS_AS_EXPECTED;
+}
+
+static int save(const struct sweep_result *result, const char *out, struct error *err)
+{
+    AUTO_RECORDS struct records records = {0};
+    sweep_result_add_records(result, &records);
+    int saved = out_remove_sweep_records(out, err);
+    for (size_t i = 0; out && saved == 0 && i < records.count; i++)
+        saved = record_save(records.items[i], out, err);
+    return saved;
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    AUTO_TRIAL struct trial trial = trial_defaults();
-    struct sweep sweep = {.trial = &trial, .jobs = 1};
-    const char *json = NULL;
+    AUTO_SPEC struct spec spec = spec_defaults();
+    struct sweep sweep = {.spec = &spec};
+    const char *out = NULL, *json_path = NULL;
     const struct option_spec own[] = {
         {"points", "POINT,...", "fail only these (all that the command uses)", option_points,
          .target = &sweep.points, .complete = complete_points},
@@ -46,30 +52,29 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &sweep.random, .min = 1, .max = INT32_MAX},
         {"budget", "TIME", "start no trial after so long", option_duration, .target = &sweep.budget,
          .min = MILLISECOND},
-        {"jobs", "N", "trials at a time (1)", option_integer, .target = &sweep.jobs, .min = 1,
-         .max = 256},
+        OPTION_JOBS(&sweep.jobs, USUAL_JOBS),
         {"out", "DIR", "keep findings in DIR/records, in place of the last sweep's", option_string,
-         .target = &sweep.out},
-        OPTION_JSON(&json),
-        OPTION_SHM(&trial.sandbox.limits),
+         .target = &out},
+        OPTION_JSON(&json_path),
         {0},
     };
-    AUTO_FREE struct option_spec *shared = trial_options(&trial);
+    AUTO_FREE struct option_spec *shared = trial_options(&spec, SPEC_SHARED | SPEC_SHM);
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, own, shared);
     arguments_refuse_operands(&arguments);
-    strings_extend(&trial.command, &arguments.command);
+    strings_extend(&spec.command, &arguments.command);
 
     struct error err;
     AUTO_CLOSE int claim = -1;
-    if (out_claim_for_sweep(sweep.out, &claim, &err) < 0)
-        return command_fail(&err);
-    AUTO_JSON json_t *result = sweep_run(&sweep, &err);
-    if (!result)
+    AUTO_SWEEP_RESULT struct sweep_result result = {0};
+    if (out_claim_for_sweep(out, &claim, &err) < 0 || sweep_run(&sweep, &result, &err) < 0)
         return command_fail(&err);
     AUTO_TEXT struct text text = {0};
-    sweep_text_add(&text, result);
-    fputs(text_get(&text), command_text_stream(json));
-    return command_write_json(json, result, &err) < 0 ? command_fail(&err) : status_of(result);
+    sweep_result_add_text(&text, &result);
+    fputs(text_get(&text), command_text_stream(json_path));
+    AUTO_JSON json_t *json = sweep_result_to_json(&result);
+    if (save(&result, out, &err) < 0 || command_write_json(json_path, json, &err) < 0)
+        return command_fail(&err);
+    return status_of(&result);
 }
 
 const struct command command_sweep = {

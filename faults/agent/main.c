@@ -61,6 +61,7 @@ static int start(struct agent *agent, const char *directory, struct error *err)
 {
     AUTO_FREE char *plan_path = xformat("%s/" PLAN_FILE, directory);
     AUTO_FREE char *output_path = xformat("%s/" OUTPUT_FILE, directory);
+    agent->load.idle_path = xformat("%s/" IDLE_FILE, directory);
     struct injector *injector = &agent->injector;
     *injector = (struct injector){.plan = &agent->plan,
                                   .family = &agent->family,
@@ -133,7 +134,7 @@ static json_t *totals(const struct agent *agent)
         const char *name;
         json_t *value;
     } members[] = {
-        {"reason", json_string(agent->end)},
+        {"reason", json_string(ending_names[agent->end])},
         {"ended_at",
          json_time(agent->command_ended_at == NEVER ? journal_now() : agent->command_ended_at)},
         {"faults", injector_json(&agent->injector)},
@@ -147,6 +148,7 @@ static json_t *totals(const struct agent *agent)
         {"batch_latency", histogram_json(&follower->latencies)},
         {"stall", json_time(agent->plan.numbers.stall)},
         {"waiting", json_boolean(follower_is_waiting(follower, &agent->family))},
+        {"memory_seen", json_integer(agent->load.memory_peak)},
         {"shm_peak", json_integer(agent->shm.peak)},
         {"shm_usage", series_json(&agent->shm.usage, true)},
     };
@@ -159,9 +161,9 @@ static json_t *totals(const struct agent *agent)
 static void finish(struct agent *agent)
 {
     shm_sample(&agent->shm);
-    if (strcmp(agent->end, END_STALL) == 0)
+    if (agent->end == END_STALL)
         waits_report(&agent->family);
-    if (strcmp(agent->end, END_EXIT) == 0)
+    if (agent->end == END_EXIT)
         report_leaks(agent);
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())
         journal_add("oom", NULL);

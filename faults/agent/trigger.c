@@ -64,8 +64,8 @@ void trigger_note_fired(struct trigger *trigger)
 
 json_t *trigger_json(const struct trigger *trigger)
 {
-    return json_pack("{sb sI sI so sb sb sb}", "fired", trigger->fired > 0, "count",
-                     (json_int_t)trigger->fired, "calls", (json_int_t)trigger->calls, "first_at_s",
+    return json_pack("{sI sI so sb sb sb}", "count", (json_int_t)trigger->fired, "calls",
+                     (json_int_t)trigger->calls, "first_at",
                      trigger->fired ? json_real(to_seconds(trigger->first_at)) : json_null(),
                      "asynchronous", trigger->asynchronous, "hit_main", trigger->hit_main,
                      "hit_linker", trigger->hit_linker);

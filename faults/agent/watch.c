@@ -115,12 +115,12 @@ static bool has_stalled(struct agent *agent, int64_t now)
     return now - agent->progress_at >= stall;
 }
 
-static const char *reason_to_end(struct agent *agent, int64_t now)
+static enum ending reason_to_end(struct agent *agent, int64_t now)
 {
     const struct plan_numbers *plan = &agent->plan.numbers;
     if (agent->command_ended_at != NEVER)
         return now - agent->command_ended_at >= plan->grace || has_left_nothing(agent) ? END_EXIT
-                                                                                       : NULL;
+                                                                                       : END_NONE;
     if (has_stalled(agent, now))
         return END_STALL;
     /* Only at a sign of life, or a hang that began just before would pass. */
@@ -128,7 +128,7 @@ static const char *reason_to_end(struct agent *agent, int64_t now)
         return END_STOP_AFTER;
     if (now >= plan->timeout)
         return END_TIMEOUT;
-    return follower_fills_disk(&agent->follower) ? END_DISK_FULL : NULL;
+    return follower_fills_disk(&agent->follower) ? END_DISK_FULL : END_NONE;
 }
 
 static size_t fill_slots(const struct agent *agent, struct pollfd **slots)
@@ -207,6 +207,8 @@ void watch_subject(struct agent *agent)
                               gate_release(&agent->gate));
         if (ticked && !agent->end) {
             sample(agent);
+            if (agent->plan.numbers.reports_load)
+                load_report(&agent->load, now);
             agent->end = reason_to_end(agent, now);
         }
     }

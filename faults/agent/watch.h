@@ -4,7 +4,9 @@
 #include "faults/agent/follower.h"
 #include "faults/agent/gate.h"
 #include "faults/agent/injector.h"
+#include "faults/agent/load.h"
 #include "faults/agent/output.h"
+#include "faults/history.h"
 #include "observe/activity.h"
 #include "observe/memory.h"
 
@@ -20,9 +22,10 @@ struct agent {
     struct shm shm;
     struct memory_sampler memory;
     struct activity activity;
+    struct load load;
 
     bool all_ended;
-    const char *end;                /* one of END_*, once it is known */
+    enum ending end;
     int64_t progress_at, looked_at; /* the last sign of life, and the last look for one */
     int64_t command_ended_at,
         resumed_at; /* NEVER until then; the latter is a batch after a fault */

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/resources.h"
-#include "faults/history.h"
 #include "faults/sandbox/backends.h"
 #include "faults/sandbox/supervise.h"
 
@@ -110,17 +109,17 @@ static int attempt(const struct launch *launch, enum backend backend, bool overl
     int supervised = supervise(launch, &command, result->files, &said, err);
     AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, result->files);
     result->history = history_read(history);
-    if (container.name && !history_first(result->history, "end"))
+    if (container.name && result->history.ending == END_NONE)
         docker_remove(&container);
     if (container.name)
         docker_remove_overlays(&container, directory);
     if (supervised < 0)
         return -1;
-    if (!history_first(result->history, "start"))
+    if (!result->history.started)
         return error_set(err, ERROR_UNSUPPORTED, "%s", text_get(&said));
     if (container.name && launch->plan->numbers.limits.memory &&
         docker_saw_oom_kill(&container, started))
-        json_object_set_new(result->history, "oom", json_pack("[{ss}]", "source", "engine"));
+        result->history.oom_killed = true;
     return 0;
 }
 
@@ -166,17 +165,14 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
 {
     if (start_somewhere(launch, result, err) < 0)
         return -1;
-    const json_t *refusal = history_first(result->history, "refused");
-    if (refusal)
-        return error_set(err, (enum error_kind)json_get_integer(refusal, "kind"), "%s",
-                         json_get_string(refusal, "reason"));
-    return 0;
+    *err = result->history.refusal;
+    return err->kind == ERROR_NONE ? 0 : -1;
 }
 
 void launch_result_free(struct launch_result *result)
 {
     free(result->files);
-    json_decref(result->history);
+    history_free(&result->history);
     damage_list_free(&result->damage);
     *result = (struct launch_result){0};
 }

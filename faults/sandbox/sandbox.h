@@ -1,9 +1,9 @@
 /* Runs the agent, and through it the subject, in a sandbox. */
 #pragma once
 
-#include "base/json.h"
 #include "faults/data/damage.h"
 #include "faults/fault.h"
+#include "faults/history.h"
 #include "faults/plan.h"
 #include "faults/sandbox/settings.h"
 
@@ -19,12 +19,15 @@ struct launch {
     struct strings shown;         /* our own directories that an image must see too */
     bool wants_gpu;
     bool echo_output;
+    /* Told when the subject begins and ceases only to wait, if the plan reports its load. */
+    void (*note_idle)(void *context, bool idle);
+    void *context;
 };
 
 struct launch_result {
     enum backend backend;
     char *files; /* the directory that holds the history, the ledger and the output */
-    json_t *history;
+    struct history history;
     struct damage_list damage;
 };
 

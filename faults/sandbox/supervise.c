@@ -19,16 +19,20 @@ enum {
     ECHO_INTERVAL_MS = 50
 };
 
-static void await_end(const struct launch *launch, pid_t pid, int *lifeline, struct echo *echo)
+static void await_end(const struct launch *launch, const char *files, pid_t pid, int *lifeline,
+                      struct echo *echo)
 {
     const struct plan_numbers *plan = &launch->plan->numbers;
     int64_t since = clock_now(), allowed = plan->timeout / 2 + plan->grace / 2 + PATIENCE;
     AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    AUTO_FREE char *idle = xformat("%s/" IDLE_FILE, files);
     while (waitpid(pid, NULL, WNOHANG) == 0) {
         struct pollfd slots[] = {{*lifeline < 0 ? -1 : interrupt_fd(), POLLIN, 0},
                                  {process, POLLIN, 0}};
         poll(slots, ARRAY_LENGTH(slots), ECHO_INTERVAL_MS);
         echo_more(echo, false);
+        if (plan->reports_load)
+            launch->note_idle(launch->context, access(idle, F_OK) == 0);
         /* In halves, so that the longest durations do not overflow. */
         bool overdue = (clock_now() - since) / 2 > allowed;
         if (overdue && *lifeline < 0)
@@ -54,7 +58,8 @@ int supervise(const struct launch *launch, const struct strings *command, const 
     pid_t pid = log < 0 ? -1 : spawn_start(command->items, log);
     if (pid < 0)
         return error_errno(err, ERROR_UNSUPPORTED, "cannot run %s", command->items[0]);
-    await_end(launch, pid, &lifeline, &(struct echo){.path = launch->echo_output ? output : NULL});
+    await_end(launch, files, pid, &lifeline,
+              &(struct echo){.path = launch->echo_output ? output : NULL});
     spawn_read_log(log, said);
     return interrupt_check(err);
 }

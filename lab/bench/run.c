@@ -3,8 +3,7 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/resources.h"
-#include "faults/history.h"
-#include "lab/execution.h"
+#include "lab/run/runner.h"
 #include "lab/subjects/python.h"
 
 #include <inttypes.h>
@@ -27,44 +26,44 @@ static int add_program(struct strings *command, const char *name, struct error *
     return path ? 0 : -1;
 }
 
-static int add_python(struct trial *trial, const char *environment, const char *given,
+static int add_python(struct spec *spec, const char *environment, const char *given,
                       struct error *err)
 {
     AUTO_FREE char *python = python_find(environment, given, err);
     if (!python)
         return -1;
-    STRINGS_ADD(&trial->command, python, "-B");
+    STRINGS_ADD(&spec->command, python, "-B");
     /* A build tree has the package beside the command; an installed Python has its own. */
     struct error absent;
     AUTO_FREE char *packages = resource_path("python", &absent);
     const char *others = getenv("PYTHONPATH");
     if (packages)
-        strings_adopt(&trial->sandbox.env, xformat("PYTHONPATH=%s%s%s", packages, others ? ":" : "",
-                                                   others ? others : ""));
+        strings_adopt(&spec->sandbox.env, xformat("PYTHONPATH=%s%s%s", packages, others ? ":" : "",
+                                                  others ? others : ""));
     return 0;
 }
 
-static int plan_trial(struct trial *trial, const struct subject_info *subject,
+static int plan_trial(struct spec *spec, const struct subject_info *subject,
                       const struct bench_work *work, const char *answer, struct error *err)
 {
     const struct bench_settings *settings = work->settings;
     int64_t shm = subject->bench.shm;
-    trial->stall = STALL;
-    trial->timeout = TIMEOUT;
-    trial->sandbox.backend = settings->backend;
-    strings_add(&trial->sandbox.writable, work->scratch);
+    spec->stall = STALL;
+    spec->timeout = TIMEOUT;
+    spec->sandbox.backend = settings->backend;
+    strings_add(&spec->sandbox.writable, work->scratch);
     /* With no sandbox a size cannot be set, which matters only to the row that is about it. */
     if (shm && (settings->backend != BACKEND_NONE || shm < GIB))
-        trial->sandbox.limits = (struct limits){.shm = SHM_SIZED, .shm_bytes = shm};
+        spec->sandbox.limits = (struct limits){.shm = SHM_SIZED, .shm_bytes = shm};
     if ((is_python(subject->bench.program) &&
-         add_python(trial, subject->environment, settings->python, err) < 0) ||
-        add_program(&trial->command, subject->bench.program, err) < 0)
+         add_python(spec, subject->environment, settings->python, err) < 0) ||
+        add_program(&spec->command, subject->bench.program, err) < 0)
         return -1;
-    STRINGS_ADD(&trial->command, subject->bench.variant, work->folder);
+    STRINGS_ADD(&spec->command, subject->bench.variant, work->folder);
     const int64_t numbers[] = {settings->batch, settings->size, settings->workers};
     for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
-        strings_adopt(&trial->command, xformat("%" PRId64, numbers[i]));
-    strings_add(&trial->command, answer);
+        strings_adopt(&spec->command, xformat("%" PRId64, numbers[i]));
+    strings_add(&spec->command, answer);
     return 0;
 }
 
@@ -83,26 +82,14 @@ static void give_up(struct bench_row *row, enum bench_status status, char *reaso
     free(reason);
 }
 
-static void check_end(const struct subject_info *subject, const struct execution *execution,
-                      struct bench_row *row)
+static void check_end(const struct record *record, struct bench_row *row)
 {
-    const json_t *history = execution->launch.history, *exit = history_first(history, "exit");
-    const char *end = json_get_string(history_first(history, "end"), "reason");
-    int64_t status = json_get_integer(exit, "status"), signal = json_get_integer(exit, "signal");
-    AUTO_TEXT struct text output = {0};
-    execution_read_output(execution, &output);
-    AUTO_FREE char *last_line = last_line_of(text_get(&output));
-    const char *said = *last_line ? last_line : "it said nothing";
-    if (strcmp(end, END_EXIT) != 0) {
-        give_up(row, BENCH_FAILED, xformat("it did not finish (%s): %s", end, said));
-    } else if (signal) {
-        give_up(row, BENCH_FAILED, xformat("it died of signal %" PRId64 ": %s", signal, said));
-    } else if (status == ERROR_UNSUPPORTED && is_python(subject->bench.program)) {
-        AUTO_FREE char *advice = python_advice(subject->name);
-        give_up(row, BENCH_SKIPPED, xformat("%s: %s", said, advice));
-    } else if (status) {
-        give_up(row, BENCH_FAILED, xformat("it ended with status %" PRId64 ": %s", status, said));
-    }
+    AUTO_FREE char *last_line = last_line_of(record->output_tail);
+    if (record->outcome == OUTCOME_UNSUPPORTED)
+        give_up(row, BENCH_SKIPPED, xstrdup(record->summary));
+    else if (!record->exit.present || record->exit.status != 0)
+        give_up(row, BENCH_FAILED,
+                xformat("%s: %s", record->summary, *last_line ? last_line : "it said nothing"));
 }
 
 /* Removes the file, so that the next subject cannot be credited with it. */
@@ -154,17 +141,19 @@ int bench_run_once(const struct subject_info *subject, const struct bench_work *
 {
     AUTO_FREE char *answer_path = xformat("%s/answer.json", work->scratch);
     AUTO_FREE char *memory_path = xformat("%s/memory.json", work->scratch);
-    AUTO_TRIAL struct trial trial = trial_defaults();
+    AUTO_SPEC struct spec spec = spec_defaults();
     if (work->measures_memory) {
-        if (add_program(&trial.command, "bench-memory", err) < 0)
+        if (add_program(&spec.command, "bench-memory", err) < 0)
             return -1;
-        strings_add(&trial.command, memory_path);
+        strings_add(&spec.command, memory_path);
     }
-    const struct faults none = {0};
-    AUTO_EXECUTION struct execution execution = {0};
-    if (plan_trial(&trial, subject, work, answer_path, err) < 0 ||
-        sandbox_check(&trial.sandbox, &none, false, err) < 0 ||
-        execution_run(&trial, &none, EXECUTION_TRIAL, &execution, err) < 0) {
+    AUTO_FREE char *advice =
+        is_python(subject->bench.program) ? python_advice(subject->name) : NULL;
+    spec.install_advice = advice;
+    spec.quiet = true;
+    AUTO_RECORD struct record *record =
+        plan_trial(&spec, subject, work, answer_path, err) < 0 ? NULL : run_trial(&spec, err);
+    if (!record) {
         if (err->kind != ERROR_UNSUPPORTED)
             return -1;
         give_up(row, BENCH_SKIPPED, xstrdup(err->message));
@@ -172,15 +161,13 @@ int bench_run_once(const struct subject_info *subject, const struct bench_work *
     }
     CLEANUP(epoch_times_free) struct epoch_times epoch = read_answer(answer_path, row);
     struct memory memory = read_memory(memory_path);
-    check_end(subject, &execution, row);
+    check_end(record, row);
     if (row->status == BENCH_MEASURED)
         check_whole(&epoch, work, row);
     if (row->status != BENCH_MEASURED)
         return 0;
-    row->backend = execution.launch.backend;
-    row->shm_peak =
-        greater(row->shm_peak,
-                json_get_integer(history_first(execution.launch.history, "end"), "shm_peak"));
+    row->backend = index_of(backend_names, record->environment.backend);
+    row->shm_peak = greater(row->shm_peak, record->shm_peak_bytes);
     if (work->measures_memory)
         row->pss_peak = memory;
     else

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/redact.h"
+#include "lab/run/runner.h"
 #include "reports/costs.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
@@ -24,17 +25,14 @@ static void session_free(struct session *session)
 
 static int run_side(struct session *session, enum side side, struct error *err)
 {
-    static const struct expectation finishes = {.outcomes = OUTCOME_BIT(OUTCOME_OK) |
-                                                            OUTCOME_BIT(OUTCOME_SKIPPED)};
-    struct trial trial = *session->comparison->trial;
-    trial.command = session->comparison->commands[side];
-    if (trial.check && side == SIDE_NEW)
-        trial.control_command = session->comparison->commands[SIDE_OLD];
-    trial.measures_usage = true;
+    struct spec spec = *session->comparison->spec;
+    spec.command = session->comparison->commands[side];
+    if (spec.check && side == SIDE_NEW)
+        spec.control_command = session->comparison->commands[SIDE_OLD];
+    spec.expect.outcomes = OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED);
+    spec.measures_usage = spec.quiet = true;
     record_free(session->records[side]);
-    AUTO_JSON json_t *json = trial_run(&trial, &finishes, err);
-    const struct record *record = session->records[side] =
-        json ? record_from_json(json, "a trial's result", err) : NULL;
+    const struct record *record = session->records[side] = run_trial(&spec, err);
     if (!record)
         return -1;
     if (record->verdict == VERDICT_SKIP)
@@ -113,7 +111,7 @@ static int conclude(const struct session *session, struct text *out)
     if (costs->rounds > 0 && costs->measures[MEASURE_SAMPLES].differences.count == 0)
         text_add(out, "The old command wrote no sample to a ledger, so nothing shows that both do "
                       "the same work.\n");
-    else if (costs->rounds > 0 && !session->comparison->trial->check)
+    else if (costs->rounds > 0 && !session->comparison->spec->check)
         text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
     else if (costs->rounds > 0 && checked_of(session) != CHECKED_DIGESTS)
         text_addf(out,

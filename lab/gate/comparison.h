@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lab/gate/result.h"
-#include "lab/trial.h"
+#include "lab/spec/spec.h"
 
 enum side {
     SIDE_OLD,
@@ -11,7 +11,7 @@ enum side {
 };
 
 struct comparison {
-    const struct trial *trial; /* what both run under; its command is not used */
+    const struct spec *spec; /* what both run under; its command is not used */
     struct strings commands[SIDES];
     struct strings labels;                /* what to call each side, in their order */
     double min_effect, min_memory_effect; /* these three: reports/costs.h */

@@ -11,7 +11,10 @@ enum {
     SHIFT_SPARSITY = 16,
 };
 
-static const char *const depth_names[] = {"digests", "ids", "counts", "nothing"};
+static const enum checked checked_at[] = {[DEPTH_DIGESTS] = CHECKED_DIGESTS,
+                                          [DEPTH_IDS] = CHECKED_IDS,
+                                          [DEPTH_COUNTS] = CHECKED_COUNTS,
+                                          [DEPTH_NOTHING] = CHECKED_NOTHING};
 
 static bool any_discrepancy(const struct comparison *comparison)
 {
@@ -110,14 +113,17 @@ static bool allow_for_shifts(const struct audit_request *request, struct compari
 }
 
 static int compare_deeply(const struct audit_request *request, struct comparison *comparison,
-                          struct strings *remarks, struct error *err)
+                          struct audit *audit, struct error *err)
 {
+    struct strings *remarks = &audit->remarks;
     if (compare_ledgers(comparison, request->control, request->trial, err) < 0)
         return -1;
     if (!any_discrepancy(comparison))
         return 0;
-    const struct account *second = request->second_control(request->context, err);
-    int lowered = second ? settle_depths(comparison, request->control, second, err) : -1;
+    audit->wants_second_control = !request->second_control;
+    if (audit->wants_second_control)
+        return 0;
+    int lowered = settle_depths(comparison, request->control, request->second_control, err);
     if (lowered < 0 || compare_ledgers(comparison, request->control, request->trial, err) < 0)
         return -1;
     if (lowered)
@@ -145,7 +151,7 @@ static void sum_up(const struct comparison *comparison, struct audit *audit)
             shallowest = comparison->depths[stream];
     }
     bool compared_any = total->matched > 0 || tally_has_discrepancy(total);
-    audit->checked = depth_names[compared_any ? shallowest : DEPTH_NOTHING];
+    audit->checked = checked_at[compared_any ? shallowest : DEPTH_NOTHING];
     if (total->excused)
         strings_adopt(&audit->remarks,
                       xformat("%" PRId64 " samples whose files were deleted are missing, and not "
@@ -164,7 +170,7 @@ static int check_against_control(const struct audit_request *request, struct aud
     comparison->directory = request->directory;
     comparison->deleted = deleted;
     comparison->deleted_count = request->deleted->count;
-    int result = compare_deeply(request, comparison, &audit->remarks, err);
+    int result = compare_deeply(request, comparison, audit, err);
     if (result == 0)
         sum_up(comparison, audit);
     stream_names_free(&comparison->names);
@@ -180,16 +186,15 @@ static int check_uniqueness(const struct audit_request *request, struct audit *a
     /* Both checks may have found the same repeats. */
     if (repeats.found[SAMPLE_DUPLICATED].count > audit->total.found[SAMPLE_DUPLICATED].count)
         audit->total.found[SAMPLE_DUPLICATED] = repeats.found[SAMPLE_DUPLICATED];
-    if (request->trial->delivered && audit->checked == depth_names[DEPTH_NOTHING])
-        audit->checked = "unique";
+    if (request->trial->delivered && audit->checked == CHECKED_NOTHING)
+        audit->checked = CHECKED_UNIQUE;
     return 0;
 }
 
 int audit_samples(const struct audit_request *request, struct audit *audit, struct error *err)
 {
     *audit = (struct audit){.census = *request->trial,
-                            .was_asked_for = request->control || request->unique,
-                            .checked = depth_names[DEPTH_NOTHING],
+                            .checked = CHECKED_NOTHING,
                             .total.unchecked = request->control ? 0 : request->trial->delivered};
     if ((request->control && check_against_control(request, audit, err) < 0) ||
         (request->unique && check_uniqueness(request, audit, err) < 0))

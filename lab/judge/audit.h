@@ -3,14 +3,12 @@
 
 #include "base/strings.h"
 #include "lab/judge/compare.h"
+#include "reports/outcome.h"
 
 struct audit_request {
     const struct account *trial;
-    const struct account *control; /* NULL without --check */
-    /* Gives a second control, or NULL and an error. It is asked for only if the trial differs from
-     * the first, to tell a subject that is not repeatable from one that went wrong. */
-    const struct account *(*second_control)(void *context, struct error *err);
-    void *context;
+    const struct account *control;        /* NULL without --check */
+    const struct account *second_control; /* NULL until the audit has asked for it */
     bool unique;
 
     const struct strings *deleted; /* IDs that may be missing, since their files are */
@@ -20,8 +18,10 @@ struct audit_request {
 
 struct audit {
     struct account census;
-    bool was_asked_for;
-    const char *checked; /* the record's member of that name */
+    /* The trial differs from the control, and only a second one can tell a subject that is not
+     * repeatable from one that went wrong. Nothing else is set then. */
+    bool wants_second_control;
+    enum checked checked;
     struct tally total;
     char *examples[DISCREPANCY_COUNT]; /* each names one sample, or is NULL */
     struct strings remarks;

@@ -1,13 +1,22 @@
 /* Findings: each is a sentence, and the outcome that it implies. */
 #pragma once
 
-#include "lab/judge/judge.h"
+#include "lab/judge/audit.h"
+#include "lab/judge/evidence.h"
+#include "reports/record.h"
 
-enum {
-    REMARK = -1 /* in the place of an outcome */
-};
-
-PRINTF_LIKE(3) void findings_add(json_t *findings, int outcome, const char *format, ...);
 /* How the trial ended, and each main process. */
-void findings_of_processes(const json_t *history, json_t *findings);
-void findings_of_samples(const struct audit *audit, json_t *findings);
+void findings_of_processes(const struct history *history, struct record *record);
+/* Only those on deaths that the subject cannot have told of itself: crashes and OOM kills. */
+void findings_of_silent_deaths(const struct history *history, struct record *record);
+
+void findings_of_samples(const struct spec *spec, const struct audit *audit, struct record *record);
+/* Where the trial may not have been what its spec asks for. */
+void findings_of_plan(const struct evidence *evidence, const struct audit *audit,
+                      struct record *record);
+/* Those of the record's faults that never fired. */
+void findings_of_faults(struct record *record);
+void findings_of_missing_framework(const struct spec *spec, const struct execution *execution,
+                                   struct record *record);
+/* Remarks, for a record that has its outcome. */
+void findings_of_trace(const struct evidence *evidence, struct record *record);

@@ -1,21 +1,20 @@
-/* The judge: a pure function from a history, and the audit of its ledger, to a record's findings.
- */
+/* The judge: a pure function from evidence to a record. No other code sets an outcome or a
+ * verdict. It starts nothing; where it lacks a run it asks for it, and is then called again. */
 #pragma once
 
-#include "base/json.h"
-#include "lab/judge/audit.h"
-#include "reports/outcome.h"
+#include "lab/judge/evidence.h"
+#include "reports/record.h"
 
-/* Sets all that the history tells, `findings`, `outcome` and `summary` too. `record` must have
- * `faults`, each with its `spec`. */
-void judge_trial(const json_t *history, const struct audit *audit, json_t *record);
-/* For a trial on damaged data, before judge_trial: adds a finding unless it surely met the damage.
- */
-void judge_damage(const json_t *history, const struct audit *audit, json_t *record);
-/* For a trial that did not run to a history: its one finding. */
-void judge_without_history(json_t *record, enum outcome outcome, const char *reason);
+enum judgement {
+    JUDGED,
+    WANTS_SECOND_CONTROL, /* to tell a subject that cannot repeat itself from one that went wrong */
+    WANTS_TWIN,           /* to learn whether a fault that never fired can fire at all */
+};
 
-/* Whether the command exited with status 0, and no main process got a planned signal. */
-bool judge_claims_success(const json_t *history);
+/* Returns an enum judgement, or -1 if the ledgers cannot be sorted. With JUDGED it replaces
+ * `*record`, which may be NULL. */
+int judge(const struct evidence *evidence, struct record **record, struct error *err);
+/* The record of a scenario that gave no spec. */
+struct record *judge_statement(struct statement statement);
 /* Why this history is no use as a control, or NULL. The caller frees it. */
-char *judge_control(const json_t *history);
+char *judge_control(const struct history *history);

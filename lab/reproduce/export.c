@@ -26,9 +26,9 @@ static void add_docker_run(const struct sandbox_settings *sandbox, struct string
 
 /* Docker can set limits, but only loaderlab can inject a fault. */
 static char *command_line(const struct variant *variant, const struct reproduce_settings *settings,
-                          const struct trial *trial, const char *image)
+                          const struct spec *spec, const char *image)
 {
-    bool injects = trial->faults.count > 0;
+    bool injects = spec->faults.count > 0;
     AUTO_STRINGS struct strings before = {0};
     AUTO_STRINGS struct strings after = {0};
     if (injects) {
@@ -37,7 +37,7 @@ static char *command_line(const struct variant *variant, const struct reproduce_
         strings_extend(&before, &settings->options);
         STRINGS_ADD(&after, "--image", image, "--");
     } else {
-        add_docker_run(&trial->sandbox, &before);
+        add_docker_run(&spec->sandbox, &before);
         strings_add(&after, image);
     }
     strings_add(&after, settings->python ? settings->python : "python3");
@@ -48,19 +48,19 @@ static char *command_line(const struct variant *variant, const struct reproduce_
     return xformat("%s %s \"$PWD\":" INSIDE " %s", head, injects ? "--mount" : "--volume", tail);
 }
 
-static int write_data(const struct variant *variant, const struct trial *trial,
-                      const char *directory, struct error *err)
+static int write_data(const struct variant *variant, const struct spec *spec, const char *directory,
+                      struct error *err)
 {
     AUTO_REMOVE char *sound = directory_make_temporary(err);
     AUTO_FREE char *entry = sound ? setup_dataset(variant, sound, err) : NULL;
     AUTO_FREE char *destination = xformat("%s/" DATA, directory);
-    const struct damage_request request = {sound, destination, &trial->damage,
-                                           .seed = (uint64_t)trial->seed};
+    const struct damage_request request = {sound, destination, &spec->damage,
+                                           .seed = (uint64_t)spec->seed};
     CLEANUP(damage_list_free) struct damage_list list = {0};
     return entry ? damage_apply(&request, &list, err) : -1;
 }
 
-static int write_files(const struct variant *variant, const struct trial *trial, const char *line,
+static int write_files(const struct variant *variant, const struct spec *spec, const char *line,
                        const char *directory, struct error *err)
 {
     AUTO_FREE char *source = xformat("%s/%s", variant->cause->directory, variant->script);
@@ -76,7 +76,7 @@ static int write_files(const struct variant *variant, const struct trial *trial,
         return -1;
     if (chmod(runner, 0755) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make %s executable", runner);
-    return variant->data_format >= 0 ? write_data(variant, trial, directory, err) : 0;
+    return variant->data_format >= 0 ? write_data(variant, spec, directory, err) : 0;
 }
 
 /* The C programs link to loaderlab's own code, and show no framework's bug. */
@@ -93,27 +93,27 @@ static void refuse_c(const struct variant *variant, struct error *err)
 char *reproduce_export(const struct variant *variant, const struct reproduce_settings *settings,
                        const char *directory, struct error *err)
 {
-    AUTO_TRIAL struct trial trial = {0};
+    AUTO_SPEC struct spec spec = spec_defaults();
     AUTO_FAULTS struct faults faults = {0};
     AUTO_SUBJECT_CATALOG struct subject_catalog subjects = {0};
     if (subject_catalog_load(&subjects, err) < 0 ||
-        setup_trial(settings, &variant->plan, NULL, &trial, err) < 0 ||
-        faults_parse(&trial.faults, &faults, err) < 0)
+        setup_trial(settings, &variant->plan, NULL, &spec, err) < 0 ||
+        faults_parse(&spec.faults, &faults, err) < 0)
         return NULL;
     const struct subject_info *framework = subject_catalog_get(&subjects, variant->name);
-    const char *image = trial.sandbox.image || !framework ? trial.sandbox.image : framework->image;
+    const char *image = spec.sandbox.image || !framework ? spec.sandbox.image : framework->image;
     if (!variant->script)
         refuse_c(variant, err);
     else if (!image)
         error_set(err, ERROR_INPUT, "give an --image that has %s", variant->name);
-    else if (trial.sandbox.mounts.count || trial.sandbox.writable.count)
+    else if (spec.sandbox.mounts.count || spec.sandbox.writable.count)
         error_set(err, ERROR_INPUT,
                   "an export runs on other machines, so it takes no --mount or --writable");
     else if (mkdir(directory, 0777) < 0)
         error_errno(err, ERROR_INPUT, "cannot create %s", directory);
     else {
-        AUTO_FREE char *line = command_line(variant, settings, &trial, image);
-        if (write_files(variant, &trial, line, directory, err) == 0)
+        AUTO_FREE char *line = command_line(variant, settings, &spec, image);
+        if (write_files(variant, &spec, line, directory, err) == 0)
             return take_pointer(&line);
         directory_remove(directory);
     }

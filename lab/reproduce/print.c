@@ -1,7 +1,6 @@
 #include "lab/reproduce/print.h"
 
-#include "lab/pattern.h"
-#include "reports/record.h"
+#include "lab/spec/pattern.h"
 
 enum {
     TAIL_LINES = 8
@@ -34,12 +33,11 @@ static void print_last_match(FILE *out, const char *source, const struct strings
 }
 
 /* The lines that the program had to print, if it did as it must; else the last ones. */
-static void print_evidence(FILE *out, const json_t *record, const struct role *role)
+static void print_evidence(FILE *out, const struct record *record, const struct role *role)
 {
-    const char *verdict = json_get_string(record, "verdict");
     AUTO_STRINGS struct strings lines = {0};
-    strings_split(&lines, json_get_string(record, "output_tail"), '\n');
-    if (role && (strcmp(verdict, "pass") == 0 || strcmp(verdict, "avoided") == 0)) {
+    strings_split(&lines, record->output_tail, '\n');
+    if (role && verdict_passes(record->verdict)) {
         for (size_t i = 0; i < role->outputs.count; i++)
             print_last_match(out, role->outputs.items[i], &lines);
         return;
@@ -50,37 +48,35 @@ static void print_evidence(FILE *out, const json_t *record, const struct role *r
     }
 }
 
-static void print_program(FILE *out, const json_t *result, const char *program,
-                          const struct role *role)
+static void print_program(FILE *out, const struct record *record, const struct role *role)
 {
-    const json_t *record = json_object_get(result, program);
-    bool avoided = strcmp(json_get_string(record, "verdict"), "avoided") == 0;
-    const json_t *latency = json_object_get(record, "batch_latency_s");
-    fprintf(out, "  %-8s %s (%s): %s\n", program,
-            avoided ? "avoided" : json_get_string(record, "outcome"),
-            json_get_string(record, "fidelity"), json_get_string(record, "summary"));
-    if (json_is_object(latency) && (!role || role->waits_s > 0))
+    fprintf(out, "  %-8s %s (%s): %s\n", record_label(record, "program"),
+            record->verdict == VERDICT_AVOIDED ? "avoided" : outcome_names[record->outcome],
+            fidelity_names[record->fidelity], record->summary);
+    const struct record_latency *latency = &record->batch_latency_s;
+    if (latency->present && !record->competed && (!role || role->waits_s > 0))
         fprintf(out, "           batches took %.3f s at the median and %.3f s at most\n",
-                json_get_number(latency, "p50"), json_get_number(latency, "max"));
+                latency->p50, latency->max);
     print_evidence(out, record, role);
-    AUTO_FREE char *diagnosis = json_record_cause(record);
+    AUTO_FREE char *diagnosis = record_describe_cause(record);
     if (diagnosis)
         fprintf(out, "  triage   %s\n", diagnosis);
 }
 
-void print_result(FILE *out, const struct cause *cause, const struct variant *variant,
-                  const json_t *result)
+void print_reproduction(FILE *out, const struct reproduction *reproduction)
 {
-    const char *verdict = json_get_string(result, "verdict");
+    const struct cause *cause = reproduction->cause;
+    const struct variant *variant = reproduction->variant;
+    const char *summary;
+    enum verdict verdict = reproduction_sum_up(reproduction, &summary);
     fprintf(out, "%s with %s: %s: %s\n", cause->name, variant ? variant->name : "your command",
-            verdict, json_get_string(result, "summary"));
-    if (strcmp(verdict, "skip") != 0) {
+            verdict_names[verdict], summary);
+    if (verdict != VERDICT_SKIP) {
         AUTO_FREE char *plan = strings_to_shell(variant ? &variant->plan : &cause->plan);
         fprintf(out, "  plan     %s\n", *plan ? plan : "none");
-        print_program(out, result, variant ? "broken" : "command",
-                      variant ? &variant->broken : NULL);
+        print_program(out, reproduction->first, variant ? &variant->broken : NULL);
         if (variant)
-            print_program(out, result, "fixed", &variant->fixed);
+            print_program(out, reproduction->second, &variant->fixed);
         fprintf(out, "  remedy   %s/README.md\n", cause->directory);
     }
     fputc('\n', out);

@@ -1,9 +1,7 @@
-/* Reproducers and their results, for people. */
+/* Reproducers and their results, for a terminal. */
 #pragma once
 
-#include "lab/reproduce/catalog.h"
+#include "lab/reproduce/reproduce.h"
 
 void print_catalog(FILE *out, const struct catalog *catalog);
-/* `variant` is NULL for the result of a user's command. */
-void print_result(FILE *out, const struct cause *cause, const struct variant *variant,
-                  const json_t *result);
+void print_reproduction(FILE *out, const struct reproduction *reproduction);

@@ -2,27 +2,16 @@
 
 #include "base/resources.h"
 #include "faults/data/make.h"
+#include "lab/spec/options.h"
 #include "lab/subjects/python.h"
 
-static int apply_options(const struct reproduce_settings *settings, const struct strings *options,
-                         struct trial *trial, struct error *err)
-{
-    for (size_t i = 0; options && i < options->count; i++) {
-        if (settings->apply_option(trial, options->items[i], err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 int setup_trial(const struct reproduce_settings *settings, const struct strings *plan,
-                const struct strings *more, struct trial *trial, struct error *err)
+                const struct strings *more, struct spec *spec, struct error *err)
 {
-    *trial = trial_defaults();
-    trial->echo_output = settings->echo_output;
-    if (apply_options(settings, plan, trial, err) < 0 ||
-        apply_options(settings, more, trial, err) < 0)
+    spec->quiet = !settings->verbose;
+    if (spec_apply(spec, plan, err) < 0 || (more && spec_apply(spec, more, err) < 0))
         return error_prefix(err, "in the reproducer's plan");
-    return apply_options(settings, &settings->options, trial, err);
+    return spec_apply(spec, &settings->options, err);
 }
 
 char *setup_dataset(const struct variant *variant, const char *directory, struct error *err)
@@ -44,26 +33,27 @@ static char *find_program(const struct variant *variant, bool fixed, struct erro
 }
 
 int setup_command(const struct variant *variant, bool fixed, const char *data,
-                  const struct reproduce_settings *settings, struct trial *trial, struct error *err)
+                  const struct reproduce_settings *settings, struct spec *spec, struct error *err)
 {
     AUTO_FREE char *program = find_program(variant, fixed, err);
     if (!program)
         return -1;
     if (variant->script) {
-        char *python = trial->sandbox.image
+        char *python = spec->sandbox.image
                            ? xstrdup(settings->python ? settings->python : "python3")
                            : python_find(variant->name, settings->python, err);
         if (!python)
             return -1;
-        strings_adopt(&trial->command, python);
+        strings_adopt(&spec->command, python);
     }
-    strings_add(&trial->command, program);
+    strings_add(&spec->command, program);
     if (data)
-        strings_add(&trial->command, data);
+        strings_add(&spec->command, data);
     if (fixed && variant->script)
-        strings_add(&trial->command, "--fixed");
+        strings_add(&spec->command, "--fixed");
     /* An image has none of the host's files. */
-    if (trial->sandbox.image)
-        strings_adopt(&trial->sandbox.mounts, xformat("%s:%s", program, program));
+    AUTO_FREE char *mount = xformat("%s:%s", program, program);
+    if (spec->sandbox.image && !strings_contain(&spec->sandbox.mounts, mount))
+        strings_add(&spec->sandbox.mounts, mount);
     return 0;
 }

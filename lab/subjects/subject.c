@@ -14,8 +14,6 @@ static char *find_built_in(const char *name, struct error *err)
 
 static char *find_adapter(const char *name, struct error *err)
 {
-    if (!strchr(name, '/') && !ends_with(name, ADAPTER_SUFFIX))
-        return find_built_in(name, err);
     if (is_directory(name)) {
         error_set(err, ERROR_INPUT, "the adapter %s is a directory", name);
         return NULL;
@@ -31,12 +29,12 @@ int subject_find(struct subject *subject, const char *given, struct error *err)
     const char *slash = strrchr(given, '/');
     const char *colon = strchrnul(slash ? slash : given, ':');
     AUTO_FREE char *name = xstrndup(given, (size_t)(colon - given));
-    subject->adapter = find_adapter(name, err);
+    subject->is_built_in = !slash && !ends_with(name, ADAPTER_SUFFIX);
+    subject->adapter = subject->is_built_in ? find_built_in(name, err) : find_adapter(name, err);
     if (!subject->adapter)
         return -1;
     AUTO_FREE char *stem = adapter_name(subject->adapter);
     subject->name = xformat("%s%s", stem, colon);
-    subject->variant = xstrdup(colon + (*colon == ':'));
     return 0;
 }
 
@@ -44,7 +42,6 @@ void subject_free(struct subject *subject)
 {
     free(subject->name);
     free(subject->adapter);
-    free(subject->variant);
     free(subject->version);
     free(subject->missing);
     strings_free(&subject->variables);

@@ -10,7 +10,7 @@
 struct subject {
     char *name;    /* the label of its columns: NAME or NAME:FEATURE,... */
     char *adapter; /* absolute */
-    char *variant; /* the features after the colon, or "" */
+    bool is_built_in;
     /* Known once it is described. */
     char *version;
     char *missing;            /* why it cannot run here, or "" */

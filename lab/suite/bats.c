@@ -1,154 +1,128 @@
 #include "lab/suite/bats.h"
 
-#include "lab/suite/script.h"
-#include "reports/record.h"
-
 #define SKIP_MARK " # skip"
 #define NOTES_LIMIT 8192
 
-/* Follows the TAP stream. The lines that explain a failure come after its "not ok", so a failed
- * trial stays open until the next result or the end. */
-struct tap_reader {
-    const struct planned_trial *trials;
-    size_t count, finished;
-    bool failure_open;
-    struct text notes;
-    const struct workspace *workspace;
-    const struct bats_listener *listener;
-};
-
-static json_t *broken_record(const struct text *notes)
+void scenario_answer_free(struct scenario_answer *answer)
 {
-    json_t *record = json_record_new();
-    /* bats puts the failed command first, and what the scenario printed last. */
-    AUTO_FREE char *said = last_line_of(text_get(notes));
-    AUTO_FREE char *summary =
-        xformat("the scenario is broken: %s", *said ? said : "it reported nothing");
-    record_set_verdict(record, VERDICT_INCONCLUSIVE, summary);
-    record_set_outcome(record, OUTCOME_INCONCLUSIVE);
-    json_object_set_new(record, "output_tail", json_text(text_get(notes)));
-    return record;
+    strings_free(&answer->adapter_options);
+    strings_free(&answer->options);
+    strings_free(&answer->command);
+    strings_free(&answer->environment);
+    free(answer->data);
+    free(answer->directory);
+    free(answer->reason);
+    free(answer->notes);
+    *answer = (struct scenario_answer){0};
 }
 
-/* The record that `accept` left, or NULL. */
-static json_t *collect_record(const struct tap_reader *reader)
+int bats_start(struct script *bats, const struct scenario *const *scenarios, size_t count,
+               const struct strings *variables, struct error *err)
 {
-    struct error ignored;
-    AUTO_FREE char *path =
-        xformat("%s/result-%zu.json", reader->workspace->scratch, reader->finished + 1);
-    json_t *record = json_record_load(path, &ignored);
-    unlink(path);
-    return record;
-}
-
-/* `skip_reason` is NULL unless bats skipped it. */
-static int finish_trial(struct tap_reader *reader, bool ok, const char *skip_reason,
-                        struct error *err)
-{
-    AUTO_JSON json_t *record = collect_record(reader);
-    /* A scenario that skips after its trial has left out the rest of its checks. */
-    if (skip_reason && (!record || record_verdict(record) < VERDICT_FAIL)) {
-        json_decref(record);
-        record = json_record_new();
-        record_set_verdict(record, VERDICT_SKIP,
-                           *skip_reason ? skip_reason : "no reason was given");
-    } else if (!record) {
-        record = broken_record(&reader->notes);
-    } else if (!ok && record_verdict(record) < VERDICT_FAIL) {
-        AUTO_FREE char *said = last_line_of(text_get(&reader->notes));
-        record_set_verdict(record, VERDICT_FAIL, said);
-    }
-    const struct bats_listener *listener = reader->listener;
-    return listener->finished(listener->context, &reader->trials[reader->finished++], record, err);
-}
-
-static int close_failure(struct tap_reader *reader, struct error *err)
-{
-    if (!reader->failure_open)
-        return 0;
-    reader->failure_open = false;
-    int result = finish_trial(reader, false, NULL, err);
-    text_free(&reader->notes);
-    return result;
-}
-
-static void add_note(struct text *notes, const char *line)
-{
-    line += strspn(line, "# ");
-    if (*line && !starts_with(line, "1..") && !starts_with(line, "bats warning: Executed") &&
-        notes->length < NOTES_LIMIT)
-        text_addf(notes, "%s%s", notes->length > 0 ? "\n" : "", line);
-}
-
-/* What follows the title, if the line is the result of this trial; else NULL. */
-static const char *match_result(const struct tap_reader *reader, size_t index, const char *line)
-{
-    if (index >= reader->count)
-        return NULL;
-    AUTO_FREE char *start = xformat("ok %zu %s", index + 1, reader->trials[index].scenario->title);
-    size_t negation = strncmp(line, "not ", strlen("not ")) == 0 ? strlen("not ") : 0;
-    return starts_with(line + negation, start) ? line + negation + strlen(start) : NULL;
-}
-
-static int read_line(void *context, const char *line, struct error *err)
-{
-    struct tap_reader *reader = context;
-    size_t index = reader->finished + reader->failure_open;
-    const char *rest = match_result(reader, index, line);
-    if (!rest) {
-        add_note(&reader->notes, line);
-        return 0;
-    }
-    if (close_failure(reader, err) < 0)
-        return -1;
-    text_free(&reader->notes);
-    reader->failure_open = starts_with(line, "not ");
-    const char *reason = starts_with(rest, SKIP_MARK) ? rest + strlen(SKIP_MARK) : NULL;
-    if (!reader->failure_open &&
-        finish_trial(reader, true, reason ? reason + strspn(reason, " ") : NULL, err) < 0)
-        return -1;
-    if (index + 1 < reader->count)
-        reader->listener->started(reader->listener->context, &reader->trials[index + 1]);
-    return 0;
-}
-
-/* An extended regular expression that matches exactly these titles. */
-static char *title_filter(const struct planned_trial *trials, size_t count)
-{
+    /* An extended regular expression that matches exactly these titles. */
     AUTO_TEXT struct text filter = {0};
     for (size_t i = 0; i < count; i++) {
         text_add(&filter, i == 0 ? "^(" : "|");
-        for (const char *c = trials[i].scenario->title; *c; c++)
+        for (const char *c = scenarios[i]->title; *c; c++)
             text_addf(&filter, "%s%c", strchr("^.[|()*+?{", *c) ? "\\" : "", *c);
     }
     text_add(&filter, ")$");
-    return text_take(&filter);
+    AUTO_STRINGS struct strings command = {0};
+    STRINGS_ADD(&command, "bats", "--tap", "--filter", text_get(&filter), scenarios[0]->file);
+    return script_start(bats, &command, variables, err);
 }
 
-int bats_run(const struct planned_trial *trials, size_t count, const struct workspace *workspace,
-             const struct bats_listener *listener, struct error *err)
+static void read_word(const char *word, struct scenario_answer *answer)
 {
-    AUTO_FREE char *filter = title_filter(trials, count);
-    AUTO_STRINGS struct strings command = {0};
-    AUTO_STRINGS struct strings variables = {0};
-    STRINGS_ADD(&command, "bats", "--tap", "--filter", filter, trials->scenario->file);
-    strings_extend(&variables, &trials->subject->variables);
-    bool limited =
-        strcmp(trials->shm, SHM_LABEL_OWN) != 0 && strcmp(trials->shm, SHM_LABEL_AMPLE) != 0;
-    strings_adopt(&variables, xformat("LOADERLAB_SUITE_SHM=%s", limited ? trials->shm : ""));
+    const char *value = strchrnul(word, '=');
+    value += *value == '=';
+    if (starts_with(word, "adapter="))
+        strings_add(&answer->adapter_options, value);
+    else if (starts_with(word, "option="))
+        strings_add(&answer->options, value);
+    else if (starts_with(word, "command="))
+        strings_add(&answer->command, value);
+    else if (starts_with(word, "export="))
+        strings_add(&answer->environment, value);
+    else if (starts_with(word, "data=") && *value && !answer->data)
+        answer->data = xstrdup(value);
+    else if (starts_with(word, "directory=") && !answer->directory)
+        answer->directory = xstrdup(value);
+    answer->timed |= strcmp(word, "timed=1") == 0;
+    answer->has_trial |= strcmp(word, "end") == 0;
+}
 
-    struct tap_reader reader = {
-        .trials = trials, .count = count, .workspace = workspace, .listener = listener};
-    listener->started(listener->context, trials);
-    const char *missing = *trials->subject->missing ? trials->subject->missing : NULL;
-    int result = 0;
-    if (!missing)
-        result = script_run(&command, &variables, read_line, &reader, err) < 0
-                     ? -1
-                     : close_failure(&reader, err);
-    /* What bats never reached, as in a file with a syntax error. */
-    while (result == 0 && reader.finished < count)
-        result = finish_trial(&reader, false, missing, err);
-    text_free(&reader.notes);
-    return result;
+/* Words that end with a zero byte: "scenario=TITLE", those above, and "end". */
+static void read_trial(const struct text *received, const char *title,
+                       struct scenario_answer *answer)
+{
+    AUTO_FREE char *opening = xformat("scenario=%s", title);
+    bool is_ours = false;
+    const char *word = text_get(received), *end = word + received->length;
+    for (; word + strlen(word) < end && !answer->has_trial; word += strlen(word) + 1) {
+        if (is_ours)
+            read_word(word, answer);
+        is_ours |= strcmp(word, opening) == 0;
+    }
+}
+
+static bool is_result(const char *line)
+{
+    return starts_with(line, "ok ") || starts_with(line, "not ok ");
+}
+
+/* In TAP the lines that explain a failure follow its result. What bats never reached, as in a file
+ * with a syntax error, is explained by all the lines that are no result. */
+static void read_result(const struct strings *lines, size_t number, const char *title,
+                        struct scenario_answer *answer)
+{
+    AUTO_FREE char *passed = xformat("ok %zu %s", number, title);
+    AUTO_FREE char *failed = xformat("not %s", passed);
+    size_t at = 0;
+    while (at < lines->count && !starts_with(lines->items[at], passed) &&
+           !starts_with(lines->items[at], failed))
+        at++;
+    bool reached = at < lines->count;
+    struct text notes = {0};
+    for (size_t i = reached ? at + 1 : 0; i < lines->count && notes.length < NOTES_LIMIT; i++) {
+        const char *line = lines->items[i] + strspn(lines->items[i], "# ");
+        if (reached && is_result(lines->items[i]))
+            break;
+        if (*line && !is_result(lines->items[i]) && !starts_with(line, "1..") &&
+            !starts_with(line, "bats warning: Executed"))
+            text_addf(&notes, "%s%s", notes.length > 0 ? "\n" : "", line);
+    }
+    answer->notes = text_take(&notes);
+    const char *rest =
+        reached && starts_with(lines->items[at], passed) ? lines->items[at] + strlen(passed) : NULL;
+    answer->result = !rest                          ? BATS_FAILED
+                     : starts_with(rest, SKIP_MARK) ? BATS_SKIPPED
+                                                    : BATS_PASSED;
+    if (answer->result == BATS_SKIPPED)
+        answer->reason = xstrdup(rest + strlen(SKIP_MARK) + strspn(rest + strlen(SKIP_MARK), " "));
+    else /* bats puts the failed command first, and what the scenario printed last. */
+        answer->reason = last_line_of(rest ? "" : answer->notes);
+}
+
+void bats_read(const struct script *bats, const struct scenario *const *scenarios, size_t count,
+               struct scenario_answer *const *answers)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    strings_split(&lines, text_get(&bats->printed), '\n');
+    for (size_t i = 0; i < count; i++) {
+        scenario_answer_free(answers[i]);
+        read_trial(&bats->received, scenarios[i]->title, answers[i]);
+        if (!bats->pid)
+            read_result(&lines, i + 1, scenarios[i]->title, answers[i]);
+    }
+}
+
+struct statement scenario_answer_statement(const struct scenario_answer *answer)
+{
+    const char *reason = *answer->reason ? answer->reason : NULL;
+    if (answer->result == BATS_SKIPPED)
+        return (struct statement){STATEMENT_UNSUPPORTED, reason ? reason : "no reason was given",
+                                  NULL};
+    return (struct statement){STATEMENT_BROKEN, reason ? reason : "it reported nothing",
+                              answer->notes};
 }

@@ -1,8 +1,10 @@
-/* An adapter's own account of its subject. */
+/* Finds out what a subject is and can do, once for a whole suite. */
 #pragma once
 
+#include "lab/run/runner.h"
 #include "lab/subjects/subject.h"
+#include "lab/suite/workspace.h"
 
-/* Asks for it, and keeps it in the file `description`. */
-int subject_describe(struct subject *subject, const char *library, const char *description,
-                     const struct strings *variables, struct error *err);
+/* Sets its `version`, `missing` and `variables`. `number` tells it from the suite's others. */
+int subject_describe(struct subject *subject, size_t number, const struct workspace *workspace,
+                     const struct suite_settings *settings, struct error *err);

@@ -1,6 +1,7 @@
 #include "lab/suite/scenario.h"
 
 #include "base/files.h"
+#include "lab/spec/pattern.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ static int add_file(struct scenarios *list, const char *file, struct error *err)
     }
     strings_split(&lines, text_get(&source), '\n');
     size_t found = 0;
-    bool in_body = false, whole_file = false, next_test = false;
+    bool whole_file = false, next_test = false;
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i] + strspn(lines.items[i], " \t");
         if (starts_with(line, "# bats file_tags=")) {
@@ -62,11 +63,6 @@ static int add_file(struct scenarios *list, const char *file, struct error *err)
                 return error_prefix(err, "%s:%zu", file, i + 1);
             list->items[list->count - 1].one_size = whole_file || next_test;
             next_test = false;
-            in_body = true;
-        } else if (lines.items[i][0] == '}') {
-            in_body = false;
-        } else if (in_body && *line != '#' && (strstr(line, "--shm ") || strstr(line, "--shm="))) {
-            list->items[list->count - 1].sets_shm = true;
         }
     }
     return 0;
@@ -101,13 +97,34 @@ int scenarios_add(struct scenarios *list, const char *path, struct error *err)
     return 0;
 }
 
+static void scenario_free(struct scenario *scenario)
+{
+    free(scenario->file);
+    free(scenario->family);
+    free(scenario->title);
+}
+
+int scenarios_filter(struct scenarios *list, const char *filter, struct error *err)
+{
+    AUTO_PATTERN struct pattern *pattern = pattern_compile(filter, "--filter", err);
+    if (!pattern)
+        return -1;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        AUTO_FREE char *name = xformat("%s/%s", list->items[i].family, list->items[i].title);
+        if (pattern_matches(pattern, name, strlen(name)))
+            list->items[kept++] = list->items[i];
+        else
+            scenario_free(&list->items[i]);
+    }
+    list->count = kept;
+    return kept ? 0 : error_set(err, ERROR_INPUT, "no scenario matches '%s'; see --list", filter);
+}
+
 void scenarios_free(struct scenarios *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        free(list->items[i].file);
-        free(list->items[i].family);
-        free(list->items[i].title);
-    }
+    for (size_t i = 0; i < list->count; i++)
+        scenario_free(&list->items[i]);
     free(list->items);
     *list = (struct scenarios){0};
 }

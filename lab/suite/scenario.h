@@ -1,4 +1,5 @@
-/* The scenarios of bats files, found without running them. */
+/* The titles and tags of the scenarios in bats files, which bats has no command to list. What a
+ * scenario does is learnt only by running it (bats.h). */
 #pragma once
 
 #include "base/strings.h"
@@ -8,7 +9,6 @@ struct scenario {
     char *family; /* the file's name, less ".bats" */
     char *title;
     size_t position; /* within its file, from 1 */
-    bool sets_shm;   /* it gives --shm itself, so the suite's sizes would change nothing */
     bool one_size;   /* it is tagged so: shm has no bearing on it, and one size is enough */
 };
 
@@ -20,4 +20,6 @@ struct scenarios {
 
 /* Adds those of a .bats file, or of all such files in a directory. */
 int scenarios_add(struct scenarios *list, const char *path, struct error *err);
+/* Keeps those whose FAMILY/TITLE matches. ERROR_INPUT if there is none. */
+int scenarios_filter(struct scenarios *list, const char *filter, struct error *err);
 void scenarios_free(struct scenarios *list);

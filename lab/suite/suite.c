@@ -1,158 +1,188 @@
 #include "lab/suite/suite.h"
 
+#include "base/interrupt.h"
 #include "base/progress.h"
-#include "lab/suite/bats.h"
 #include "lab/suite/describe.h"
+#include "lab/suite/trial.h"
 #include "reports/out.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-struct suite_state {
-    const struct suite_plan *plan;
-    const struct workspace *workspace;
-    const char *out;
+struct suite {
+    const struct suite_settings *settings;
+    struct workspace workspace;
+    struct suite_plan plan;
+    struct runner runner;
+    char digest[17];
     struct suite_identity identity;
-    json_t *finished; /* records by name */
-    size_t failed;
+    size_t *queue; /* the plan's trials that are still to run, by index */
+
+    pthread_mutex_t lock;    /* for the rest */
+    struct record **records; /* of each of the plan's trials, or NULL */
+    size_t finished, failed;
     struct progress progress;
 };
 
-static void suite_state_free(struct suite_state *state)
+static void suite_free(struct suite *suite)
 {
-    free(state->identity.run);
+    progress_clear(&suite->progress);
+    for (size_t i = 0; suite->records && i < suite->plan.count; i++)
+        record_free(suite->records[i]);
+    free(suite->records);
+    free(suite->queue);
+    free(suite->identity.run);
+    runner_free(&suite->runner);
+    suite_plan_free(&suite->plan);
+    workspace_free(&suite->workspace);
 }
 
-/* A digest of all that decides which trials there are and how each is run. */
-static char *identify_plan(const struct suite_plan *plan, const struct suite_settings *settings)
+static int open_suite(struct suite *suite, struct error *err)
 {
-    AUTO_FREE char *names = strings_to_shell(&plan->all_names);
-    AUTO_FREE char *options = strings_to_shell(&settings->options);
-    AUTO_FREE char *command = strings_to_shell(&settings->command);
-    AUTO_FREE char *all =
-        xformat("%s\n%s\n%s\n%s\n%s\n%s\n%" PRId64 " %" PRId64, names, options, command,
-                settings->data ? settings->data : "", settings->features ? settings->features : "",
-                settings->python ? settings->python : "", settings->samples, settings->seed);
-    return xformat("%016" PRIx64, (uint64_t)XXH3_64bits(all, strlen(all)));
+    interrupt_catch();
+    if (suite_plan_select(&suite->plan, suite->settings, err) < 0)
+        return -1;
+    return workspace_open(&suite->workspace, suite->plan.library, suite->settings, err);
 }
 
-static json_t *finished_record(const struct suite_state *state, const struct planned_trial *trial)
+int suite_list(const struct suite_settings *settings, struct strings *names, struct error *err)
 {
-    AUTO_JSON json_t *name = json_text(trial->name);
-    return json_object_get(state->finished, json_string_value(name));
-}
-
-static void show_trial(void *context, const struct planned_trial *trial)
-{
-    struct suite_state *state = context;
-    AUTO_FREE char *detail = state->failed > 0
-                                 ? xformat("(%zu failed) %s", state->failed, trial->name)
-                                 : xstrdup(trial->name);
-    progress_update(&state->progress, (int64_t)json_object_size(state->finished), detail);
-}
-
-static int keep_record(void *context, const struct planned_trial *trial, json_t *record,
-                       struct error *err)
-{
-    struct suite_state *state = context;
-    const struct scenario *scenario = trial->scenario;
-    json_object_set_new(record, "name", json_text(trial->name));
-    json_object_update_new(json_object_get(record, "labels"),
-                           json_pack("{so so so so}", "family", json_text(scenario->family),
-                                     "scenario", json_text(scenario->title), "subject",
-                                     json_text(trial->subject->name), "shm",
-                                     json_text(trial->shm)));
-    json_object_set_new(
-        record, "suite",
-        json_pack("{ss so sI sI sI sI so so}", "plan", state->identity.plan, "run",
-                  json_text(state->identity.run), "trial", (json_int_t)trial->number, "trials",
-                  (json_int_t)state->plan->all_names.count, "shards",
-                  (json_int_t)state->plan->shard_count, "position", (json_int_t)scenario->position,
-                  "version", json_text(trial->subject->version), "data",
-                  json_text(workspace_data_note(state->workspace, trial->subject))));
-    json_object_set(state->finished, json_get_string(record, "name"), record);
-    state->failed += record_verdict(record) == VERDICT_FAIL;
-    return json_record_save(record, state->out, err);
-}
-
-static bool share_a_run(const struct planned_trial *a, const struct planned_trial *b)
-{
-    return a->subject == b->subject && strcmp(a->shm, b->shm) == 0 &&
-           strcmp(a->scenario->file, b->scenario->file) == 0;
-}
-
-static int run_unfinished(struct suite_state *state, struct error *err)
-{
-    const struct suite_plan *plan = state->plan;
-    AUTO_FREE struct planned_trial *trials = xcalloc(plan->count + 1, sizeof *trials);
-    size_t count = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        if (!finished_record(state, &plan->trials[i]))
-            trials[count++] = plan->trials[i];
-    }
-    const struct bats_listener listener = {show_trial, keep_record, state};
-    int result = 0;
-    for (size_t first = 0, end = 0; first < count && result == 0; first = end) {
-        while (end < count && share_a_run(&trials[first], &trials[end]))
-            end++;
-        result = bats_run(&trials[first], end - first, state->workspace, &listener, err);
-    }
-    progress_clear(&state->progress);
-    return result;
-}
-
-static int describe_subjects(struct suite_plan *plan, const struct workspace *workspace,
-                             struct error *err)
-{
-    for (size_t i = 0; i < plan->subject_count; i++) {
-        AUTO_FREE char *description = xformat("%s/subject-%zu.bash", workspace->scratch, i);
-        if (subject_describe(&plan->subjects[i], plan->library, description, &workspace->variables,
-                             err) < 0)
-            return -1;
-    }
+    CLEANUP(suite_free) struct suite suite = {.settings = settings};
+    if (open_suite(&suite, err) < 0 ||
+        suite_plan_make(&suite.plan, settings, &suite.workspace.variables, err) < 0)
+        return -1;
+    for (size_t i = 0; i < suite.plan.count; i++)
+        strings_add(names, suite.plan.trials[i].name);
     return 0;
 }
 
-json_t *suite_run(struct suite_plan *plan, const struct suite_settings *settings, struct error *err)
+/* A digest of all that decides which trials there are and how each is run. */
+static void identify(struct suite *suite)
 {
-    AUTO_WORKSPACE struct workspace workspace = {0};
-    if (workspace_prepare(&workspace, plan->library, settings, err) < 0 ||
-        describe_subjects(plan, &workspace, err) < 0)
-        return NULL;
-    AUTO_FREE char *digest = identify_plan(plan, settings);
+    const struct suite_settings *settings = suite->settings;
+    const struct spec *common = settings->common;
+    AUTO_FREE char *names = strings_to_shell(&suite->plan.all_names);
+    AUTO_FREE char *options = strings_to_shell(&settings->options);
+    AUTO_FREE char *command = strings_to_shell(&common->command);
+    AUTO_FREE char *all =
+        xformat("%s\n%s\n%s\n%s\n%s\n%s\n%" PRId64 " %" PRId64, names, options, command,
+                common->data ? common->data : "", settings->features ? settings->features : "",
+                settings->python ? settings->python : "", settings->samples, common->seed);
+    snprintf(suite->digest, sizeof suite->digest, "%016" PRIx64, XXH3_64bits(all, strlen(all)));
+    suite->identity.plan = suite->digest;
+    suite->identity.run = settings->run_id ? xstrdup(settings->run_id) : NULL;
+}
+
+/* With --resume, takes up the records that are there already. */
+static int claim_out(struct suite *suite, int *claim, struct error *err)
+{
+    const struct suite_plan *plan = &suite->plan;
     AUTO_STRINGS struct strings names = {0};
     for (size_t i = 0; i < plan->count; i++)
         strings_add(&names, plan->trials[i].name);
-    AUTO_JSON json_t *finished = json_object();
-    CLEANUP(suite_state_free)
-    struct suite_state state = {
-        .plan = plan,
-        .workspace = &workspace,
-        .out = settings->out,
-        .identity = {digest, settings->run_id ? xstrdup(settings->run_id) : NULL, &names},
-        .finished = finished,
-        .progress = progress_start("suite", (int64_t)plan->count)};
+    identify(suite);
+    suite->identity.names = &names;
     AUTO_RECORDS struct records resumed = {0};
-    if (out_claim_for_suite(settings->out, &state.identity, settings->resume ? &resumed : NULL,
-                            settings->claim, err) < 0)
-        return NULL;
-    for (size_t i = 0; i < resumed.count; i++)
-        json_object_set_new(finished, resumed.items[i]->name, record_to_json(resumed.items[i]));
-    if (run_unfinished(&state, err) < 0) {
-        if (err->kind == ERROR_INTERRUPTED)
-            error_set(err, ERROR_INTERRUPTED,
-                      "interrupted after %zu of %zu trials; --resume goes on from there",
-                      json_object_size(finished), plan->count);
-        return NULL;
+    int result = out_claim_for_suite(suite->settings->out, &suite->identity,
+                                     suite->settings->resume ? &resumed : NULL, claim, err);
+    suite->identity.names = NULL;
+    suite->records = xcalloc(plan->count + 1, sizeof(struct record *));
+    for (size_t i = 0; i < plan->count; i++) {
+        for (size_t k = 0; k < resumed.count && !suite->records[i]; k++) {
+            if (resumed.items[k] &&
+                resumed.items[k]->suite.trial == (int64_t)plan->trials[i].number)
+                suite->records[i] = take_pointer(&resumed.items[k]);
+        }
+        suite->finished += suite->records[i] != NULL;
     }
-    json_t *records = json_array();
-    for (size_t i = 0; i < plan->count; i++)
-        json_array_append(records, finished_record(&state, &plan->trials[i]));
-    return records;
+    return result;
 }
 
-void suite_settings_free(struct suite_settings *settings)
+static void place_in_suite(const struct suite *suite, const struct planned_trial *trial,
+                           struct record_suite *place)
 {
-    strings_free(&settings->options);
-    strings_free(&settings->command);
+    place->present = true;
+    place->trial = (int64_t)trial->number;
+    place->trials = (int64_t)suite->plan.all_names.count;
+    place->shards = suite->settings->shard_count;
+    place->position = (int64_t)trial->scenario->position;
+    record_set_text(&place->plan, "%s", suite->identity.plan);
+    record_set_text(&place->run, "%s", suite->identity.run);
+    record_set_text(&place->version, "%s", trial->subject->version);
+    bool is_command = strcmp(trial->subject->name, COMMAND_SUBJECT) == 0;
+    record_set_text(&place->data, "%s",
+                    is_command ? "the command's own" : suite->workspace.data_note);
+}
+
+static void show_progress(struct suite *suite, const struct planned_trial *trial)
+{
+    pthread_mutex_lock(&suite->lock);
+    AUTO_FREE char *detail = suite->failed > 0
+                                 ? xformat("(%zu failed) %s", suite->failed, trial->name)
+                                 : xstrdup(trial->name);
+    progress_update(&suite->progress, (int64_t)suite->finished, detail);
+    pthread_mutex_unlock(&suite->lock);
+}
+
+static int run_queued(void *context, size_t index, struct error *err)
+{
+    struct suite *suite = context;
+    const struct planned_trial *trial = &suite->plan.trials[suite->queue[index]];
+    show_progress(suite, trial);
+    AUTO_RECORD struct record *record =
+        suite_trial_run(trial, suite->settings, &suite->runner, err);
+    if (!record)
+        return -1;
+    place_in_suite(suite, trial, &record->suite);
+    if (record_save(record, suite->settings->out, err) < 0)
+        return -1;
+    pthread_mutex_lock(&suite->lock);
+    suite->finished++;
+    suite->failed += record->verdict == VERDICT_FAIL;
+    suite->records[suite->queue[index]] = take_pointer(&record);
+    pthread_mutex_unlock(&suite->lock);
+    return 0;
+}
+
+/* Timed trials go first: later, each would have to wait for all the others to end. */
+static int run_unfinished(struct suite *suite, struct error *err)
+{
+    const struct suite_plan *plan = &suite->plan;
+    suite->queue = xcalloc(plan->count + 1, sizeof *suite->queue);
+    size_t count = 0;
+    for (int timed = 1; timed >= 0; timed--) {
+        for (size_t i = 0; i < plan->count; i++) {
+            if (!suite->records[i] && plan->trials[i].answer->timed == timed)
+                suite->queue[count++] = i;
+        }
+    }
+    suite->progress = progress_start("suite", (int64_t)plan->count);
+    if (pool_run(&suite->runner.pool, count, run_queued, suite, err) == 0)
+        return 0;
+    if (err->kind == ERROR_INTERRUPTED)
+        error_set(err, ERROR_INTERRUPTED,
+                  "interrupted after %zu of %zu trials; --resume goes on from there",
+                  suite->finished, plan->count);
+    return -1;
+}
+
+int suite_run(const struct suite_settings *settings, struct records *records, int *claim,
+              struct error *err)
+{
+    CLEANUP(suite_free)
+    struct suite suite = {.settings = settings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (open_suite(&suite, err) < 0 || workspace_prepare_data(&suite.workspace, settings, err) < 0)
+        return -1;
+    for (size_t i = 0; i < suite.plan.subject_count; i++) {
+        if (subject_describe(&suite.plan.subjects[i], i, &suite.workspace, settings, err) < 0)
+            return -1;
+    }
+    if (suite_plan_make(&suite.plan, settings, &suite.workspace.variables, err) < 0 ||
+        claim_out(&suite, claim, err) < 0 ||
+        runner_start(&suite.runner, settings->jobs, settings->common, err) < 0 ||
+        run_unfinished(&suite, err) < 0)
+        return -1;
+    for (size_t i = 0; i < suite.plan.count; i++)
+        records_add(records, take_pointer(&suite.records[i]));
+    return 0;
 }

@@ -5,21 +5,16 @@
 
 #include <inttypes.h>
 #include <libgen.h>
+#include <string.h>
 
 static void set(struct workspace *workspace, const char *name, const char *value)
 {
     strings_adopt(&workspace->variables, xformat("%s=%s", name, value ? value : ""));
 }
 
-static void set_words(struct workspace *workspace, const char *name, const struct strings *words)
-{
-    AUTO_FREE char *line = strings_to_shell(words);
-    set(workspace, name, line);
-}
-
 static int check_tools(struct error *err)
 {
-    static const char *const tools[] = {"bash", "bats", "jq"};
+    static const char *const tools[] = {"bash", "bats"};
     for (size_t i = 0; i < ARRAY_LENGTH(tools); i++) {
         AUTO_FREE char *path = program_find(tools[i]);
         if (!path)
@@ -43,9 +38,9 @@ static char *existing_part(const char *path)
 
 static int check_data(const struct suite_settings *settings, struct error *err)
 {
-    AUTO_FREE char *data = realpath(settings->data, NULL);
+    AUTO_FREE char *data = realpath(settings->common->data, NULL);
     if (!data)
-        return error_errno(err, ERROR_INPUT, "--data %s", settings->data);
+        return error_errno(err, ERROR_INPUT, "--data %s", settings->common->data);
     static const char *const written[] = {"", "/data", "/records"};
     for (size_t i = 0; i < ARRAY_LENGTH(written); i++) {
         AUTO_FREE char *path = xformat("%s%s", settings->out, written[i]);
@@ -70,20 +65,22 @@ static int make_out(const char *out, struct error *err)
     return 0;
 }
 
-/* The datasets are kept beside the records, whose replay lines name them. */
-static int prepare_data(struct workspace *workspace, const char *library,
-                        const struct suite_settings *settings, struct error *err)
+int workspace_prepare_data(struct workspace *workspace, const struct suite_settings *settings,
+                           struct error *err)
 {
+    if ((settings->common->data && check_data(settings, err) < 0) ||
+        make_out(settings->out, err) < 0)
+        return -1;
     AUTO_FREE char *out = realpath(settings->out, NULL);
     if (!out)
         return error_errno(err, ERROR_SYSTEM, "cannot resolve %s", settings->out);
     AUTO_STRINGS struct strings script = {0};
     AUTO_STRINGS struct strings answers = {0};
-    strings_adopt(&script, xformat("%s/prepare-data", library));
+    strings_adopt(&script, xformat("%s/prepare-data", workspace->library));
     strings_adopt(&script, xformat("%s/data", out));
     /* The user's own command reads its data where it is, and that need not be images. */
-    if (settings->data && settings->command.count == 0)
-        strings_add(&script, settings->data);
+    if (settings->common->data && settings->common->command.count == 0)
+        strings_add(&script, settings->common->data);
     if (script_ask(&script, &workspace->variables, 3, &answers, err) < 0)
         return -1;
     AUTO_FREE char *datasets = xformat("%s/data/%s", out, answers.items[0]);
@@ -93,37 +90,28 @@ static int prepare_data(struct workspace *workspace, const char *library,
     return 0;
 }
 
-int workspace_prepare(struct workspace *workspace, const char *library,
-                      const struct suite_settings *settings, struct error *err)
+int workspace_open(struct workspace *workspace, const char *library,
+                   const struct suite_settings *settings, struct error *err)
 {
-    if ((settings->data && check_data(settings, err) < 0) || check_tools(err) < 0 ||
-        make_out(settings->out, err) < 0)
+    workspace->library = library;
+    if (check_tools(err) < 0 || !(workspace->scratch = directory_make_temporary(err)))
         return -1;
+    /* Subjects inherit it too. */
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    workspace->scratch = directory_make_temporary(err);
-    if (!workspace->scratch)
-        return -1;
-    AUTO_FREE char *entry = xformat("%s/scenario.bash", library);
-    AUTO_FREE char *controls = xformat("%s/controls", workspace->scratch);
+    if (!program || setenv("LOADERLAB", program, 1) < 0)
+        return error_errno(err, ERROR_SYSTEM, "cannot find this program");
+    struct strings *variables = &workspace->variables;
+    strings_adopt(variables, xformat("LOADERLAB_SCENARIO_LIB=%s/scenario.bash", library));
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_ADAPTER=%s/any-subject.bash", library));
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_SAMPLES=%" PRId64, settings->samples));
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_SEED=%" PRId64, settings->common->seed));
     set(workspace, "TMPDIR", workspace->scratch);
-    set(workspace, "LOADERLAB", program);
-    set(workspace, "LOADERLAB_SCENARIO_LIB", entry);
-    set(workspace, "LOADERLAB_SUITE_RESULTS", workspace->scratch);
-    set(workspace, "LOADERLAB_SUITE_CONTROLS", controls);
-    set(workspace, "LOADERLAB_SUITE_DATA", settings->data);
+    set(workspace, "LOADERLAB_SUITE_SUBJECT", "any-subject");
+    set(workspace, "LOADERLAB_SUITE_DATASETS", workspace->scratch);
+    set(workspace, "LOADERLAB_SUITE_DATA", settings->common->data);
     set(workspace, "LOADERLAB_SUITE_FEATURES", settings->features);
-    set_words(workspace, "LOADERLAB_SUITE_OPTIONS", &settings->options);
-    set_words(workspace, "LOADERLAB_SUITE_COMMAND", &settings->command);
     set(workspace, "LOADERLAB_SUITE_PYTHON", settings->python);
-    strings_adopt(&workspace->variables,
-                  xformat("LOADERLAB_SUITE_SAMPLES=%" PRId64, settings->samples));
-    strings_adopt(&workspace->variables, xformat("LOADERLAB_SUITE_SEED=%" PRId64, settings->seed));
-    return prepare_data(workspace, library, settings, err);
-}
-
-const char *workspace_data_note(const struct workspace *workspace, const struct subject *subject)
-{
-    return strcmp(subject->name, COMMAND_SUBJECT) == 0 ? "the command's own" : workspace->data_note;
+    return 0;
 }
 
 void workspace_free(struct workspace *workspace)

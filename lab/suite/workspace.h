@@ -1,18 +1,21 @@
 /* What the scenarios of one suite share: scratch space, datasets and their variables. */
 #pragma once
 
-#include "lab/suite/suite.h"
+#include "lab/suite/settings.h"
 
 /* Starts as {0}. */
 struct workspace {
+    const char *library; /* scenarios/lib */
     char *scratch;
-    char *data_note;          /* where the images came from, in words */
-    struct strings variables; /* K=V, read by scenarios/lib */
+    char *data_note; /* where the images came from, in words */
+    /* K=V, read by the library; a later one overrides. They name lib/any-subject.bash as adapter.
+     */
+    struct strings variables;
 };
 
-#define AUTO_WORKSPACE CLEANUP(workspace_free)
-
-int workspace_prepare(struct workspace *workspace, const char *library,
-                      const struct suite_settings *settings, struct error *err);
-const char *workspace_data_note(const struct workspace *workspace, const struct subject *subject);
+int workspace_open(struct workspace *workspace, const char *library,
+                   const struct suite_settings *settings, struct error *err);
+/* Makes `out`, and the datasets there: the records' replay lines name them. */
+int workspace_prepare_data(struct workspace *workspace, const struct suite_settings *settings,
+                           struct error *err);
 void workspace_free(struct workspace *workspace);

@@ -14,7 +14,7 @@ static bool is_swept(const struct sweep *sweep, int point)
 {
     if (sweep->points)
         return sweep->points & POINT_BIT(point);
-    return !point_is_cuda(point) || sweep->trial->sandbox.cuda != CUDA_UNSET;
+    return !point_is_cuda(point) || sweep->spec->sandbox.cuda != CUDA_UNSET;
 }
 
 /* A batch cannot fail, so a worker is killed there. The sweep's filters are for calls. */
@@ -39,17 +39,6 @@ void plans_add_counters(const struct sweep *sweep, struct strings *faults)
         AUTO_FREE char *action = usual_action(point);
         if (is_swept(sweep, point) && (!by_path || points[point].has_path))
             strings_adopt(faults, failure(sweep, point, action, "when=1000000000000"));
-    }
-}
-
-void plans_take_counts(struct plans *plans, const json_t *record)
-{
-    const json_t *faults = json_object_get(record, "faults");
-    for (size_t i = plans->sweep->trial->faults.count; i < json_array_size(faults); i++) {
-        const json_t *counter = json_array_get(faults, i);
-        const char *spec = json_get_string(counter, "spec");
-        AUTO_FREE char *name = xstrndup(spec, strcspn(spec, ":"));
-        plans->calls[point_find(name)] = json_get_integer(counter, "calls");
     }
 }
 
@@ -107,28 +96,28 @@ static char *pick(uint64_t *state, const char *choices)
     return xstrdup(list.items[list.count > 1 ? random_below(state, list.count) : 0]);
 }
 
-static bool is_useful(const struct trial *trial, int point, enum action action)
+static bool is_useful(const struct spec *spec, int point, enum action action)
 {
     const struct action_info *info = &actions[action];
     /* Only where 0 is a result that a sick file system really gives. */
     if (action == ACTION_RETVAL)
         return point == POINT_READ || point == POINT_FALLOCATE || point == POINT_FTRUNCATE;
-    if (info->needs & NEEDS_SANDBOX && trial->sandbox.backend == BACKEND_NONE)
+    if (info->needs & NEEDS_SANDBOX && spec->sandbox.backend == BACKEND_NONE)
         return false;
     if (info->needs & NEEDS_SIZED_SHM)
-        return trial->sandbox.limits.shm == SHM_SIZED;
-    return !(info->spoils & SPOILS_FILES) || trial->data || point == POINT_SHM_OPEN ||
+        return spec->sandbox.limits.shm == SHM_SIZED;
+    return !(info->spoils & SPOILS_FILES) || spec->data || point == POINT_SHM_OPEN ||
            point == POINT_BATCH;
 }
 
 /* Errors are the commonest faults in life, and the cheapest to try. */
-static enum action random_action(const struct trial *trial, int point, uint64_t *state)
+static enum action random_action(const struct spec *spec, int point, uint64_t *state)
 {
     if (points[point].errors && random_unit(state) < 0.4)
         return ACTION_ERROR;
     for (;;) {
         enum action action = random_below(state, ACTION_COUNT);
-        if (action_works_at(action, point) && is_useful(trial, point, action))
+        if (action_works_at(action, point) && is_useful(spec, point, action))
             return action;
     }
 }
@@ -164,7 +153,7 @@ static char *random_fault(const struct plans *plans, uint64_t *state)
         point = (int)random_below(state, POINTS_MAX);
     while (plans->calls[point] == 0);
     const struct sweep *sweep = plans->sweep;
-    enum action action = random_action(sweep->trial, point, state);
+    enum action action = random_action(sweep->spec, point, state);
     AUTO_FREE char *value = random_value(point, action, state);
     /* Nothing defends a main process against these, so most go to workers, which make fewer calls.
      */
@@ -188,7 +177,7 @@ void plans_get(const struct plans *plans, int64_t number, struct strings *faults
         get_in_turn(plans, number, faults);
         return;
     }
-    uint64_t state = random_derive((uint64_t)plans->sweep->trial->seed, (uint64_t)number);
+    uint64_t state = random_derive((uint64_t)plans->sweep->spec->seed, (uint64_t)number);
     uint64_t count =
         RANDOM_FAULTS_MIN + random_below(&state, RANDOM_FAULTS_MAX - RANDOM_FAULTS_MIN + 1);
     while (count-- > 0)

@@ -153,56 +153,54 @@ static json_t *tell_exit(struct story *story)
                      "signalled", survived_a_signal);
 }
 
-static json_t *tell_history(struct story *story, const char *path)
+static struct history tell_history(struct story *story, const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    const char *reason = happens(story, OUTCOME_INCONCLUSIVE) ? END_TIMEOUT
+    enum ending reason = happens(story, OUTCOME_INCONCLUSIVE) ? END_TIMEOUT
                          : happens(story, OUTCOME_HANG)       ? END_STALL
                          : one_in(8)                          ? END_STOP_AFTER
                                                               : END_EXIT;
-    if (strcmp(reason, END_EXIT) == 0) {
+    if (reason == END_EXIT) {
         history_append(fd, "exit", 0, tell_exit(story));
         const char *kind =
             happens(story, OUTCOME_LEAK) ? (one_in(2) ? "shm" : "processes") : "ignored";
         history_append(fd, "leak", 0, json_pack("{s[s]}", kind, "a name"));
     }
     history_append(fd, "end", 0,
-                   json_pack("{ss s[{sb}]}", "reason", reason, "faults", "fired",
-                             !happens(story, OUTCOME_NOT_FIRED)));
+                   json_pack("{ss s[{si} {si}]}", "reason", ending_names[reason], "faults", "count",
+                             happens(story, OUTCOME_NOT_FIRED) ? 0 : 1, "count", 1000));
     return history_read(path);
 }
 
-static const struct account *repeat_control(void *control, struct error *err)
-{
-    (void)err;
-    return control;
-}
-
-static json_t *judge_story(struct story *story, const char *directory)
+static struct record *judge_story(struct story *story, const char *directory)
 {
     AUTO_FREE char *history_path = xformat("%s/history", directory);
     AUTO_FREE char *control_path = xformat("%s/control", directory);
     AUTO_FREE char *trial_path = xformat("%s/trial", directory);
     for (int stream = any_between(1, MOST_STREAMS); stream-- > 0;)
         tell_stream(story, stream);
-    AUTO_JSON json_t *history = tell_history(story, history_path);
-    struct account control = write_ledger(control_path, story->control, true);
-    struct account trial = write_ledger(trial_path, story->trial, judge_claims_success(history));
-    /* With so many injuries, no wrong digest is put down to a shifted random stream. */
-    const struct audit_request request = {.trial = &trial,
-                                          .control = &control,
-                                          .second_control = repeat_control,
-                                          .context = &control,
-                                          .unique = one_in(2),
-                                          .deleted = &(struct strings){0},
-                                          .injuries = 1000,
-                                          .directory = directory};
-    AUTO_AUDIT struct audit audit = {0};
+    AUTO_SPEC struct spec spec = {.check = true, .unique = one_in(2)};
+    /* The second fires so often that no wrong digest is put down to a shifted random stream. */
+    STRINGS_ADD(&spec.faults, "read:delay=1ms", "open:delay=1ms");
+    AUTO_HISTORY struct history history = tell_history(story, history_path);
+    const struct execution control = {.ran = true,
+                                      .launch.history.ending = END_EXIT,
+                                      .account = write_ledger(control_path, story->control, true)};
+    struct evidence evidence = {
+        .spec = &spec,
+        .trial = {.ran = true,
+                  .directory = (char *)directory,
+                  .launch.history = history,
+                  .account =
+                      write_ledger(trial_path, story->trial, history_claims_success(&history))},
+        .controls = {control}};
+    struct record *record = NULL;
     struct error err;
-    assert_int_equal(audit_samples(&request, &audit, &err), 0);
-    json_t *record = json_record_new();
-    json_object_set_new(record, "faults", json_pack("[{ss}]", "spec", "read:short"));
-    judge_trial(history, &audit, record);
+    if (judge(&evidence, &record, &err) == WANTS_SECOND_CONTROL) {
+        evidence.controls[1] = control;
+        assert_int_equal(judge(&evidence, &record, &err), JUDGED);
+    }
+    assert_non_null(record);
     assert_int_equal(unlink(history_path) + unlink(control_path) + unlink(trial_path), 0);
     return record;
 }
@@ -228,21 +226,20 @@ static void the_record_tells_the_story(void **state)
     unsigned met = 0;
     for (int i = 0; i < CASES; i++) {
         struct story story = {.rarity = one_in(3) ? 2 : 20};
-        AUTO_JSON json_t *record = judge_story(&story, directory);
+        AUTO_RECORD struct record *record = judge_story(&story, directory);
         story.lost += story.succeeded && !story.has_stop ? story.lost_if_all_is_claimed : 0;
         if (story.lost || story.wrong || story.duplicated || story.misdeclared)
             story.outcomes |= OUTCOME_BIT(OUTCOME_CORRUPT);
         story.outcomes |= story.skipped ? OUTCOME_BIT(OUTCOME_SKIPPED) : 0;
 
-        const json_t *samples = json_object_get(record, "samples");
-        assert_int_equal(json_get_integer(samples, "delivered"), story.delivered);
-        assert_int_equal(json_get_integer(samples, "padded"), story.padded);
-        assert_int_equal(json_get_integer(samples, "skipped"), story.skipped);
-        assert_int_equal(json_get_integer(samples, "wrong"), story.wrong);
-        assert_int_equal(json_get_integer(samples, "duplicated"), story.duplicated);
-        assert_int_equal(json_get_integer(samples, "lost"), story.lost);
-        assert_int_equal(json_get_integer(samples, "unchecked"), story.unchecked);
-        const char *outcome = json_get_string(record, "outcome");
+        assert_int_equal(record->samples.delivered, story.delivered);
+        assert_int_equal(record->samples.padded, story.padded);
+        assert_int_equal(record->samples.skipped, story.skipped);
+        assert_int_equal(record->samples.wrong, story.wrong);
+        assert_int_equal(record->samples.duplicated, story.duplicated);
+        assert_int_equal(record->samples.lost, story.lost);
+        assert_int_equal(record->samples.unchecked, story.unchecked);
+        const char *outcome = outcome_names[record->outcome];
         assert_string_equal(outcome, first_that_applies(story.outcomes));
         met |= OUTCOME_BIT(index_of(outcome_names, outcome));
     }

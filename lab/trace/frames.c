@@ -4,6 +4,7 @@
 #include "faults/sandbox/spawn.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 enum relevance {
     IN_LIBRARY,
@@ -69,19 +70,16 @@ static char *describe_frame(const char *frame, bool files_are_ours, enum relevan
                                       : xformat("%s+0x%s in %s", file, number, function);
 }
 
-json_t *frames_describe(char *const *frames, size_t count, bool files_are_ours)
+char *frames_describe(const struct strings *frames, bool files_are_ours, struct strings *stack)
 {
-    json_t *stack = json_array();
     size_t chosen = 0;
     enum relevance best = IN_LIBRARY, relevance;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text = describe_frame(frames[i], files_are_ours, &relevance);
-        json_array_append_new(stack, json_text(text));
+    for (size_t i = 0; i < frames->count; i++) {
+        strings_adopt(stack, describe_frame(frames->items[i], files_are_ours, &relevance));
         if (relevance > best) {
             best = relevance;
             chosen = i;
         }
     }
-    const char *where = json_string_value(json_array_get(stack, chosen));
-    return json_pack("{ss so}", "where", where ? where : "an unknown place", "stack", stack);
+    return xstrdup(stack->count ? stack->items[chosen] : "an unknown place");
 }

@@ -1,186 +1,141 @@
 #include "lab/trace/trace.h"
 
 #include "base/files.h"
-#include "base/resources.h"
-#include "lab/execution.h"
-#include "lab/judge/findings.h"
 #include "lab/trace/events.h"
 #include "lab/trace/frames.h"
-#include "reports/record.h"
 
-#include <inttypes.h>
-#include <libgen.h>
-
-/* Events at one place are counted together, since every epoch forks its workers anew. */
-struct reading {
-    bool files_are_ours;
-    json_t *initialisations, *forks; /* by their frames */
-    json_t *initialised;             /* by PID, an entry of the first */
-    json_t *forked;                  /* by PID, one of the second, until it calls exec */
-    json_t *forked_early;            /* the PIDs of those that came before any initialisation */
-    bool loaded;
+enum {
+    NOWHERE = -1,
+    BEFORE_CUDA = -2,
 };
 
-static void reading_free(struct reading *reading)
+/* What is known of one PID: indexes into the trace's places. */
+struct process_state {
+    long pid;
+    int initialised_at, forked_at; /* the latter until it calls exec */
+};
+
+struct reading {
+    struct cuda_trace trace;
+    bool files_are_ours;
+    struct process_state *processes;
+    size_t count;
+};
+
+static struct process_state *state_of(struct reading *reading, const char *number)
 {
-    json_decref(reading->initialisations);
-    json_decref(reading->forks);
-    json_decref(reading->initialised);
-    json_decref(reading->forked);
-    json_decref(reading->forked_early);
+    long pid = strtol(number, NULL, 10);
+    for (size_t i = reading->count; i-- > 0;) {
+        if (reading->processes[i].pid == pid)
+            return &reading->processes[i];
+    }
+    reading->processes = xrealloc(reading->processes, ++reading->count, sizeof *reading->processes);
+    reading->processes[reading->count - 1] = (struct process_state){pid, NOWHERE, NOWHERE};
+    return &reading->processes[reading->count - 1];
 }
 
-bool trace_uses_empty_driver(const struct trial *trial, const struct faults *faults)
+static int count_at(const struct reading *reading, struct cuda_places *places, const char *after,
+                    const struct strings *fields, size_t first_frame)
 {
-    return trial->trace_cuda && execution_cuda(trial, faults) == CUDA_UNSET && !machine_has_gpu();
-}
-
-int trace_prepare(const struct trial *trial, struct launch *launch, struct error *err)
-{
-    if (!trial->trace_cuda)
-        return 0;
-    AUTO_FREE char *library = resource_path(TRACE_LIBRARY, err);
-    if (!library)
-        return -1;
-    /* By its name, since LD_PRELOAD can hold no path with a space. */
-    strings_adopt(&launch->plan->env_prefix, xformat("LD_PRELOAD=%s", strrchr(library, '/') + 1));
-    const char *directory = dirname(library);
-    strings_add(&launch->shown, directory);
-    strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", directory));
-    if (!trace_uses_empty_driver(trial, launch->faults))
-        return 0;
-    AUTO_FREE char *driver = resource_path(TRACE_DRIVER_DIR, err);
-    if (driver)
-        strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", driver));
-    return driver ? 0 : -1;
-}
-
-static void add_to_count(json_t *entry, int64_t change)
-{
-    json_object_set_new(entry, "count", json_integer(json_get_integer(entry, "count") + change));
-}
-
-static json_t *count_at(const struct reading *reading, json_t *places, const char *qualifier,
-                        const struct strings *fields, size_t first_frame)
-{
-    AUTO_TEXT struct text key = {0};
-    text_add(&key, qualifier);
-    for (size_t i = first_frame; i < fields->count; i++)
-        text_addf(&key, "\t%s", fields->items[i]);
-    if (!json_object_get(places, text_get(&key)))
-        json_object_set_new_nocheck(places, text_get(&key),
-                                    frames_describe(fields->items + first_frame,
-                                                    fields->count - first_frame,
-                                                    reading->files_are_ours));
-    json_t *entry = json_object_get(places, text_get(&key));
-    add_to_count(entry, 1);
-    return entry;
+    struct strings frames = {fields->items + first_frame, fields->count - first_frame};
+    AUTO_FREE char *key = strings_to_shell(&frames);
+    size_t at = 0;
+    while (at < places->count && (strcmp(places->items[at].key, key) != 0 ||
+                                  (after && strcmp(places->items[at].after, after) != 0)))
+        at++;
+    if (at == places->count) {
+        places->items = xrealloc(places->items, ++places->count, sizeof *places->items);
+        struct cuda_place *place = &places->items[at];
+        *place = (struct cuda_place){.key = take_pointer(&key), .after = after};
+        place->where = frames_describe(&frames, reading->files_are_ours, &place->stack);
+    }
+    places->items[at].count++;
+    return (int)at;
 }
 
 static void read_event(struct reading *reading, const char *line)
 {
+    struct cuda_trace *trace = &reading->trace;
     AUTO_STRINGS struct strings fields = {0};
     strings_split(&fields, line, '\t');
     if (fields.count < 2)
         return;
-    const char *verb = fields.items[0], *pid = fields.items[1];
-    reading->loaded = true;
+    trace->loaded = true;
+    const char *verb = fields.items[0];
+    bool is_fork = strcmp(verb, "fork") == 0 && fields.count > 2;
+    int cause = is_fork ? state_of(reading, fields.items[2])->initialised_at : NOWHERE;
+    struct process_state *process = state_of(reading, fields.items[1]);
     if (strcmp(verb, "init") == 0) {
-        json_object_set(reading->initialised, pid,
-                        count_at(reading, reading->initialisations, "", &fields, 2));
-    } else if (strcmp(verb, "fork") == 0 && fields.count > 2) {
-        const char *after =
-            json_get_string(json_object_get(reading->initialised, fields.items[2]), "where");
-        json_t *entry = count_at(reading, reading->forks, after, &fields, 3);
-        json_object_set_new(entry, "after", json_string(after));
-        json_object_set(reading->forked, pid, entry);
+        process->initialised_at = count_at(reading, &trace->initialisations, NULL, &fields, 2);
+    } else if (is_fork) {
+        const char *after = cause == NOWHERE ? "" : trace->initialisations.items[cause].where;
+        process->forked_at = count_at(reading, &trace->forks, after, &fields, 3);
     } else if (strcmp(verb, "early") == 0) {
-        json_object_set_new(reading->forked_early, pid, json_true());
-    } else if (json_object_get(reading->forked_early, pid)) {
-        json_object_del(reading->forked_early, pid);
-    } else if (json_object_get(reading->forked, pid)) {
-        add_to_count(json_object_get(reading->forked, pid), -1);
-        json_object_del(reading->forked, pid);
+        process->forked_at = BEFORE_CUDA;
+    } else {
+        if (process->forked_at >= 0)
+            trace->forks.items[process->forked_at].count--;
+        process->forked_at = NOWHERE;
     }
 }
 
-static json_t *list_of(json_t *places)
+/* Frees the places that have counted nothing, or all. */
+static void drop_places(struct cuda_places *places, bool all)
 {
-    json_t *list = json_array(), *entry;
-    const char *key;
-    json_object_foreach (places, key, entry) {
-        if (json_get_integer(entry, "count") > 0)
-            json_array_append(list, entry);
+    size_t kept = 0;
+    for (size_t i = 0; i < places->count; i++) {
+        struct cuda_place *place = &places->items[i];
+        if (!all && place->count > 0) {
+            places->items[kept++] = *place;
+            continue;
+        }
+        free(place->key);
+        free(place->where);
+        strings_free(&place->stack);
+    }
+    places->count = kept;
+    if (all)
+        free(places->items);
+}
+
+struct cuda_trace cuda_trace_read(const char *directory, bool files_are_ours)
+{
+    struct reading reading = {.files_are_ours = files_are_ours};
+    struct error none;
+    AUTO_TEXT struct text events = {0};
+    AUTO_FREE char *path = xformat("%s/" TRACE_FILE, directory);
+    file_read(path, &events, &none);
+    for (char *rest = events.data, *line; (line = strsep(&rest, "\n"));)
+        read_event(&reading, line);
+    for (size_t i = 0; i < reading.count; i++)
+        reading.trace.forked_early |= reading.processes[i].forked_at == BEFORE_CUDA;
+    free(reading.processes);
+    drop_places(&reading.trace.forks, false);
+    return reading.trace;
+}
+
+void cuda_trace_free(struct cuda_trace *trace)
+{
+    drop_places(&trace->initialisations, true);
+    drop_places(&trace->forks, true);
+}
+
+static json_t *places_to_json(const struct cuda_places *places)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < places->count; i++) {
+        const struct cuda_place *place = &places->items[i];
+        json_array_append_new(list, json_pack("{so so sI so*}", "where", json_text(place->where),
+                                              "stack", json_texts(&place->stack), "count",
+                                              (json_int_t)place->count, "after",
+                                              place->after ? json_text(place->after) : NULL));
     }
     return list;
 }
 
-static void add_places(const json_t *trace, json_t *findings)
+json_t *cuda_trace_to_json(const struct cuda_trace *trace, const char *driver)
 {
-    size_t i;
-    const json_t *entry, *initialisations = json_object_get(trace, "initialisations");
-    json_array_foreach (initialisations, i, entry)
-        findings_add(findings, REMARK, "CUDA was initialised at %s",
-                     json_get_string(entry, "where"));
-    json_array_foreach (json_object_get(trace, "forks"), i, entry) {
-        int64_t count = json_get_integer(entry, "count");
-        findings_add(findings, REMARK, "then %" PRId64 " %s forked without exec at %s", count,
-                     count == 1 ? "process was" : "processes were",
-                     json_get_string(entry, "where"));
-    }
-}
-
-/* A program that finished, and forked its workers in the right order, has no place to be shown. */
-static void add_findings(const json_t *trace, bool forked_early, bool is_empty_driver,
-                         json_t *record)
-{
-    json_t *findings = json_object_get(record, "findings");
-    bool finished = strcmp(json_get_string(record, "outcome"), outcome_names[OUTCOME_OK]) == 0;
-    if (!finished || !forked_early || json_array_size(json_object_get(trace, "forks")))
-        add_places(trace, findings);
-    if (!json_array_size(json_object_get(trace, "initialisations")))
-        findings_add(findings, REMARK, "CUDA was never initialised");
-    else if (is_empty_driver)
-        findings_add(findings, REMARK,
-                     "there is no GPU, so CUDA answered that it has no device; what the program "
-                     "does only with one went untraced");
-}
-
-void trace_judge(const struct trial *trial, const struct faults *faults, const char *files,
-                 json_t *record)
-{
-    CLEANUP(reading_free)
-    struct reading reading = {.files_are_ours = !trial->sandbox.image,
-                              .initialisations = json_object(),
-                              .forks = json_object(),
-                              .initialised = json_object(),
-                              .forked = json_object(),
-                              .forked_early = json_object()};
-    struct error none;
-    AUTO_TEXT struct text events = {0};
-    AUTO_FREE char *path = xformat("%s/" TRACE_FILE, files);
-    file_read(path, &events, &none);
-    for (char *rest = events.data, *line; (line = strsep(&rest, "\n"));)
-        read_event(&reading, line);
-    if (!reading.loaded) {
-        bool failed = record_verdict(record) == VERDICT_FAIL;
-        record_overrule(record, failed ? VERDICT_FAIL : VERDICT_INCONCLUSIVE,
-                        "--trace-cuda saw nothing, as with a statically linked program");
-        return;
-    }
-    bool empty = trace_uses_empty_driver(trial, faults);
-    bool stand_in = execution_cuda(trial, faults) == CUDA_STAND_IN;
-    json_t *trace = json_pack("{ss so so}", "driver",
-                              empty      ? "empty"
-                              : stand_in ? "stand-in"
-                                         : "real",
-                              "initialisations", list_of(reading.initialisations), "forks",
-                              list_of(reading.forks));
-    json_object_set_new(record, "cuda_trace", trace);
-    add_findings(trace, json_object_size(reading.forked_early) > 0, empty, record);
-    if (json_array_size(json_object_get(trace, "forks")))
-        record_overrule(
-            record, VERDICT_FAIL,
-            "it forked after initialising CUDA, which such a child cannot use: start the "
-            "workers first, or spawn them");
+    return json_pack("{ss so so}", "driver", driver, "initialisations",
+                     places_to_json(&trace->initialisations), "forks",
+                     places_to_json(&trace->forks));
 }

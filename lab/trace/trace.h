@@ -1,13 +1,31 @@
-/* --trace-cuda: where CUDA was first initialised, and each later fork without an exec. */
+/* What --trace-cuda saw: where CUDA was first initialised, and each later fork without an exec. */
 #pragma once
 
-#include "faults/sandbox/sandbox.h"
-#include "lab/trial.h"
+#include "base/json.h"
 
-/* Whether the trial needs the driver that has no device. */
-bool trace_uses_empty_driver(const struct trial *trial, const struct faults *faults);
-/* Makes the launch preload the tracer. */
-int trace_prepare(const struct trial *trial, struct launch *launch, struct error *err);
-/* Adds `cuda_trace` and its findings to a record that has its verdict. Such a fork fails it. */
-void trace_judge(const struct trial *trial, const struct faults *faults, const char *files,
-                 json_t *record);
+/* Events at one place are counted together, since every epoch forks its workers anew. */
+struct cuda_place {
+    char *key;         /* the frames as the tracer wrote them */
+    char *where;       /* the innermost frame in the user's own code */
+    const char *after; /* for a fork, `where` of the initialisation; else NULL */
+    struct strings stack;
+    int64_t count;
+};
+
+struct cuda_places {
+    struct cuda_place *items;
+    size_t count;
+};
+
+struct cuda_trace {
+    bool loaded;       /* the tracer ran at all */
+    bool forked_early; /* some process was forked, for good, before any initialisation */
+    struct cuda_places initialisations, forks;
+};
+
+/* Reads the events in a trial's directory. Native frames get their file and line only if
+ * `files_are_ours`, and not an image's. */
+struct cuda_trace cuda_trace_read(const char *directory, bool files_are_ours);
+void cuda_trace_free(struct cuda_trace *trace);
+/* The record's `cuda_trace`. */
+json_t *cuda_trace_to_json(const struct cuda_trace *trace, const char *driver);

@@ -7,10 +7,10 @@ commonest_suffix() {
     awk 'NR == 1 { print $2 }'
 }
 
-# publish DRAFT PLACE: the first to finish wins, where shards share a directory.
+# publish DRAFT PLACE: the first to finish wins, since scenarios and shards run side by side.
 publish() {
   mkdir -p "${2%/*}"
-  local near=$2.$$.partial
+  local near=$2.$BASHPID.partial
   mv "$1" "$near"
   mv -T "$near" "$2" 2>/dev/null || rm -rf "$near"
 }
@@ -18,7 +18,7 @@ publish() {
 # make_dataset FORMAT PLACE
 make_dataset() {
   [[ ! -d $2 ]] || return 0
-  "$LOADERLAB" data make "$TMPDIR/draft" --format "$1" --count "$LOADERLAB_SUITE_SAMPLES" \
+  "$LOADERLAB" data make "$TMPDIR/draft.$BASHPID" --format "$1" --count "$LOADERLAB_SUITE_SAMPLES" \
     --size 128x96 --seed "$LOADERLAB_SUITE_SEED" >/dev/null
-  publish "$TMPDIR/draft" "$2"
+  publish "$TMPDIR/draft.$BASHPID" "$2"
 }

@@ -1,5 +1,5 @@
-# The words in which scenarios are written (docs/scenarios.md). All but `accept` only take notes;
-# `accept` runs the trial.
+# The words in which scenarios are written (docs/scenarios.md). All but `accept` only take notes.
+# `accept` sends them to the suite (lab/suite/bats.c), which runs the trial and has it judged.
 # shellcheck disable=SC2034 # the variables are read by scenarios and adapters
 
 # shellcheck source=scenarios/lib/subject.bash
@@ -7,22 +7,27 @@ source "${BASH_SOURCE[0]%/*}/subject.bash"
 # shellcheck source=scenarios/lib/data.bash
 source "${BASH_SOURCE[0]%/*}/data.bash"
 # shellcheck source=/dev/null
-source "$LOADERLAB_SUITE_DESCRIPTION"
+source "${LOADERLAB_SUITE_DESCRIPTION:-/dev/null}"
 # shellcheck source=/dev/null
 source "$LOADERLAB_SUITE_ADAPTER"
 
 LOAD_BATCH=8 LOAD_SIZE=32 LOAD_WORKERS=2 LOAD_EPOCHS=1
 LOAD_STEP_TIME=0 LOAD_HOLD=0 LOAD_MAX_BATCHES=0
 declare -ga scenario_options=() promised=() expected_output=() checks=(--check)
-judged=0
+accepted=0 is_timed=0
+# While the suite only asks what the trial would be, bats need not trace each command: that takes
+# most of its time.
+[[ -n ${LOADERLAB_SUITE_RECORD:-} ]] || set +o functrace
+# bats has this only from 1.4 on.
+BATS_TEST_TMPDIR=${BATS_TEST_TMPDIR:-$(mktemp -d)}
 
 mistake() {
   echo "$*" >&2
   return 1
 }
 
-not_yet_judged() {
-  ((judged == 0)) || mistake "${FUNCNAME[1]} must come before accept, and a scenario has one trial"
+before_accept() {
+  ((accepted == 0)) || mistake "${FUNCNAME[1]} must come before accept, and a scenario has one trial"
 }
 
 # Sets LOAD_FORMAT, and two globs: FILES, which hold the samples, and DATASET, their directory.
@@ -45,7 +50,7 @@ choose_format
 # requires FEATURE...: skips a subject that lacks one, and switches each on.
 requires() {
   local feature
-  not_yet_judged
+  before_accept
   for feature in "$@"; do
     case $feature in
     data) [[ -n $LOAD_FORMAT ]] || skip "the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data" ;;
@@ -64,7 +69,7 @@ requires() {
 # prefers FEATURE...: switches on those that the subject has.
 prefers() {
   local feature
-  not_yet_judged
+  before_accept
   for feature in "$@"; do
     if has "$feature"; then wanted+=("$feature"); fi
   done
@@ -74,7 +79,7 @@ prefers() {
 # workload NAME=VALUE...: sets LOAD_NAME.
 workload() {
   local setting name
-  not_yet_judged
+  before_accept
   for setting in "$@"; do
     name=${setting%%=*}
     case $name in
@@ -89,19 +94,25 @@ workload() {
 
 # trial OPTION...: options of `loaderlab run`.
 trial() {
-  not_yet_judged
+  before_accept
   scenario_options+=("$@")
+}
+
+# Its throughput is to be shown, so no other trial runs beside it.
+timed() {
+  before_accept
+  is_timed=1
 }
 
 # For a setting that fails even with no fault, so that there is nothing to compare with.
 without_control() {
-  not_yet_judged
+  before_accept
   checks=(--unique)
 }
 
 # twin CAUSE: a fault that never fires is `avoided`, if it does fire in that broken reproducer.
 twin() {
-  not_yet_judged
+  before_accept
   twin_program=${LOADERLAB%/*/*}/libexec/loaderlab/reproducers/$1/broken
   [[ -x $twin_program ]] || mistake "there is no twin at $twin_program"
 }
@@ -123,7 +134,7 @@ read_expectation() {
 # promise FEATURE [OUTCOME...] [--says REGEX]...: what a subject with that feature is held to.
 promise() {
   local outcomes
-  not_yet_judged
+  before_accept
   has "$1" || return 0
   read_expectation "${@:2}"
   ((${#outcomes[@]} == 0)) || promised=("${outcomes[@]}")
@@ -137,64 +148,43 @@ provide_data() {
   if [[ $LOAD_FORMAT == recordio ]]; then LOAD_DATA=$data_directory/data.rec; fi
 }
 
-# Only trials that change the data need a copy of their own.
-changes_data() {
-  [[ ${scenario_options[*]} =~ --damage|[\ =](open|read|mmap):(unlink|truncate) ]]
+send() {
+  printf '%s\0' "$@" >&42
 }
 
-may_spoil_pixels() {
-  [[ ${scenario_options[*]} =~ --damage|[\ =](open|read|mmap):(truncate|short|flip|interleave) ]]
+# What a scenario exports, or where it goes, holds for its trial too.
+send_surroundings() {
+  local setting
+  while IFS= read -rd '' setting; do
+    send "export=$setting"
+  done < <(PATH=${PATH//"$BATS_LIBEXEC:"/} env -0)
+  send "directory=$PWD"
 }
 
-may_lose_samples() {
-  [[ ${scenario_options[*]} =~ [\ =](open|read|mmap):(error|unlink) ]]
-}
-
-record_has() {
-  jq -e "$1" "$RECORD" >/dev/null
-}
-
-# Unless digests were compared, finishing is also what silent corruption looks like.
-doubt_unchecked_finish() {
-  local who=$LOADERLAB_SUITE_SUBJECT
-  record_has '(.outcome | IN("ok", "skipped")) and .checked != "digests"' || return 0
-  if record_has '(.batches // 0) + .samples.delivered == 0'; then
-    if has ledger && record_has '.exit != null'; then
-      mistake "$who provides the feature ledger, but finished without writing one"
-    elif may_spoil_pixels || may_lose_samples; then
-      skip "$who finished, and it takes a ledger to know whether its samples were right"
-    fi
-  elif may_spoil_pixels; then
-    skip "$who finished, but its pixels could not be compared: seed its augmentation, or turn it off"
-  fi
-}
-
-# accept OUTCOME... [--says REGEX]...: runs the trial, and leaves its record in $RECORD.
+# accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.
 accept() {
-  local outcomes options status=0 said=$BATS_TEST_TMPDIR/said IFS=$' \t\n'
-  not_yet_judged
+  local outcomes options status IFS=$' \t\n'
+  before_accept
   read_expectation "$@"
   ((${#promised[@]} == 0)) || outcomes=("${promised[@]}")
-  if changes_data; then requires data; fi
   provide_data
   adapter_command
-  judged=1
+  accepted=1
 
-  RECORD=$LOADERLAB_SUITE_RESULTS/result-$BATS_TEST_NUMBER.json
   printf -v options %s, "${outcomes[@]}"
-  options=(--json "$RECORD" --expect "${options%,}" "${expected_output[@]}" "${checks[@]}" --quiet
-    --controls "$LOADERLAB_SUITE_CONTROLS" --seed "$LOADERLAB_SUITE_SEED")
-  [[ -z $LOADERLAB_SUITE_SHM ]] || options+=(--shm "$LOADERLAB_SUITE_SHM")
+  options=(--expect "${options%,}" "${expected_output[@]}" "${checks[@]}")
+  if has ledger; then options+=(--expect-ledger); fi
   [[ -z ${twin_program:-} ]] || options+=(--twin "$twin_program" --twin "$LOAD_DATA")
-  if changes_data; then options+=(--data "$data_directory"); fi
-  # bats waits for whoever holds its descriptor 3.
-  "$LOADERLAB" run "${options[@]}" "${subject_options[@]}" "${suite_options[@]}" \
-    "${scenario_options[@]}" -- "${subject_command[@]}" >"$said" 2>&1 3>&- 4>&- || status=$?
-  ((status != 77)) || skip "it cannot run here"
-  # The last line printed explains a failure, so a trial that passed prints none.
-  if ((status != 0)); then
-    cat "$said"
-    return "$status"
+  options+=("${scenario_options[@]}")
+  send "scenario=$BATS_TEST_DESCRIPTION" "data=$data_directory" "timed=$is_timed" \
+    "${subject_options[@]/#/adapter=}" "${options[@]/#/option=}" "${subject_command[@]/#/command=}"
+  RECORD=${LOADERLAB_SUITE_RECORD:-}
+  if [[ -z $RECORD ]]; then
+    send end
+    skip "the suite only asks what the trial would be"
   fi
-  doubt_unchecked_finish
+  send_surroundings
+  send end
+  read -r status <&42
+  return "$status"
 }

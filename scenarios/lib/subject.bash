@@ -1,16 +1,14 @@
 # What an adapter may call, and the state of one subject (docs/adapters.md).
 # shellcheck disable=SC2034 # the variables are read by adapters and by the rest of lib/
 
-LOADERLAB=${LOADERLAB:?scenarios run through: loaderlab suite --scenarios FILE}
+: "${LOADERLAB_SUITE_ADAPTER:?scenarios run through: loaderlab suite --scenarios FILE}"
 ADAPTER_DIR=${LOADERLAB_SUITE_ADAPTER%/*}
 FORMATS=(folder recordio webdataset)
 WORKER_MODES=(fork-workers spawn-workers fork-server worker-threads no-workers)
 
 # Features that are switched on: at first those of --subject NAME:FEATURE,...
-declare -ga wanted subject_command=() subject_options=() suite_options
-IFS=, read -ra wanted <<<"$LOADERLAB_SUITE_VARIANT"
-# The suite has quoted each word.
-eval "suite_options=($LOADERLAB_SUITE_OPTIONS)"
+declare -ga wanted=() subject_command=() subject_options=()
+[[ $LOADERLAB_SUITE_SUBJECT != *:* ]] || IFS=, read -ra wanted <<<"${LOADERLAB_SUITE_SUBJECT#*:}"
 
 # among WORD LIST...
 among() {

@@ -37,7 +37,7 @@ scenario "own" {
   # bats test_tags=one-size
 scenario "once" { accept ok; }
 END
-  run -0 suite --shm 2048k,1m
+  run -0 suite --shm 2048k,1m --jobs 1
   assert_json all.json '[.records[].name] | join(", ")' \
     "mine/any [toy 1m], mine/any [toy 2m], mine/own [toy own], mine/once [toy 2m]"
   assert_json all.json '[.records[].limits.shm] | join(" ")' "1m 2m ro 2m"
@@ -83,7 +83,7 @@ END
   scenarios <<<'scenario "any" { accept ok; }'
   echo 'adapter_describe() { provides ledger; }; adapter_command() { runs true; }' >toy.bash
   run -1 suite --shm 1m
-  assert_output --partial "toy provides the feature ledger, but finished without writing one"
+  assert_output --partial "it was to write a ledger, but finished without one"
 }
 
 @test "a file that does not parse still accounts for each of its scenarios" {
@@ -190,18 +190,18 @@ END
 
 @test "a command with no ledger does not pass by finishing on spoilt data" {
   loaderlab data make photos --count 8 --classes 2 --size 64x48
-  run -0 loaderlab suite --shm 1m --json all.json --data photos \
+  run -3 loaderlab suite --shm 1m --json all.json --data photos \
     --filter 'nothing goes wrong|cannot be listed|cut in the scan$' -- sh -c 'cat photos/*/* >/dev/null'
-  assert_results "pass ok, skip unsupported, skip unsupported"
+  assert_results "pass ok, inconclusive ok, inconclusive ok"
   assert_output --partial "it takes a ledger to know whether its samples were right"
 }
 
 @test "nor does one whose pixels differ from run to run pass on a cut JPEG" {
   loaderlab data make photos --count 8 --classes 2 --size 64x48
   # shellcheck disable=SC2016
-  run -0 loaderlab suite --shm 1m --json all.json --data photos --filter 'cannot be listed|cut in the scan$' \
+  run -3 loaderlab suite --shm 1m --json all.json --data photos --filter 'cannot be listed|cut in the scan$' \
     -- sh -c 'cat photos/*/* >/dev/null; printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
-  assert_results "pass ok, skip unsupported"
+  assert_results "pass ok, inconclusive ok"
   assert_output --partial "seed its augmentation"
 }
 
@@ -211,7 +211,7 @@ END
   local subject='printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"
     if [ "$(cat photos/*/* | cksum)" = "$0" ]; then line="sample\ts\tb\t0"; else line="skip\ts\tb\tcut"; fi
     printf "$line\n" >>"$LOADERLAB_LEDGER"'
-  run -77 loaderlab suite --shm 1m --data photos --features skips-bad --filter 'several are cut' \
+  run -3 loaderlab suite --shm 1m --data photos --features skips-bad --filter 'several are cut' \
     -- sh -c "$subject" "$(cat photos/*/* | cksum)"
   assert_output --partial "seed its augmentation"
 }

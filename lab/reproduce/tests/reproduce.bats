@@ -140,7 +140,7 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   for cause in truncated-image unsharded-iterable; do
     run loaderlab reproduce "$cause" --data photos --out "$cause" -- true
     assert_failure 3
-    assert_line --partial "its samples were not checked"
+    assert_line --partial "it takes a ledger"
     run loaderlab report "$cause"
     assert_failure 3
   done
@@ -199,7 +199,7 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
 .with.shell.data = "zip"|'zip' is not a format
 .with = {}|at least one framework
 .plan = "--shm=1m"|plan must be a list of strings
-.plan = ["--shm"]|'--shm' is not a trial option
+.plan = ["--shm"]|--shm needs a value
 .plan = ["--shm=big"]|big
 END
 }

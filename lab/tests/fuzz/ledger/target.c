@@ -31,12 +31,6 @@ static struct account account_of(const char *path, size_t length, bool succeeded
     return account;
 }
 
-static const struct account *second_control(void *account, struct error *err)
-{
-    (void)err;
-    return account;
-}
-
 /* Returns whether it found a discrepancy. */
 static bool audit(const struct account *control, struct account *second,
                   const struct account *trial, bool unique)
@@ -45,8 +39,7 @@ static bool audit(const struct account *control, struct account *second,
     strings_add(&deleted, "deleted.jpg");
     const struct audit_request request = {.trial = trial,
                                           .control = control,
-                                          .second_control = second_control,
-                                          .context = second,
+                                          .second_control = second,
                                           .unique = unique,
                                           .deleted = &deleted,
                                           .injuries = 1,
@@ -57,8 +50,8 @@ static bool audit(const struct account *control, struct account *second,
     REQUIRE(result.total.matched + result.total.unchecked <= trial->delivered);
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
         REQUIRE(result.total.found[kind].count == 0 || result.examples[kind][0]);
-    AUTO_JSON json_t *findings = json_array();
-    findings_of_samples(&result, findings);
+    AUTO_RECORD struct record *record = record_new();
+    findings_of_samples(&(struct spec){.check = true}, &result, record);
     return tally_has_discrepancy(&result.total);
 }
 

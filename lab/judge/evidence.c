@@ -1,0 +1,22 @@
+#include "lab/judge/evidence.h"
+
+#include "base/files.h"
+
+void execution_free(struct execution *execution)
+{
+    cleanup_temporary_directory(&execution->directory);
+    launch_result_free(&execution->launch);
+    free(execution->ledger_path);
+    text_free(&execution->output);
+    *execution = (struct execution){0};
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    execution_free(&evidence->trial);
+    execution_free(&evidence->controls[0]);
+    execution_free(&evidence->controls[1]);
+    execution_free(&evidence->twin);
+    deletions_free(&evidence->deletions);
+    cuda_trace_free(&evidence->trace);
+}

@@ -1,0 +1,48 @@
+/* All that the judge goes by. The runner gathers it. */
+#pragma once
+
+#include "faults/sandbox/sandbox.h"
+#include "lab/judge/account.h"
+#include "lab/judge/deletions.h"
+#include "lab/spec/spec.h"
+#include "lab/trace/trace.h"
+
+/* One run of a command: the trial itself, a control or a twin. Starts as {0}. */
+struct execution {
+    bool ran;
+    char *directory; /* temporary; NULL for a control that was kept from before */
+    struct launch_result launch;
+    char *ledger_path;
+    struct account account;
+    struct text output; /* as far as the agent kept it */
+};
+
+/* What someone other than the subject has to say of a trial. */
+struct statement {
+    enum {
+        STATEMENT_NONE,
+        STATEMENT_UNSUPPORTED, /* it cannot run here, or on this subject */
+        STATEMENT_BROKEN,      /* its scenario does not work */
+        STATEMENT_OBJECTION,   /* a check of the scenario's own failed on its record */
+    } kind;
+    const char *text;
+    const char *details; /* for a broken scenario; may be NULL */
+};
+
+/* Starts as {.spec = spec}. */
+struct evidence {
+    const struct spec *spec; /* NULL for a scenario that gave none */
+    time_t started;
+    bool competed; /* other trials ran beside it */
+
+    struct execution trial, controls[2], twin;
+    struct deletions deletions;
+    struct cuda_trace trace;
+    struct statement statement;
+    struct error refusal; /* why the sandbox could not start it; holds that statement's text */
+};
+
+#define AUTO_EVIDENCE CLEANUP(evidence_free)
+
+void execution_free(struct execution *execution);
+void evidence_free(struct evidence *evidence);

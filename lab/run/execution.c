@@ -1,0 +1,88 @@
+#include "lab/run/execution.h"
+
+#include "base/files.h"
+#include "lab/run/hooks.h"
+
+/* What fill-shm fills when the trial names no size: an ample /dev/shm is half of all memory. */
+#define FILLABLE_SHM GIB
+
+static struct plan_numbers numbers_for(const struct spec *spec, const struct faults *faults,
+                                       enum execution_role role)
+{
+    struct plan_numbers numbers = {.armed = role == EXECUTION_TRIAL,
+                                   .measures_usage = spec->measures_usage,
+                                   .seed = spec->seed,
+                                   .stop_after_batches = spec->stop_after.batches,
+                                   .stop_after_time = spec->stop_after.time,
+                                   .stall = spec->stall,
+                                   .grace = spec->grace,
+                                   .timeout = spec->timeout};
+    if (role == EXECUTION_CONTROL) {
+        int64_t usual = spec_defaults().stall;
+        numbers.stall = spec->stall > usual ? spec->stall : usual;
+        return numbers;
+    }
+    numbers.limits = spec->sandbox.limits;
+    if (numbers.limits.shm == SHM_AMPLE && faults_need(faults) & NEEDS_SIZED_SHM) {
+        numbers.limits.shm = SHM_SIZED;
+        numbers.limits.shm_bytes = FILLABLE_SHM;
+    }
+    return numbers;
+}
+
+static void read_files(struct execution *execution)
+{
+    const struct launch_result *launch = &execution->launch;
+    execution->ran = true;
+    execution->ledger_path = xformat("%s/" LEDGER_FILE, launch->files);
+    execution->account = (struct account){.path = execution->ledger_path,
+                                          .bytes = launch->history.ledger_bytes,
+                                          .succeeded = history_claims_success(&launch->history)};
+    account_count(&execution->account);
+    struct error none_kept;
+    AUTO_FREE char *output = xformat("%s/" OUTPUT_FILE, launch->files);
+    file_read(output, &execution->output, &none_kept);
+}
+
+static void note_idle(void *place, bool idle)
+{
+    pool_set_waiting(place, idle);
+}
+
+int execution_run(const struct spec *spec, enum execution_role role, struct place *place,
+                  struct execution *execution, struct error *err)
+{
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    AUTO_PLAN struct plan plan = {.numbers = numbers_for(spec, &faults, role)};
+    plan.numbers.reports_load = place->pool->most > 1;
+    bool has_own_command = role == EXECUTION_CONTROL && spec->control_command.count;
+    strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
+    strings_extend(&plan.env, &spec->sandbox.env);
+    strings_extend(&plan.faults, &spec->faults);
+    if (!(execution->directory = directory_make_temporary(err)))
+        return -1;
+    struct launch launch = {.settings = &spec->sandbox,
+                            .plan = &plan,
+                            .faults = &faults,
+                            .directory = execution->directory,
+                            .data = spec->data,
+                            .damage = &spec->damage,
+                            .echo_output = !spec->quiet && role == EXECUTION_TRIAL,
+                            .note_idle = note_idle,
+                            .context = place};
+    bool ran =
+        hooks_add(spec, &launch, err) == 0 && sandbox_run(&launch, &execution->launch, err) == 0;
+    pool_set_waiting(place, false);
+    strings_free(&launch.shown);
+    if (ran)
+        read_files(execution);
+    return ran ? 0 : -1;
+}
+
+void execution_load(const char *files, struct execution *execution)
+{
+    AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, files);
+    execution->launch.files = xstrdup(files);
+    execution->launch.history = history_read(history);
+    read_files(execution);
+}

@@ -1,0 +1,76 @@
+#include "lab/run/hooks.h"
+
+#include "base/resources.h"
+#include "faults/cuda/points.h"
+#include "lab/trace/events.h"
+
+#include <libgen.h>
+
+static int add_cuda(const struct spec *spec, struct launch *launch, struct error *err)
+{
+    enum cuda_setting cuda = spec_cuda(spec);
+    launch->wants_gpu = cuda != CUDA_STAND_IN;
+    if (cuda == CUDA_REAL && !machine_has_gpu())
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "--cuda real needs a GPU, and this machine has none; --cuda stand-in "
+                         "simulates one");
+    if (cuda != CUDA_STAND_IN && faults_points(launch->faults) < POINT_BIT(POINT_FIRST_CUDA))
+        return 0;
+    char *libraries =
+        resource_path(cuda == CUDA_STAND_IN ? STAND_IN_MODEL_DIR : STAND_IN_FORWARD_DIR, err);
+    if (!libraries)
+        return -1;
+    strings_adopt(&launch->shown, libraries);
+    strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", libraries));
+    struct text names = {0};
+    text_add(&names, STAND_IN_POINTS_VARIABLE "=");
+    for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
+        if (faults_points(launch->faults) & POINT_BIT(point))
+            text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);
+    }
+    strings_adopt(&launch->plan->env, text_take(&names));
+    return 0;
+}
+
+static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
+{
+    if (!spec->watch_torch && !spec->simulate_pin)
+        return 0;
+    char *python = resource_path("share/loaderlab/python", err);
+    if (!python)
+        return -1;
+    strings_adopt(&launch->shown, python);
+    strings_adopt(&launch->plan->env_prefix, xformat("PYTHONPATH=%s/inject", python));
+    if (spec->watch_torch)
+        strings_add(&launch->plan->env, "LOADERLAB_WATCH=torch");
+    if (spec->simulate_pin)
+        strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_PIN=1");
+    return 0;
+}
+
+static int add_tracer(const struct spec *spec, struct launch *launch, struct error *err)
+{
+    if (!spec->trace_cuda)
+        return 0;
+    AUTO_FREE char *library = resource_path(TRACE_LIBRARY, err);
+    if (!library)
+        return -1;
+    /* By its name, since LD_PRELOAD can hold no path with a space. */
+    strings_adopt(&launch->plan->env_prefix, xformat("LD_PRELOAD=%s", strrchr(library, '/') + 1));
+    const char *directory = dirname(library);
+    strings_add(&launch->shown, directory);
+    strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", directory));
+    if (!spec_uses_empty_driver(spec))
+        return 0;
+    AUTO_FREE char *driver = resource_path(TRACE_DRIVER_DIR, err);
+    if (driver)
+        strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", driver));
+    return driver ? 0 : -1;
+}
+
+int hooks_add(const struct spec *spec, struct launch *launch, struct error *err)
+{
+    if (add_cuda(spec, launch, err) < 0 || add_python_hooks(spec, launch, err) < 0)
+        return -1;
+    return add_tracer(spec, launch, err);
+}

@@ -1,0 +1,143 @@
+#include "lab/run/runner.h"
+
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/redact.h"
+#include "lab/run/control.h"
+
+#include <sched.h>
+
+/* What a trial takes even if it ends before the agent has looked. */
+#define LEAST_MEMORY (16 * MIB)
+
+/* Two such trials would meet in /dev/shm, on a port or in a directory. */
+static bool shares_host(const struct spec *spec)
+{
+    return spec->sandbox.backend == BACKEND_NONE || spec->sandbox.writable.count ||
+           spec->sandbox.docker_args.count;
+}
+
+int runner_start(struct runner *runner, int64_t jobs, const struct spec *common, struct error *err)
+{
+    interrupt_catch();
+    /* Nothing tells how much of a GPU's memory a trial takes. */
+    bool has_gpu = machine_has_gpu() && !(common && common->sandbox.cuda == CUDA_STAND_IN);
+    runner->pool = pool_make((common && shares_host(common)) || (!jobs && has_gpu) ? 1 : jobs);
+    runner->controls = directory_make_temporary(err);
+    return runner->controls ? 0 : -1;
+}
+
+void runner_free(struct runner *runner)
+{
+    cleanup_temporary_directory(&runner->controls);
+}
+
+/* The twin is there to show that the faults can fire, whatever limits the subject had. */
+static int run_twin(struct evidence *evidence, struct place *place, struct error *err)
+{
+    struct spec twin = *evidence->spec;
+    twin.command = twin.expect.twin;
+    twin.sandbox.limits = (struct limits){0};
+    twin.quiet = true;
+    /* Simulated pinning reaches only PyTorch. Any other twin pins through the CUDA runtime. */
+    if (twin.simulate_pin && twin.sandbox.cuda == CUDA_UNSET)
+        twin.sandbox.cuda = CUDA_AUTO;
+    return execution_run(&twin, EXECUTION_TRIAL, place, &evidence->twin, err);
+}
+
+static int run_first(struct evidence *evidence, const char *controls, struct place *place,
+                     struct error *err)
+{
+    const struct spec *spec = evidence->spec;
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    if (sandbox_check(&spec->sandbox, &faults, spec->damage.count, err) < 0)
+        return -1;
+    /* A control that came after the trial could find its checkpoints in a writable directory. */
+    int controls_first = !spec->check ? 0 : spec->sandbox.writable.count ? 2 : 1;
+    for (int number = 0; number < controls_first; number++) {
+        struct execution *control = &evidence->controls[number];
+        if (control_get(spec, controls, number, place, control, err) < 0)
+            return -1;
+        AUTO_FREE char *failure = judge_control(&control->launch.history);
+        if (failure)
+            return 0;
+    }
+    struct execution *trial = &evidence->trial;
+    if (execution_run(spec, EXECUTION_TRIAL, place, trial, err) < 0)
+        return -1;
+    deletions_survey(spec, &trial->launch.damage, &evidence->deletions);
+    if (spec->trace_cuda)
+        evidence->trace = cuda_trace_read(trial->launch.files, !spec->sandbox.image);
+    return 0;
+}
+
+static struct record *conduct(struct evidence *evidence, const char *controls, struct place *place,
+                              struct error *err)
+{
+    struct record *record = NULL;
+    int result = run_first(evidence, controls, place, err);
+    while (result == 0 && !record) {
+        result = judge(evidence, &record, err);
+        if (result == WANTS_SECOND_CONTROL)
+            result = control_get(evidence->spec, controls, 1, place, &evidence->controls[1], err);
+        else if (result == WANTS_TWIN)
+            result = run_twin(evidence, place, err);
+    }
+    if (result < 0 && err->kind == ERROR_UNSUPPORTED) {
+        execution_free(&evidence->trial);
+        evidence->refusal = *err;
+        evidence->statement =
+            (struct statement){STATEMENT_UNSUPPORTED, evidence->refusal.message, NULL};
+        judge(evidence, &record, err);
+    }
+    return record;
+}
+
+static int64_t memory_taken(const struct evidence *evidence)
+{
+    const struct history *control = &evidence->controls[0].launch.history;
+    const struct history *trial = &evidence->trial.launch.history;
+    int64_t most =
+        control->memory_seen > trial->memory_seen ? control->memory_seen : trial->memory_seen;
+    return evidence->trial.ran ? LEAST_MEMORY + most + trial->shm_peak : 0;
+}
+
+struct record *runner_gather(struct runner *runner, struct evidence *evidence, struct error *err)
+{
+    const struct spec *spec = evidence->spec;
+    if (spec->command.count == 0) {
+        error_set(err, ERROR_INPUT, "there is no command to run: put it after --");
+        return NULL;
+    }
+    /* Each task has a thread of its own, and so can have a working directory of its own. */
+    if (spec->directory && (unshare(CLONE_FS) < 0 || chdir(spec->directory) < 0)) {
+        error_errno(err, ERROR_INPUT, "cannot run a trial in %s", spec->directory);
+        return NULL;
+    }
+    if (spec_validate(spec, err) < 0)
+        return NULL;
+    redact_learn(spec->command.items);
+    redact_learn(spec->sandbox.env.items);
+    struct place place = pool_enter(&runner->pool, spec->timed || shares_host(spec));
+    evidence->started = time(NULL);
+    AUTO_RECORD struct record *record =
+        conduct(evidence, spec->controls ? spec->controls : runner->controls, &place, err);
+    evidence->competed = pool_leave(&place, memory_taken(evidence));
+    if (!record || interrupt_check(err) < 0)
+        return NULL;
+    record->competed = evidence->competed;
+    return take_pointer(&record);
+}
+
+struct record *runner_run(struct runner *runner, const struct spec *spec, struct error *err)
+{
+    AUTO_EVIDENCE struct evidence evidence = {.spec = spec};
+    return runner_gather(runner, &evidence, err);
+}
+
+struct record *run_trial(const struct spec *spec, struct error *err)
+{
+    interrupt_catch();
+    struct runner runner = {.pool = pool_make(1)};
+    return runner_run(&runner, spec, err);
+}

@@ -1,0 +1,68 @@
+/* A trial as a value: what to run, under which limits and faults, and what is expected of it.
+ * Experiments make specs, the runner (lab/run) carries them out, and the judge (lab/judge) holds
+ * the evidence against them. */
+#pragma once
+
+#include "faults/fault.h"
+#include "faults/sandbox/settings.h"
+#include "reports/outcome.h"
+
+struct expectation {
+    unsigned outcomes;       /* OUTCOME_BIT of each; 0 means ok */
+    struct strings outputs;  /* PCRE2 patterns that the output must all match */
+    const char *cause;       /* what triage must find in the output; may be NULL */
+    const char *error_cause; /* an error counts only if triage finds this; may be NULL */
+    bool ledger, digests;    /* if it finishes: it wrote a ledger; all its digests were compared */
+    int64_t wait;            /* some batch must take this long */
+    /* A command in which the faults must fire for `not-fired` to pass as avoided; may be empty. */
+    struct strings twin;
+};
+
+struct spec {
+    struct strings command;
+    struct strings control_command; /* empty: the control runs `command` too */
+    struct sandbox_settings sandbox;
+
+    struct strings faults, damage; /* as the user wrote them */
+    const char *data;
+    int64_t seed;
+
+    bool check, unique, trace_cuda;
+    bool watch_torch, simulate_pin; /* these reach into the subject's Python: python/inject */
+
+    struct stop_after {
+        int64_t batches, time; /* 0: never */
+    } stop_after;
+    int64_t stall, grace, timeout;
+    struct expectation expect;
+
+    const char *name; /* of the record; may be NULL */
+    struct strings labels;
+    const char *controls; /* a directory in which controls are kept for reuse; may be NULL */
+    bool quiet;           /* the subject's output is not passed on to stderr */
+
+    /* No option sets the rest. */
+    bool measures_usage;   /* gives the record `usage` */
+    bool timed;            /* its speed matters, so no other trial runs beside it */
+    const char *directory; /* the working directory, if it is not ours */
+    /* For a script of ours, which may find its framework or a GPU missing: how to install the
+     * former. NULL for any other command. */
+    const char *install_advice;
+    struct strings words; /* what spec_apply was given, to which the strings above may point */
+};
+
+#define AUTO_SPEC CLEANUP(spec_free)
+
+struct spec spec_defaults(void);
+void spec_free(struct spec *spec);
+
+/* ERROR_INPUT for a bad fault, path, pattern or combination. The command may still be empty. */
+int spec_validate(const struct spec *spec, struct error *err);
+/* The faults of a valid spec. */
+struct faults spec_faults(const struct spec *spec);
+/* SPOILS_* of its faults and its damage together. */
+unsigned spec_spoils(const struct spec *spec);
+/* What it gets on this machine: CUDA_REAL, CUDA_STAND_IN, or CUDA_UNSET for nothing special. */
+enum cuda_setting spec_cuda(const struct spec *spec);
+/* Whether --trace-cuda has to bring a driver that has no device. */
+bool spec_uses_empty_driver(const struct spec *spec);

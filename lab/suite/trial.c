@@ -1,0 +1,151 @@
+#include "lab/suite/trial.h"
+
+#include "base/files.h"
+#include "lab/spec/options.h"
+
+#include <fnmatch.h>
+#include <sys/socket.h>
+
+/* What a scenario or an adapter has exported, as against what it was given and what bats adds. */
+static void add_exports(const struct scenario_answer *answer, const struct strings *given,
+                        struct strings *env)
+{
+    for (size_t i = 0; i < answer->environment.count; i++) {
+        const char *setting = answer->environment.items[i];
+        if (fnmatch("@(BATS_*|BASH_FUNC_*|_|PWD|OLDPWD|SHLVL)=*", setting, FNM_EXTMATCH) != 0 &&
+            index_of((const char *const *)environ, setting) < 0 && !strings_contain(given, setting))
+            strings_add(env, setting);
+    }
+}
+
+static int make_spec(const struct planned_trial *trial, const struct scenario_answer *answer,
+                     const struct suite_settings *settings, struct spec *spec, struct error *err)
+{
+    spec->quiet = true;
+    spec->seed = settings->common->seed;
+    spec->timed = answer->timed;
+    bool is_command = strcmp(trial->subject->name, COMMAND_SUBJECT) == 0;
+    strings_extend(&spec->command, is_command ? &settings->common->command : &answer->command);
+    if (strcmp(trial->shm, SHM_LABEL_OWN) != 0 && strcmp(trial->shm, SHM_LABEL_AMPLE) != 0)
+        limits_parse_shm(trial->shm, &spec->sandbox.limits, err);
+    if (spec_apply(spec, &answer->adapter_options, err) < 0 ||
+        spec_apply(spec, &settings->options, err) < 0 ||
+        spec_apply(spec, &answer->options, err) < 0)
+        return -1;
+    AUTO_FAULTS struct faults faults = {0};
+    if (faults_parse(&spec->faults, &faults, err) < 0)
+        return -1;
+    /* Only trials that change the data need a copy of their own. */
+    if (spec->data || !(spec_spoils(spec) & SPOILS_FILES))
+        return 0;
+    spec->data = answer->data;
+    return spec->data ? 0
+                      : error_set(err, ERROR_UNSUPPORTED,
+                                  "the files of %s are unknown: give --data", trial->subject->name);
+}
+
+/* The record of a scenario whose trial could not be run. */
+static struct record *record_failure(const struct error *err)
+{
+    if (err->kind == ERROR_INTERRUPTED)
+        return NULL;
+    return judge_statement((struct statement){err->kind == ERROR_UNSUPPORTED ? STATEMENT_UNSUPPORTED
+                                                                             : STATEMENT_BROKEN,
+                                              err->message, NULL});
+}
+
+static struct record *label(struct record *record, const struct planned_trial *trial)
+{
+    if (!record)
+        return NULL;
+    record_set_text(&record->name, "%s", trial->name);
+    record_set_label(record, "family", trial->scenario->family);
+    record_set_label(record, "scenario", trial->scenario->title);
+    record_set_label(record, "subject", trial->subject->name);
+    record_set_label(record, "shm", trial->shm);
+    return record;
+}
+
+static struct record *run_as_planned(const struct planned_trial *trial,
+                                     const struct suite_settings *settings, struct runner *runner,
+                                     struct error *err)
+{
+    AUTO_SPEC struct spec spec = spec_defaults();
+    struct record *record = make_spec(trial, trial->answer, settings, &spec, err) < 0
+                                ? NULL
+                                : runner_run(runner, &spec, err);
+    return record ? record : record_failure(err);
+}
+
+/* Lets `accept` return, so that the scenario's own checks run, and has the judge hear them. */
+static int hear_checks(struct script *bats, const struct planned_trial *trial, const char *path,
+                       struct evidence *evidence, struct record **record, struct error *err)
+{
+    AUTO_JSON json_t *json = record_to_json(*record);
+    if (json_dump_file(json, path, JSON_COMPACT) < 0)
+        return error_errno(err, ERROR_SYSTEM, "cannot write %s", path);
+    bool passed = verdict_passes((*record)->verdict);
+    send(bats->channel, passed ? "0\n" : "1\n", 2, MSG_NOSIGNAL);
+    if (script_finish(bats, err) < 0)
+        return -1;
+    AUTO_SCENARIO_ANSWER struct scenario_answer after = {0};
+    bats_read(bats, &trial->scenario, 1, &(struct scenario_answer *){&after});
+    if (!passed || after.result == BATS_PASSED)
+        return 0;
+    /* One that skips after its trial has left out the rest of its checks. */
+    evidence->statement = after.result == BATS_SKIPPED
+                              ? scenario_answer_statement(&after)
+                              : (struct statement){STATEMENT_OBJECTION, after.reason, NULL};
+    return judge(evidence, record, err);
+}
+
+/* The user's scenario or adapter may prepare something for its trial, or check $RECORD afterwards.
+ * So bats runs it anew, and it waits in `accept` while the trial runs. */
+static struct record *run_within_bats(const struct planned_trial *trial,
+                                      const struct suite_settings *settings, struct runner *runner,
+                                      struct error *err)
+{
+    AUTO_REMOVE char *scratch = directory_make_temporary(err);
+    if (!scratch)
+        return record_failure(err);
+    AUTO_FREE char *record_path = xformat("%s/record.json", scratch);
+    AUTO_STRINGS struct strings variables = {0};
+    strings_extend(&variables, &trial->subject->variables);
+    strings_adopt(&variables, xformat("TMPDIR=%s", scratch));
+    strings_adopt(&variables, xformat("LOADERLAB_SUITE_RECORD=%s", record_path));
+    AUTO_SCRIPT struct script bats = {0};
+    AUTO_SCENARIO_ANSWER struct scenario_answer answer = {0};
+    if (bats_start(&bats, &trial->scenario, 1, &variables, err) < 0)
+        return record_failure(err);
+    while (bats.pid && !answer.has_trial) {
+        if (script_listen(&bats, err) < 0)
+            return NULL;
+        bats_read(&bats, &trial->scenario, 1, &(struct scenario_answer *){&answer});
+    }
+    if (!answer.has_trial)
+        return judge_statement(scenario_answer_statement(&answer));
+
+    AUTO_SPEC struct spec spec = spec_defaults();
+    spec.directory = answer.directory;
+    add_exports(&answer, &variables, &spec.sandbox.env);
+    AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
+    AUTO_RECORD struct record *record = NULL;
+    if (make_spec(trial, &answer, settings, &spec, err) < 0 ||
+        !label(record = runner_gather(runner, &evidence, err), trial) ||
+        hear_checks(&bats, trial, record_path, &evidence, &record, err) < 0)
+        return record_failure(err);
+    return take_pointer(&record);
+}
+
+struct record *suite_trial_run(const struct planned_trial *trial,
+                               const struct suite_settings *settings, struct runner *runner,
+                               struct error *err)
+{
+    if (!trial->answer->has_trial && trial->answer->result == BATS_SKIPPED)
+        return label(judge_statement(scenario_answer_statement(trial->answer)), trial);
+    /* Of one that is broken, bats tells more in a second run. */
+    bool is_built_in =
+        trial->answer->has_trial && trial->subject->is_built_in && settings->scenarios.count == 0;
+    return label((is_built_in ? run_as_planned : run_within_bats)(trial, settings, runner, err),
+                 trial);
+}
