@@ -44,6 +44,9 @@ static struct {
     {"TOKEN$|^PASS$", LONG_VALUE, RANDOM_VALUE, NULL},
     {"(^|_)(AUTH|PAT|PWD|COOKIE|JWT|CREDS)$", RANDOM_VALUE, RANDOM_VALUE, NULL},
     {"(^|_)(TOKEN|SECRETS?|PASSWORD|API_?KEYS?)_", RANDOM_VALUE, RANDOM_KEY, NULL},
+    {"(WANDB|OPENAI|ANTHROPIC|KAGGLE|COMET|NGC|HF|AWS|AZURE|STORAGE|MASTER|SSH|DEPLOY|APP|ADMIN)_"
+     "KEY$",
+     LONG_VALUE, RANDOM_VALUE, NULL},
     {"^KEY$", RANDOM_KEY, NEVER, NULL},
     {"_KEY$", RANDOM_KEY, RANDOM_KEY, NULL},
 };
@@ -72,7 +75,8 @@ static struct {
      "(?:hooks\\.slack\\.com/services|discord(?:app)?\\.com/api/webhooks)/\\K[\\w/-]{20,}+", NULL},
     {"AUTHORIZATION",
      HEADER("authorization") "(?:(?:basic|bearer|token|negotiate|api-?key) \\K" TOKEN_PART
-                             "{4,}+|\\K" TOKEN_PART "{16,}+)|bearer \\K" TOKEN_PART "{16,}+",
+                             "{4,}+|\\K(?=[a-z_-]{0,40}\\d)" TOKEN_PART
+                             "{16,}+)|bearer \\K" TOKEN_PART "{16,}+",
      NULL},
     {"COOKIE", HEADER("cookie") "\\K[\\w.-]{1,64}=[^\\r\\n\\0\"']++", NULL},
     {"PASSWORD",
@@ -104,7 +108,7 @@ static struct {
  * `value:` line of a Kubernetes variable. A blank or a NUL may do, as after an option. */
 static const char name_pattern[] =
     "(?:token|secret|pass|pwd|key|credential|creds|auth|pat|cookie|jwt)[\\w.-]{0,40}+"
-    "(?:[\"']?,?\\s{1,40}[\"']?value[\"']?: {0,8}|=(?![=>])|"
+    "(?:[\"']?,?\\s{1,40}[\"']?value[\"']?: {0,8}|: [|>]-?\\n {1,40}|=(?![=>])|"
     "[\"']?\\]?[ \\t]{0,40}(?:=>|=(?!=)|:(?!:))[ \\t]{0,40}|[\"'], ?(?=[\"'])|[ \\t]{1,40}|[\\0>])";
 
 /* Stand-ins for a secret, switches, code that fetches one, and the path of a file that holds one.
@@ -113,7 +117,7 @@ static const char no_secret_pattern[] =
     "[\"']{0,3}(?:(?-i:\\$(?:\\(|\\{|[A-Z_][A-Z0-9_]*+(?![a-z])))|\\[redacted|\\*{3}|"
     "(?:<[^<>\\r\\n]{0,60}>|\\{\\w{0,40}\\}|%s|\\.\\.\\.|true|false|none|null|nil|yes|no|on|off|"
     "auto|"
-    "str|bool|required|missing|unset|\\d{1,3}|"
+    "str|bytes|bool|required|missing|unset|\\d{1,3}|"
     "(?-i:(?:~|\\.{1,2})?/(?:[a-z0-9/]{0,200}+|[\\w/]{0,200}[._-][\\w./@-]{0,200}+)))"
     "(?=[\"',;)}]|\\.?(?:[\\s\\0]|\\z)))";
 static const char code_pattern[] =
@@ -249,20 +253,49 @@ static bool looks_random(const char *value, size_t length, size_t least)
         return false;
     if (length == 36 && value[8] == '-' && value[23] == '-')
         return true;
-    size_t run = 0, upper = 0, digits = 0;
+    /* CamelCase has no two capitals together. */
+    struct {
+        size_t length, upper, upper_pairs, digits;
+    } run = {0};
     for (size_t i = 0; i < length; i++) {
-        if (!isalnum((unsigned char)value[i]) && value[i] != '+') {
-            run = upper = digits = 0;
+        bool joins = value[i] == '+' || (value[i] == '-' && run.upper_pairs > 1);
+        if (!isalnum((unsigned char)value[i]) && !joins) {
+            memset(&run, 0, sizeof run);
             continue;
         }
-        run++;
-        upper += isupper((unsigned char)value[i]) != 0;
-        digits += isdigit((unsigned char)value[i]) != 0;
-        bool mixed = (digits > 0 && digits < run) || (upper > 2 && upper < run);
-        if (run >= least && (mixed || run >= 20))
+        bool upper = isupper((unsigned char)value[i]);
+        run.upper_pairs += upper && run.length > 0 && isupper((unsigned char)value[i - 1]);
+        run.upper += upper;
+        run.digits += isdigit((unsigned char)value[i]) != 0;
+        run.length++;
+        bool mixed = (run.digits > 0 && run.digits < run.length) ||
+                     (run.upper_pairs > 1 && run.upper < run.length);
+        bool one_case = run.upper == 0 || run.upper == run.length;
+        if (run.length >= least && (mixed || (one_case && run.length >= 20)))
             return true;
     }
     return false;
+}
+
+/* A word is a stand-in only if all of it is. */
+static bool is_stand_in(const struct assignment *found, bool whole)
+{
+    struct span match;
+    return regex_find(no_secret, found->text, found->length, found->value, &match) &&
+           (!whole || match.end == found->length || found->text[match.end] == '\0');
+}
+
+/* Whether what follows the name without quotes is another option, code or a sentence. */
+static bool is_no_value(const struct assignment *found)
+{
+    const char *text = found->text;
+    size_t at = found->value;
+    if (found->is_setting && text[at - 1] == '=')
+        return false;
+    if (text[at - 1] == '\0')
+        return text[at] == '-';
+    return matches(code, text, found->length, at) ||
+           (is_joined_by(found, ':') && matches(prose, text, found->length, at));
 }
 
 /* Finds the value's extent, and says whether it is a secret. */
@@ -271,14 +304,13 @@ static bool read_value(const struct assignment *found, enum demand demand, struc
     const char *text = found->text;
     size_t at = found->value, length = found->length;
     *value = (struct span){at, at};
-    if (at == length || matches(no_secret, text, length, at))
-        return false;
     bool whole = begins_word(found);
-    at += !whole && at + 1 < length && text[at] == 'b' && strchr("\"'", text[at + 1]);
+    if (at == length || is_stand_in(found, whole))
+        return false;
+    at += !whole && at + 1 < length && text[at] == 'b' &&
+          (text[at + 1] == '"' || text[at + 1] == '\'');
     bool quoted = !whole && (text[at] == '"' || text[at] == '\'');
-    if (whole ? text[at] == '-' && text[at - 1] == '\0'
-              : !quoted && (matches(code, text, length, at) ||
-                            (is_joined_by(found, ':') && matches(prose, text, length, at))))
+    if (!quoted && is_no_value(found))
         return false;
 
     *value = (struct span){at + quoted, at + quoted};
@@ -310,7 +342,8 @@ void secrets_match(struct secrets *secrets, const char *text, size_t length)
         enum demand demand = demand_of(&found);
         bool is_secret = demand != NEVER && read_value(&found, demand, &value);
         if (is_secret)
-            secrets_add(secrets, value, found.variable);
+            secrets_add(secrets, value, found.variable)->is_doubtful =
+                !found.is_setting && !looks_random(text + value.start, value.end - value.start, 7);
         at = demand != NEVER ? value.end : match.end;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {

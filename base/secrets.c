@@ -30,12 +30,13 @@ static void *with_room(void *items, size_t count, size_t size)
     return (count & (count - 1)) == 0 ? xrealloc(items, 2 * count + 1, size) : items;
 }
 
-void secrets_add(struct secrets *secrets, struct span where, const char *name)
+struct secret *secrets_add(struct secrets *secrets, struct span where, const char *name)
 {
     secrets->items = with_room(secrets->items, secrets->count, sizeof *secrets->items);
     struct secret *secret = &secrets->items[secrets->count++];
-    secret->where = where;
+    *secret = (struct secret){.where = where};
     snprintf(secret->name, sizeof secret->name, "%s", name);
+    return secret;
 }
 
 /* A text without its colour codes, and with the escapes of JSON, Python, URLs, HTML and the shell
@@ -153,7 +154,7 @@ static void values_add(struct values *values, const char *value, const char *nam
     bool is_plain = strspn(value, "abcdefghijklmnopqrstuvwxyz") == length ||
                     strspn(value, "0123456789") == length;
     if (length < (is_plain ? PLAIN_VALUE_SHORTEST : VALUE_SHORTEST) ||
-        strings_contain(&values->values, value))
+        strcasecmp(value, "password") == 0 || strings_contain(&values->values, value))
         return;
     strings_add(&values->values, value);
     strings_add(&values->names, name);
@@ -163,6 +164,8 @@ static void values_collect(struct values *values, const struct secrets *secrets,
                            size_t most)
 {
     for (size_t i = 0; i < secrets->count && values->values.count < most; i++) {
+        if (secrets->items[i].is_doubtful)
+            continue;
         struct span where = secrets->items[i].where;
         AUTO_FREE char *value = xstrndup(text + where.start, where.end - where.start);
         CLEANUP(plain_free) struct plain plain = plain_of(value, strlen(value));
@@ -190,6 +193,12 @@ static void find_value(struct secrets *secrets, const char *text, size_t length,
     }
 }
 
+/* Whether a piece could as well belong to a path or a name, as "my-training-" could. */
+static bool is_wordy(const char *piece)
+{
+    return strspn(piece, "abcdefghijklmnopqrstuvwxyz._-/") >= PIECE;
+}
+
 static void find_values(struct secrets *secrets, const char *text, size_t length,
                         const struct values *values)
 {
@@ -197,8 +206,8 @@ static void find_values(struct secrets *secrets, const char *text, size_t length
         const char *value = values->values.items[i];
         size_t size = strlen(value);
         bool is_token = size > PIECE && !strpbrk(value, " \n:{");
-        find_value(secrets, text, length, value, 0, is_token ? PIECE : size);
-        if (is_token)
+        find_value(secrets, text, length, value, 0, is_token && !is_wordy(value) ? PIECE : size);
+        if (is_token && !is_wordy(value + size - PIECE))
             find_value(secrets, text, length, value, size - PIECE, PIECE);
     }
 }

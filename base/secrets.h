@@ -11,6 +11,8 @@ struct secret {
     struct span where;
     /* A variable that could hold it; "" if only its value gave it away. */
     char name[64];
+    /* After a name such as `secret`, a plain word may be only code. It is hidden there alone. */
+    bool is_doubtful;
 };
 
 /* Starts as {0}. */
@@ -22,7 +24,7 @@ struct secrets {
 #define AUTO_SECRETS CLEANUP(secrets_free)
 
 void secrets_free(struct secrets *secrets);
-void secrets_add(struct secrets *secrets, struct span where, const char *name);
+struct secret *secrets_add(struct secrets *secrets, struct span where, const char *name);
 
 /* Adds what looks like a secret by its name or its form, in text that has no escapes. */
 void secrets_match(struct secrets *secrets, const char *text, size_t length);

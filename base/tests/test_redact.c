@@ -68,6 +68,9 @@ static void hides_secrets_by_name_and_form(void **state)
         "«" BODY "»" PEM("END"),
         "\033[33mapi_key\033[0m=\033[32m'«abcd»'\033[0m",
         "HF_TOKEN=\\x1b[1m«abcd»\\x1b[0m and «hf\033[31m_MadeUp\033[0mMadeUpMadeUpMadeUpMadeUp12»",
+        "secret: «signature»\nthe signature is wrong; api_key: «" KEY "» is «" KEY "»",
+        "ftp://user:«password»@host needs a password",
+        "DB_PASSWORD=«x(y» KAGGLE_KEY=«made-up-1» token: «MADEUP-value»\napi_key: |\n  «abcd»\n",
         "401 for «hunter2», as DB_PASSWORD=«hunter2» is wrong",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
@@ -80,10 +83,11 @@ static void leaves_innocent_text_alone(void **state)
     static const char *const cases[] = {
         "TOKENIZERS_PARALLELISM=false MAX_TOKENS=4096 PAD_TOKEN=endoftext LABEL_KEY=category",
         "--max-tokens 512 --tokenizer bert-base --key image --eos-token </s> --pad_token [PAD]",
-        "--use_auth_token train.py --initializer_token painting --forward-pass fused --token --lr "
-        "1",
+        "--use_auth_token train.py --initializer_token painting --forward-pass fused",
+        "--token --lr 1",
         "pad_token=<pad> eos_token='<|endoftext|>' pad_token_id=50256 token_type_ids=[0, 1]",
         "{'token': 2023, 'token_str': 'this', '__key__': 'n01440764_10026', 'key': '" KEY "'}",
+        "grad_pass: CustomGraphPassType, mode_key = torch._C._TorchDispatchModeKey.FAKE",
         "KeyError: 'label'\nKeyError: '" KEY "'\nUnexpected token: foo\ntokens/s: 123456789",
         "SSH_AUTH_SOCK=/tmp/ssh-Xa81bC92kk/agent.7 HF_TOKEN_PATH=/root/token PWD=/home/Bob1234567",
         "GOOGLE_APPLICATION_CREDENTIALS=/etc/Keys/sa.json --private-key ~/.ssh/id_rsa",
@@ -138,6 +142,8 @@ static void shell_lines_name_variables(void **state)
     static const char *const cases[][2] = {
         {"--env|WANDB_API_KEY=a b|--api-key=abc||it's",
          "--env WANDB_API_KEY=\"$WANDB_API_KEY\" --api-key=\"$API_KEY\" '' 'it'\\''s'"},
+        {"A_PASSWORD=no way|B_PASSWORD=$X!y|C_PASSWORD=none",
+         "A_PASSWORD=\"$A_PASSWORD\" B_PASSWORD=\"$B_PASSWORD\" C_PASSWORD=none"},
         {"--token|abc|--token|def|--token|abc",
          "--token \"$TOKEN\" --token \"$TOKEN_2\" --token \"$TOKEN\""},
         {"--docker-arg=--env=DB=db://bob:pw@host|https://bob:pw@host/a?b",
@@ -175,22 +181,9 @@ static void long_repeats_end_and_hide_nothing_after_them(void **state)
 {
     (void)state;
     static const char *const units[] = {
-        "token=",
-        "token=a",
-        "key",
-        "password=(",
-        "password=\"",
-        "a://b:",
-        "\\",
-        "\033[",
-        "eyJ-",
-        "0123456789abcdef\n",
-        "-----BEGIN PRIVATE"
-        " KEY-----",
-        "curl ",
-        "A_KEY:",
-        "secret ",
-        "a",
+        "token=",     "token=a", "key",    "password=(", "password=\"",
+        "a://b:",     "\\",      "\033[",  "eyJ-",       "0123456789abcdef\n",
+        PEM("BEGIN"), "curl ",   "A_KEY:", "secret ",    "a",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
         AUTO_TEXT struct text text = {0};

@@ -51,7 +51,8 @@ static int diagnose_path(const struct triage_rules *rules, const char *path, con
                             : "");
     else if (triage_file(rules, file, encoding, diagnosis, err) == 0)
         return 0;
-    return error_prefix(err, "%.300s", piped ? "standard input" : path);
+    error_prefix(err, "%.300s", piped ? "standard input" : path);
+    return -1;
 }
 
 static int triage_path(const char *path, const struct triage_options *options)
