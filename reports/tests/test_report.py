@@ -104,7 +104,7 @@ def test_junit_keeps_failure_error_and_skip_apart(report, tmp_path):
     assert "replay: loaderlab run" in root.find(".//failure").text
 
 
-# What we use of Jenkins' schema: the attributes that an element needs and may have, and its children.
+# What we use of Jenkins' schema: each element's required and optional attributes, and its children.
 JENKINS = {
     "testsuites": ("", "name tests failures errors time", "testsuite"),
     "testsuite": ("name tests failures errors", "skipped time", "properties testcase"),

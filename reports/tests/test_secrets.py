@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 
+import pytest
 from made_up import record, save
 from places import LOADERLAB
 
@@ -85,3 +86,20 @@ def test_a_password_that_is_one_of_our_words_spoils_no_record(tmp_path):
     (shown,) = json.loads((tmp_path / "all.json").read_text())["records"]
     assert shown | members == shown
     assert shown["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("experiment", ["sweep", "fit", "reproduce"])
+def test_an_experiment_hides_the_secrets_in_the_records_that_it_sums_up(tmp_path, experiment):
+    (tmp_path / "a.txt").write_text("a\n")
+    # It loses a sample with a secret in its name if a read fails, or if /dev/shm is small.
+    script = """read -r line <a.txt && head -c 2M /dev/zero >/dev/shm/$$ &&
+        printf 'sample\\ts\\t%s\\t1\\n' "$1" >>"$LOADERLAB_LEDGER"; rm -f /dev/shm/$$; echo "$1" """
+    options = {
+        "sweep": ["--points=open", "--only=path=a.txt"],
+        "fit": [],
+        "reproduce": ["fd-exhausted"],
+    }[experiment]
+    command = [LOADERLAB, experiment, *options, "--json=-", "--", "sh", "-c", script, "sh", URL]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=tmp_path)
+    assert "bucket.example" in done.stdout, done.stderr
+    assert_clean(done.stdout + done.stderr)
