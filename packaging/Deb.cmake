@@ -18,8 +18,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, docker.io | docker-ce | podm
 
 # CPack's own list would also offer the stand-ins to packages that need NVIDIA's libraries.
 set(shlibs ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
-file(CONFIGURE OUTPUT ${shlibs}
-  CONTENT "libloaderlab ${PROJECT_VERSION_MAJOR} loaderlab (>= ${PROJECT_VERSION})\n")
+file(WRITE ${shlibs} "libloaderlab ${PROJECT_VERSION_MAJOR} loaderlab (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${shlibs} ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
