@@ -39,7 +39,7 @@ SAVED = {
     "quotes": f'"path","label"\n"{A}","0"\n"{B}", 1\n\'{C}\' ,12\n',
     "spaced quotes": f'"{A}" 0\n"{B}" 1\n{C} 12\n',
     "joined files in quotes": f'\ufeff"{A}",0\n\ufeff"{B}",1\n"{C}",12\n',
-    "inches in a note": f'path,label,note\n{A},0,12" wide\n{B},1,it\'s\n{C},12,\'tis\n',
+    "inches in a note": f"path,label,note\n{A},0,12\" wide\n{B},1,it's\n{C},12,'tis\n",
     "label first": f"0 {A}\n1 {B}\n12 {C}\n",
     "pandas": f",path,y\n0,./{A},0.0\n1,./{B},1.0\n2,./{C},12.0\n",
     "more columns": f'Class ID,width,File,note\n0,5,{A},"a, ""b""\nc"\n1,5,{B}\n12,5,{C},x\n',
