@@ -185,6 +185,10 @@ char *board_cell(const struct board_table *table, const struct board_row *row, s
         text_addf(&cell, " %.0fk/s", rate / 1000);
     else if (rate > 0)
         text_addf(&cell, " %.*f/s", rate < 10, rate);
+    /* That column's heading gives no size. */
+    const char *shm = json_get_string(record->limits, "shm");
+    if (*shm && strcmp(record_label(record, "shm"), "own") == 0)
+        text_addf(&cell, " at %s", shm);
     if (needs_fidelity(table, row, record))
         text_addf(&cell, ", %s", fidelity_names[record->fidelity]);
     return text_take(&cell);

@@ -151,11 +151,11 @@ void describe_history(const struct history *history, struct record *record)
                                                 json_deep_copy(history->firings)};
 }
 
-void describe_samples(const struct audit *audit, const struct history *history,
+void describe_samples(const struct sample_check *check, const struct history *history,
                       struct record *record)
 {
-    const struct account *census = &audit->census;
-    const struct tally *total = &audit->total;
+    const struct account *census = &check->census;
+    const struct tally *total = &check->total;
     record->samples = (struct record_samples){.delivered = census->delivered,
                                               .lost = total->found[SAMPLE_LOST].count,
                                               .duplicated = total->found[SAMPLE_DUPLICATED].count,
@@ -163,7 +163,7 @@ void describe_samples(const struct audit *audit, const struct history *history,
                                               .skipped = census->skipped,
                                               .padded = census->padded,
                                               .unchecked = total->unchecked};
-    record->checked = audit->checked;
+    record->checked = check->checked;
     /* Lines that came all at once say only that the samples took no longer than the run. */
     double last = history->last_line_at, span = last - history->first_line_at;
     if (census->lines && last > 0)

@@ -7,33 +7,34 @@ static const char *plural(int64_t count, const char *one, const char *more)
     return count == 1 ? one : more;
 }
 
-static void remark_on_coverage(const struct spec *spec, const struct audit *audit,
+static void remark_on_coverage(const struct spec *spec, const struct sample_check *check,
                                struct record *record)
 {
-    for (size_t i = 0; i < audit->remarks.count; i++)
-        record_add_finding(record, NO_OUTCOME, "%s", audit->remarks.items[i]);
-    if (spec->watch_torch && audit->census.bytes == 0)
+    for (size_t i = 0; i < check->remarks.count; i++)
+        record_add_finding(record, NO_OUTCOME, "%s", check->remarks.items[i]);
+    if (spec->watch_torch && check->census.bytes == 0)
         record_add_finding(record, NO_OUTCOME,
                            "--watch saw no DataLoader: none had begun, or Python ran with -I, -E, "
                            "-S or a PYTHONPATH of its own");
-    else if (spec->stop_after.batches && audit->census.bytes == 0)
+    else if (spec->stop_after.batches && check->census.bytes == 0)
         record_add_finding(record, NO_OUTCOME,
                            "--stop-after counts the batches of a ledger, and it wrote none: add "
                            "--watch torch, or give a time such as 60s");
-    if (audit->census.lines == 0)
+    if (check->census.lines == 0)
         record_add_finding(record, NO_OUTCOME,
                            "it wrote no ledger, so its data went unchecked; for PyTorch, --watch "
                            "torch writes one");
     else if (!spec->check && !spec->unique)
         record_add_finding(record, NO_OUTCOME,
                            "without --check or --unique, its data went unchecked");
-    else if (audit->total.unchecked && audit->checked != CHECKED_UNIQUE)
+    else if (check->total.unchecked && check->checked != CHECKED_UNIQUE)
         record_add_finding(
             record, NO_OUTCOME, "%" PRId64 " %s unchecked: the control has none to compare",
-            audit->total.unchecked, plural(audit->total.unchecked, "sample went", "samples went"));
+            check->total.unchecked, plural(check->total.unchecked, "sample went", "samples went"));
 }
 
-void findings_of_samples(const struct spec *spec, const struct audit *audit, struct record *record)
+void findings_of_samples(const struct spec *spec, const struct sample_check *check,
+                         struct record *record)
 {
     static const char *const what[] = {
         [SAMPLE_WRONG] = "delivered with wrong contents",
@@ -41,13 +42,13 @@ void findings_of_samples(const struct spec *spec, const struct audit *audit, str
         [SAMPLE_LOST] = "lost without a word",
         [SAMPLE_MISDECLARED] = "declared as skipped, yet delivered",
     };
-    const struct account *census = &audit->census;
+    const struct account *census = &check->census;
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++) {
-        int64_t count = audit->total.found[kind].count;
+        int64_t count = check->total.found[kind].count;
         if (count)
             record_add_finding(record, OUTCOME_CORRUPT, "%" PRId64 " %s %s%s %s", count,
                                plural(count, "sample was", "samples were"), what[kind],
-                               plural(count, ":", ", such as"), audit->examples[kind]);
+                               plural(count, ":", ", such as"), check->examples[kind]);
     }
     if (census->malformed)
         record_add_finding(
@@ -59,15 +60,15 @@ void findings_of_samples(const struct spec *spec, const struct audit *audit, str
     if (census->skipped)
         record_add_finding(record, OUTCOME_SKIPPED, "it declared %" PRId64 " skipped %s",
                            census->skipped, plural(census->skipped, "sample", "samples"));
-    remark_on_coverage(spec, audit, record);
+    remark_on_coverage(spec, check, record);
 }
 
-void findings_of_plan(const struct evidence *evidence, const struct audit *audit,
+void findings_of_plan(const struct evidence *evidence, const struct sample_check *check,
                       struct record *record)
 {
     const struct launch_result *trial = &evidence->trial.launch;
     const struct launch_result *control = &evidence->controls[0].launch;
-    if (audit->total.excused && evidence->deletions.doubtful_list)
+    if (check->total.excused && evidence->deletions.doubtful_list)
         record_add_finding(record, OUTCOME_INCONCLUSIVE,
                            "deleted files are missing without a skip, which is a loss if it reads "
                            "%s: name that list in the command, or keep it out of --data",
@@ -80,8 +81,8 @@ void findings_of_plan(const struct evidence *evidence, const struct audit *audit
                            "%s",
                            control->history.leaked_shm.items[0]);
     /* A few damaged files in a large dataset are likely to lie in the part that was never read. */
-    if (trial->damage.count && trial->history.ending == END_STOP_AFTER && !audit->census.epochs &&
-        !audit->census.skipped)
+    if (trial->damage.count && trial->history.ending == END_STOP_AFTER && !check->census.epochs &&
+        !check->census.skipped)
         record_add_finding(record, OUTCOME_NOT_FIRED,
                            "--stop-after came before the end of an epoch, so it may not have read "
                            "a damaged file: give it less data, or more batches");

@@ -1,8 +1,8 @@
 /* Findings: each is a sentence, and the outcome that it implies. */
 #pragma once
 
-#include "lab/judge/audit.h"
 #include "lab/judge/evidence.h"
+#include "lab/judge/samples.h"
 #include "reports/record.h"
 
 /* How the trial ended, and each main process. */
@@ -10,9 +10,10 @@ void findings_of_processes(const struct history *history, struct record *record)
 /* Only those on deaths that the subject cannot have told of itself: crashes and OOM kills. */
 void findings_of_silent_deaths(const struct history *history, struct record *record);
 
-void findings_of_samples(const struct spec *spec, const struct audit *audit, struct record *record);
+void findings_of_samples(const struct spec *spec, const struct sample_check *check,
+                         struct record *record);
 /* Where the trial may not have been what its spec asks for. */
-void findings_of_plan(const struct evidence *evidence, const struct audit *audit,
+void findings_of_plan(const struct evidence *evidence, const struct sample_check *check,
                       struct record *record);
 /* Those of the record's faults that never fired. */
 void findings_of_faults(struct record *record);

@@ -29,7 +29,7 @@ char *judge_control(const struct history *history)
     return failure ? xstrdup(failure->text) : NULL;
 }
 
-static int64_t count_injuries(const struct launch_result *launch)
+static int64_t count_faults_met(const struct launch_result *launch)
 {
     int64_t count = (int64_t)launch->damage.count;
     for (size_t i = 0; i < launch->history.fault_count; i++)
@@ -40,38 +40,38 @@ static int64_t count_injuries(const struct launch_result *launch)
 static int weigh_trial(const struct evidence *evidence, struct record *record, struct error *err)
 {
     const struct execution *trial = &evidence->trial, *controls = evidence->controls;
-    struct audit_request request = {
+    struct check_request request = {
         .trial = &trial->account,
         .control = controls[0].ran ? &controls[0].account : NULL,
         .second_control = controls[1].ran ? &controls[1].account : NULL,
         .unique = evidence->spec->unique,
         .deleted = &evidence->deletions.excused,
-        .injuries = count_injuries(&trial->launch),
+        .faults_met = count_faults_met(&trial->launch),
         .directory = trial->directory,
     };
-    AUTO_AUDIT struct audit audit = {0};
-    if (audit_samples(&request, &audit, err) < 0)
+    AUTO_SAMPLE_CHECK struct sample_check check = {0};
+    if (samples_check(&request, &check, err) < 0)
         return -1;
-    if (audit.wants_second_control)
+    if (check.wants_second_control)
         return WANTS_SECOND_CONTROL;
     describe_history(&trial->launch.history, record);
-    describe_samples(&audit, &trial->launch.history, record);
-    findings_of_plan(evidence, &audit, record);
+    describe_samples(&check, &trial->launch.history, record);
+    findings_of_plan(evidence, &check, record);
     findings_of_processes(&trial->launch.history, record);
-    findings_of_samples(evidence->spec, &audit, record);
+    findings_of_samples(evidence->spec, &check, record);
     findings_of_faults(record);
 
     const char *ending =
         trial->launch.history.ending == END_STOP_AFTER ? "reached --stop-after" : "finished";
-    if (audit.checked == CHECKED_NOTHING)
+    if (check.checked == CHECKED_NOTHING)
         record_set_text(&record->summary, "it %s; its data went unchecked", ending);
-    else if (audit.checked == CHECKED_UNIQUE)
+    else if (check.checked == CHECKED_UNIQUE)
         record_set_text(&record->summary, "it %s, and none of its %" PRId64 " samples came twice",
-                        ending, audit.census.delivered);
+                        ending, check.census.delivered);
     else
         record_set_text(&record->summary,
                         "it %s, and %" PRId64 " samples match the control's by their %s", ending,
-                        audit.total.matched, checked_names[audit.checked]);
+                        check.total.matched, checked_names[check.checked]);
     return JUDGED;
 }
 

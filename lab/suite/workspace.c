@@ -107,6 +107,8 @@ int workspace_open(struct workspace *workspace, const char *library,
     strings_adopt(variables, xformat("LOADERLAB_SUITE_SEED=%" PRId64, settings->common->seed));
     set(workspace, "TMPDIR", workspace->scratch);
     set(workspace, "LOADERLAB_SUITE_SUBJECT", "any-subject");
+    set(workspace, "LOADERLAB_SUITE_DESCRIPTION", NULL);
+    set(workspace, "LOADERLAB_SUITE_RECORD", NULL);
     set(workspace, "LOADERLAB_SUITE_DATASETS", workspace->scratch);
     set(workspace, "LOADERLAB_SUITE_DATA", settings->common->data);
     set(workspace, "LOADERLAB_SUITE_FEATURES", settings->features);

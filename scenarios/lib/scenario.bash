@@ -157,7 +157,7 @@ send_surroundings() {
   local setting
   while IFS= read -rd '' setting; do
     send "export=$setting"
-  done < <(PATH=${PATH//"$BATS_LIBEXEC:"/} env -0)
+  done < <(PATH=${PATH/"$BATS_LIBEXEC:"/} env -0)
   send "directory=$PWD"
 }
 

@@ -1,6 +1,6 @@
 /* A control's ledger, a form feed, and a trial's. A ledger reads the same while it grows, and never
  * differs from itself.
- * Parser: faults/ledger.c lab/judge/account.c lab/judge/audit.c lab/judge/compare.c
+ * Parser: faults/ledger.c lab/judge/account.c lab/judge/samples.c lab/judge/compare.c
  * Parser: lab/judge/unique.c */
 #include "base/tests/fuzz/fuzz.h"
 #include "lab/judge/findings.h"
@@ -32,21 +32,21 @@ static struct account account_of(const char *path, size_t length, bool succeeded
 }
 
 /* Returns whether it found a discrepancy. */
-static bool audit(const struct account *control, struct account *second,
+static bool check(const struct account *control, struct account *second,
                   const struct account *trial, bool unique)
 {
     AUTO_STRINGS struct strings deleted = {0};
     strings_add(&deleted, "deleted.jpg");
-    const struct audit_request request = {.trial = trial,
+    const struct check_request request = {.trial = trial,
                                           .control = control,
                                           .second_control = second,
                                           .unique = unique,
                                           .deleted = &deleted,
-                                          .injuries = 1,
+                                          .faults_met = 1,
                                           .directory = fuzz_directory()};
-    AUTO_AUDIT struct audit result = {0};
+    AUTO_SAMPLE_CHECK struct sample_check result = {0};
     struct error err;
-    REQUIRE(audit_samples(&request, &result, &err) == 0);
+    REQUIRE(samples_check(&request, &result, &err) == 0);
     REQUIRE(result.total.matched + result.total.unchecked <= trial->delivered);
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
         REQUIRE(result.total.found[kind].count == 0 || result.examples[kind][0]);
@@ -66,8 +66,8 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
     struct account trial = account_of(trial_path, second.length, length % 3 > 0);
     /* With the trial as its own second control, the subject counts as not repeatable. */
     if (feed)
-        audit(&control, length % 2 ? &control : &trial, &trial, true);
+        check(&control, length % 2 ? &control : &trial, &trial, true);
     else
-        REQUIRE(!audit(&control, &control, &trial, false));
+        REQUIRE(!check(&control, &control, &trial, false));
     return trial.lines > 0 && trial.malformed == 0;
 }

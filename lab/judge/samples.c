@@ -1,4 +1,4 @@
-#include "lab/judge/audit.h"
+#include "lab/judge/samples.h"
 
 #include "lab/judge/unique.h"
 
@@ -86,42 +86,42 @@ static bool has_swaps(struct comparison *comparison, const struct account *contr
 }
 
 /* A loader that draws augmentation from one stream draws less for a sample that it skips, and so
- * differently for those after it: many of them, and more than the injuries could explain. */
-static bool looks_shifted(const struct tally *tally, int64_t injuries)
+ * differently for those after it: many of them, and more than the faults could explain. */
+static bool looks_shifted(const struct tally *tally, int64_t faults_met)
 {
     int64_t wrong = tally->found[SAMPLE_WRONG].count, after = tally->samples_after_skip;
     return wrong > 0 && tally->first_skip != NO_OFFSET &&
-           tally->found[SAMPLE_WRONG].first_offset > tally->first_skip && wrong > injuries &&
+           tally->found[SAMPLE_WRONG].first_offset > tally->first_skip && wrong > faults_met &&
            (wrong == after || (wrong > 1 && wrong * SHIFT_SPARSITY >= after));
 }
 
-static bool allow_for_shifts(const struct audit_request *request, struct comparison *comparison)
+static bool allow_for_shifts(const struct check_request *request, struct comparison *comparison)
 {
-    /* Each injury can strike anew in every epoch, and each skip has used one up. */
+    /* Each fault can strike anew in every epoch, and each skip has used one up. */
     int64_t epochs = request->trial->epochs > 1 ? request->trial->epochs : 1;
-    int64_t injuries = request->injuries * epochs - request->trial->skipped;
+    int64_t faults_met = request->faults_met * epochs - request->trial->skipped;
     bool shifted = false;
     for (int stream = 0; stream < comparison->names.count; stream++)
-        shifted |= looks_shifted(&comparison->tallies[stream], injuries);
+        shifted |= looks_shifted(&comparison->tallies[stream], faults_met);
     if (!shifted || has_swaps(comparison, request->control))
         return false;
     for (int stream = 0; stream < comparison->names.count; stream++) {
-        if (looks_shifted(&comparison->tallies[stream], injuries))
+        if (looks_shifted(&comparison->tallies[stream], faults_met))
             comparison->depths[stream] = DEPTH_IDS;
     }
     return true;
 }
 
-static int compare_deeply(const struct audit_request *request, struct comparison *comparison,
-                          struct audit *audit, struct error *err)
+static int compare_deeply(const struct check_request *request, struct comparison *comparison,
+                          struct sample_check *check, struct error *err)
 {
-    struct strings *remarks = &audit->remarks;
+    struct strings *remarks = &check->remarks;
     if (compare_ledgers(comparison, request->control, request->trial, err) < 0)
         return -1;
     if (!any_discrepancy(comparison))
         return 0;
-    audit->wants_second_control = !request->second_control;
-    if (audit->wants_second_control)
+    check->wants_second_control = !request->second_control;
+    if (check->wants_second_control)
         return 0;
     int lowered = settle_depths(comparison, request->control, request->second_control, err);
     if (lowered < 0 || compare_ledgers(comparison, request->control, request->trial, err) < 0)
@@ -136,10 +136,10 @@ static int compare_deeply(const struct audit_request *request, struct comparison
     return compare_ledgers(comparison, request->control, request->trial, err);
 }
 
-static void sum_up(const struct comparison *comparison, struct audit *audit)
+static void sum_up(const struct comparison *comparison, struct sample_check *check)
 {
     enum depth shallowest = DEPTH_DIGESTS;
-    struct tally *total = &audit->total;
+    struct tally *total = &check->total;
     for (int stream = 0; stream < comparison->names.count; stream++) {
         const struct tally *tally = &comparison->tallies[stream];
         for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
@@ -151,15 +151,15 @@ static void sum_up(const struct comparison *comparison, struct audit *audit)
             shallowest = comparison->depths[stream];
     }
     bool compared_any = total->matched > 0 || tally_has_discrepancy(total);
-    audit->checked = checked_at[compared_any ? shallowest : DEPTH_NOTHING];
+    check->checked = checked_at[compared_any ? shallowest : DEPTH_NOTHING];
     if (total->excused)
-        strings_adopt(&audit->remarks,
+        strings_adopt(&check->remarks,
                       xformat("%" PRId64 " samples whose files were deleted are missing, and not "
                               "counted as lost: a loader that lists a folder cannot know of them",
                               total->excused));
 }
 
-static int check_against_control(const struct audit_request *request, struct audit *audit,
+static int check_against_control(const struct check_request *request, struct sample_check *check,
                                  struct error *err)
 {
     AUTO_FREE uint64_t *deleted = xcalloc(request->deleted->count + 1, sizeof *deleted);
@@ -170,49 +170,51 @@ static int check_against_control(const struct audit_request *request, struct aud
     comparison->directory = request->directory;
     comparison->deleted = deleted;
     comparison->deleted_count = request->deleted->count;
-    int result = compare_deeply(request, comparison, audit, err);
+    int result = compare_deeply(request, comparison, check, err);
     if (result == 0)
-        sum_up(comparison, audit);
+        sum_up(comparison, check);
     stream_names_free(&comparison->names);
     return result;
 }
 
-static int check_uniqueness(const struct audit_request *request, struct audit *audit,
+static int check_uniqueness(const struct check_request *request, struct sample_check *check,
                             struct error *err)
 {
     struct tally repeats = {0};
     if (unique_check(request->trial, request->directory, &repeats, err) < 0)
         return -1;
     /* Both checks may have found the same repeats. */
-    if (repeats.found[SAMPLE_DUPLICATED].count > audit->total.found[SAMPLE_DUPLICATED].count)
-        audit->total.found[SAMPLE_DUPLICATED] = repeats.found[SAMPLE_DUPLICATED];
-    if (request->trial->delivered && audit->checked == CHECKED_NOTHING)
-        audit->checked = CHECKED_UNIQUE;
+    if (repeats.found[SAMPLE_DUPLICATED].count > check->total.found[SAMPLE_DUPLICATED].count)
+        check->total.found[SAMPLE_DUPLICATED] = repeats.found[SAMPLE_DUPLICATED];
+    if (request->trial->delivered && check->checked == CHECKED_NOTHING)
+        check->checked = CHECKED_UNIQUE;
     return 0;
 }
 
-int audit_samples(const struct audit_request *request, struct audit *audit, struct error *err)
+int samples_check(const struct check_request *request, struct sample_check *check,
+                  struct error *err)
 {
-    *audit = (struct audit){.census = *request->trial,
-                            .checked = CHECKED_NOTHING,
-                            .total.unchecked = request->control ? 0 : request->trial->delivered};
-    if ((request->control && check_against_control(request, audit, err) < 0) ||
-        (request->unique && check_uniqueness(request, audit, err) < 0))
+    *check =
+        (struct sample_check){.census = *request->trial,
+                              .checked = CHECKED_NOTHING,
+                              .total.unchecked = request->control ? 0 : request->trial->delivered};
+    if ((request->control && check_against_control(request, check, err) < 0) ||
+        (request->unique && check_uniqueness(request, check, err) < 0))
         return -1;
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++) {
-        if (audit->total.found[kind].count == 0)
+        if (check->total.found[kind].count == 0)
             continue;
         struct text example = {0};
         account_describe(kind == SAMPLE_LOST ? request->control : request->trial,
-                         audit->total.found[kind].first_offset, &example);
-        audit->examples[kind] = text_take(&example);
+                         check->total.found[kind].first_offset, &example);
+        check->examples[kind] = text_take(&example);
     }
     return 0;
 }
 
-void audit_free(struct audit *audit)
+void sample_check_free(struct sample_check *check)
 {
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
-        free(audit->examples[kind]);
-    strings_free(&audit->remarks);
+        free(check->examples[kind]);
+    strings_free(&check->remarks);
 }
