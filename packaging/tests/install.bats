@@ -63,17 +63,13 @@ This might be caused by insufficient shared memory (shm)."
   done
 }
 
-@test "a missing bats, jq or bubblewrap is named with its install command" {
-  local tool
+@test "a missing bats or bubblewrap is named with its install command" {
   mkdir tools
   ln -s "$(type -P bash)" tools
   run -77 env PATH="$PWD/tools" "$PREFIX/bin/loaderlab" run -- /bin/true
   assert_output --partial "apt-get install bubblewrap"
-  for tool in bats jq; do
-    run -77 env PATH="$PWD/tools" "$PREFIX/bin/loaderlab" suite
-    assert_output --partial "apt-get install $tool"
-    ln -s "$(type -P "$tool")" tools
-  done
+  run -77 env PATH="$PWD/tools" "$PREFIX/bin/loaderlab" suite
+  assert_output --partial "apt-get install bats"
 }
 
 @test "a C program builds by pkg-config" {

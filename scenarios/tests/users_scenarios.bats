@@ -76,6 +76,7 @@ END
 
 @test "a trial that only waits leaves its CPU to another" {
   # The second hangs until the third has left its record, which on one CPU needs that rule.
+  # shellcheck disable=SC2016
   echo 'adapter_describe() { :; }; adapter_command() { runs sh -c "$script"; }' >toy.bash
   scenarios <<'END'
 scenario "shows how much memory trials take" { script=true; accept ok; }
