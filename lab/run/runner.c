@@ -5,6 +5,7 @@
 #include "base/redact.h"
 #include "lab/run/control.h"
 
+#include <fcntl.h>
 #include <sched.h>
 
 /* What a trial takes even if it ends before the agent has looked. */
@@ -102,6 +103,24 @@ static int64_t memory_taken(const struct evidence *evidence)
     return evidence->trial.ran ? LEAST_MEMORY + most + trial->shm_peak : 0;
 }
 
+/* Each task has a thread of its own, which can have its own working directory. A container may
+ * forbid that, but there trials run one at a time. */
+static int enter_directory(const struct runner *runner, const char *directory, int *home,
+                           struct error *err)
+{
+    *home = open(".", O_PATH | O_CLOEXEC);
+    if (*home < 0 || (runner->pool.most > 1 && unshare(CLONE_FS) < 0) || chdir(directory) < 0)
+        return error_errno(err, ERROR_INPUT, "cannot run a trial in %s", directory);
+    return 0;
+}
+
+static void leave_directory(int *home)
+{
+    if (*home >= 0 && fchdir(*home) < 0)
+        abort(); /* or records would be written to the wrong place */
+    cleanup_close(home);
+}
+
 struct record *runner_gather(struct runner *runner, struct evidence *evidence, struct error *err)
 {
     const struct spec *spec = evidence->spec;
@@ -109,11 +128,9 @@ struct record *runner_gather(struct runner *runner, struct evidence *evidence, s
         error_set(err, ERROR_INPUT, "there is no command to run: put it after --");
         return NULL;
     }
-    /* Each task has a thread of its own, and so can have a working directory of its own. */
-    if (spec->directory && (unshare(CLONE_FS) < 0 || chdir(spec->directory) < 0)) {
-        error_errno(err, ERROR_INPUT, "cannot run a trial in %s", spec->directory);
+    CLEANUP(leave_directory) int home = -1;
+    if (spec->directory && enter_directory(runner, spec->directory, &home, err) < 0)
         return NULL;
-    }
     if (spec_validate(spec, err) < 0)
         return NULL;
     redact_learn(spec->command.items);

@@ -126,7 +126,8 @@ static struct record *run_within_bats(const struct planned_trial *trial,
         return judge_statement(scenario_answer_statement(&answer));
 
     AUTO_SPEC struct spec spec = spec_defaults();
-    spec.directory = answer.directory;
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    spec.directory = here && strcmp(here, answer.directory) == 0 ? NULL : answer.directory;
     add_exports(&answer, &variables, &spec.sandbox.env);
     AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
     AUTO_RECORD struct record *record = NULL;

@@ -158,7 +158,7 @@ send_surroundings() {
   while IFS= read -rd '' setting; do
     send "export=$setting"
   done < <(PATH=${PATH/"$BATS_LIBEXEC:"/} env -0)
-  send "directory=$PWD"
+  send "directory=$(pwd -P)"
 }
 
 # accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.

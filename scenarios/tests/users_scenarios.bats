@@ -56,6 +56,7 @@ scenario "three" { accept ok; grep -q '"name":"mine/three' "$RECORD"; }
 END
   run -0 suite --shm 8m --jobs 3
   assert_results "pass ok, pass ok, pass ok"
+  assert_equal "$(find . -name 'mine*.json' -printf '%h\n' | uniq -c | xargs)" "3 ./out/records"
   # Nothing of bats's own goes into the trial.
   assert_json all.json '[.records[0].replay | scan("--env [A-Z_]+")] | sort | join(" ")' \
     "--env CONFIG --env GREETING"
