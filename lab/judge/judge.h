@@ -12,8 +12,8 @@ enum judgement {
 };
 
 /* Returns an enum judgement, or -1 if the ledgers cannot be sorted. With JUDGED it replaces
- * `*record`, which may be NULL. */
-int judge(const struct evidence *evidence, struct record **record, struct error *err);
+ * `*result`, which may be NULL. */
+int judge(const struct evidence *evidence, struct record **result, struct error *err);
 /* The record of a scenario that gave no spec. */
 struct record *judge_statement(struct statement statement);
 /* Why this history is no use as a control, or NULL. The caller frees it. */

@@ -33,5 +33,5 @@ void script_free(struct script *script);
 
 /* Runs a bash script whose last `count` lines are its answers. If it fails, its last line is the
  * error: ERROR_INPUT after status 2, else ERROR_SYSTEM. */
-int script_ask(const struct strings *script, const struct strings *variables, size_t count,
+int script_ask(const struct strings *words, const struct strings *variables, size_t count,
                struct strings *answers, struct error *err);

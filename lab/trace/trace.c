@@ -53,6 +53,11 @@ static int count_at(const struct reading *reading, struct cuda_places *places, c
     return (int)at;
 }
 
+static bool is_in(const struct cuda_places *places, int index)
+{
+    return index >= 0 && (size_t)index < places->count;
+}
+
 static void read_event(struct reading *reading, const char *line)
 {
     struct cuda_trace *trace = &reading->trace;
@@ -68,12 +73,13 @@ static void read_event(struct reading *reading, const char *line)
     if (strcmp(verb, "init") == 0) {
         process->initialised_at = count_at(reading, &trace->initialisations, NULL, &fields, 2);
     } else if (is_fork) {
-        const char *after = cause == NOWHERE ? "" : trace->initialisations.items[cause].where;
+        const char *after =
+            is_in(&trace->initialisations, cause) ? trace->initialisations.items[cause].where : "";
         process->forked_at = count_at(reading, &trace->forks, after, &fields, 3);
     } else if (strcmp(verb, "early") == 0) {
         process->forked_at = BEFORE_CUDA;
     } else {
-        if (process->forked_at >= 0)
+        if (is_in(&trace->forks, process->forked_at))
             trace->forks.items[process->forked_at].count--;
         process->forked_at = NOWHERE;
     }
