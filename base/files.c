@@ -137,19 +137,6 @@ int directory_list(const char *path, struct strings *names, struct error *err)
     return 0;
 }
 
-char *directory_make_temporary(struct error *err)
-{
-    const char *setting = getenv("TMPDIR");
-    const char *parent = setting && *setting ? setting : "/tmp";
-    AUTO_FREE char *real_parent = realpath(parent, NULL);
-    AUTO_FREE char *path = real_parent ? xformat("%s/loaderlab-XXXXXX", real_parent) : NULL;
-    if (!path || !mkdtemp(path)) {
-        error_errno(err, ERROR_SYSTEM, "cannot make a temporary directory in %s", parent);
-        return NULL;
-    }
-    return take_pointer(&path);
-}
-
 static void remove_entry(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
@@ -169,13 +156,6 @@ static void remove_entry(int parent, const char *name)
 void directory_remove(const char *path)
 {
     remove_entry(AT_FDCWD, path);
-}
-
-void cleanup_temporary_directory(char **path)
-{
-    if (*path)
-        directory_remove(*path);
-    free(take_pointer(path));
 }
 
 bool path_exists(const char *path)

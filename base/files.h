@@ -19,8 +19,13 @@ int write_all(int fd, const void *bytes, size_t length);
 int directory_make(const char *path, struct error *err);
 /* Adds the sorted names of the entries, without "." and "..". */
 int directory_list(const char *path, struct strings *names, struct error *err);
-/* Makes a private directory under $TMPDIR and returns its real path. */
+/* $TMPDIR, or /tmp. */
+const char *directory_of_temporaries(void);
+/* Makes a private directory there and returns its real path. If this process ends without
+ * cleanup_temporary_directory, even by SIGKILL, the directory is removed all the same. */
 char *directory_make_temporary(struct error *err);
+/* The same in `parent`, with a name that starts with `prefix`. */
+char *directory_make_temporary_in(const char *parent, const char *prefix, struct error *err);
 /* Removes a tree, whatever its modes. Never follows a link. */
 void directory_remove(const char *path);
 /* For a path from directory_make_temporary: removes the tree and frees the path. */

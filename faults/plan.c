@@ -11,7 +11,9 @@ static const char header[] = "loaderlab plan " LOADERLAB_VERSION;
 static const size_t lists[] = {
     offsetof(struct plan, command),    offsetof(struct plan, env),
     offsetof(struct plan, env_prefix), offsetof(struct plan, faults),
-    offsetof(struct plan, own_data),
+    offsetof(struct plan, own_data),   offsetof(struct plan, mounts),
+    offsetof(struct plan, writable),   offsetof(struct plan, directory),
+    offsetof(struct plan, mirror),
 };
 
 static struct strings *list_of(const struct plan *plan, size_t number)

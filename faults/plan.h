@@ -12,26 +12,44 @@
 /* A FIFO that only the host holds open for writing: when the host goes, the agent ends it all. */
 #define LIFELINE_FILE "lifeline"
 
-/* Inside a sandbox: that directory, the agent, and the host's files where others cover them. */
+/* Inside a sandbox: that directory, and the agent. */
 #define SANDBOX_OWN_DIR "/.loaderlab"
 #define SANDBOX_TRIAL_DIR SANDBOX_OWN_DIR "/trial"
 #define SANDBOX_AGENT SANDBOX_OWN_DIR "/agent"
-#define SANDBOX_HOST_DIR SANDBOX_OWN_DIR "/host"
+/* Until the agent has made the plan's mounts: the host's files, and those that it may write. */
+#define SANDBOX_READ_ONLY_DIR SANDBOX_OWN_DIR "/read-only"
+#define SANDBOX_WRITABLE_DIR SANDBOX_OWN_DIR "/writable"
 /* With this argument the agent only empties that directory. */
 #define AGENT_CLEAR_LITTER "--clear-litter"
 #define SANDBOX_LITTER_DIR SANDBOX_OWN_DIR "/litter"
+
+/* The words of each of a plan's mounts. With a store, which holds `upper` and `work`, it is an
+ * overlay; with "" a bind mount. */
+enum {
+    PLAN_MOUNT_SOURCE,
+    PLAN_MOUNT_TARGET,
+    PLAN_MOUNT_STORE,
+    PLAN_MOUNT_WORDS
+};
 
 struct plan {
     struct strings command;
     struct strings env;        /* K=V */
     struct strings env_prefix; /* K=DIR: goes before the directories that K already lists */
     struct strings faults;     /* specs */
-    struct strings own_data;   /* the trial's copy of the data, which faults may destroy */
+
+    /* These are the sandbox's to fill. */
+    struct strings own_data;  /* the trial's copy of the data, which faults may destroy */
+    struct strings mounts;    /* those that the agent makes itself */
+    struct strings writable;  /* without a sandbox, the only directories that may be written */
+    struct strings directory; /* if it has an item, the command starts there */
+    struct strings mirror;    /* if it has an item, paths below it stand for those below / */
 
     struct plan_numbers {
         struct limits limits;
-        bool armed;    /* false for a control: calls are trapped, and nothing fires */
-        bool isolated; /* it runs in a sandbox */
+        bool armed;         /* false for a control: calls are trapped, and nothing fires */
+        bool isolated;      /* it runs in a sandbox */
+        bool mends_renames; /* some overlay cannot rename a directory by itself */
         bool measures_usage;
         bool reports_load; /* see agent/load.h */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "faults/agent/shm.h"
-#include "faults/plan.h"
 #include "observe/proc.h"
 
 #include <fcntl.h>
@@ -14,37 +13,43 @@
 #define NONE NO_ARGUMENT
 
 const struct syscall_info syscalls[] = {
-    {SYS_read, POINT_READ, 0, NONE},
-    {SYS_pread64, POINT_READ, 0, NONE},
-    {SYS_readv, POINT_READ, 0, NONE},
-    {SYS_preadv, POINT_READ, 0, NONE},
-    {SYS_preadv2, POINT_READ, 0, NONE},
-    {SYS_openat, POINT_OPEN, 0, 1},
-    {SYS_openat2, POINT_OPEN, 0, 1},
-    {SYS_lseek, POINT_SEEK, 0, NONE},
-    {SYS_fstat, POINT_STAT, 0, NONE},
-    {SYS_newfstatat, POINT_STAT, 0, 1},
-    {SYS_statx, POINT_STAT, 0, 1},
-    {SYS_mmap, POINT_MMAP, 4, NONE},
-    {SYS_memfd_create, POINT_MEMFD, NONE, 0},
-    {SYS_ftruncate, POINT_FTRUNCATE, 0, NONE},
-    {SYS_fallocate, POINT_FALLOCATE, 0, NONE},
-    {SYS_clone, POINT_FORK, NONE, NONE},
-    {SYS_clone3, POINT_FORK, NONE, NONE},
-    {SYS_execve, POINT_EXEC, NONE, 0},
-    {SYS_execveat, POINT_EXEC, 0, 1},
-    {SYS_pipe2, POINT_PIPE, NONE, NONE},
-    {SYS_socketpair, POINT_PIPE, NONE, NONE},
-    {SYS_sendmsg, POINT_SENDMSG, NONE, NONE},
-    {SYS_sendmmsg, POINT_SENDMSG, NONE, NONE},
+    {SYS_read, POINT_READ, 0, NONE, 0},
+    {SYS_pread64, POINT_READ, 0, NONE, 0},
+    {SYS_readv, POINT_READ, 0, NONE, 0},
+    {SYS_preadv, POINT_READ, 0, NONE, 0},
+    {SYS_preadv2, POINT_READ, 0, NONE, 0},
+    {SYS_openat, POINT_OPEN, 0, 1, 0},
+    {SYS_openat2, POINT_OPEN, 0, 1, 0},
+    {SYS_lseek, POINT_SEEK, 0, NONE, 0},
+    {SYS_fstat, POINT_STAT, 0, NONE, 0},
+    {SYS_newfstatat, POINT_STAT, 0, 1, 0},
+    {SYS_statx, POINT_STAT, 0, 1, 0},
+    {SYS_mmap, POINT_MMAP, 4, NONE, 0},
+    {SYS_memfd_create, POINT_MEMFD, NONE, 0, 0},
+    {SYS_ftruncate, POINT_FTRUNCATE, 0, NONE, 0},
+    {SYS_fallocate, POINT_FALLOCATE, 0, NONE, 0},
+    {SYS_clone, POINT_FORK, NONE, NONE, 0},
+    {SYS_clone3, POINT_FORK, NONE, NONE, 0},
+    {SYS_execve, POINT_EXEC, NONE, 0, 0},
+    {SYS_execveat, POINT_EXEC, 0, 1, 0},
+    {SYS_pipe2, POINT_PIPE, NONE, NONE, 0},
+    {SYS_socketpair, POINT_PIPE, NONE, NONE, 0},
+    {SYS_sendmsg, POINT_SENDMSG, NONE, NONE, GUARD_SOCKETS},
+    {SYS_sendmmsg, POINT_SENDMSG, NONE, NONE, GUARD_SOCKETS},
+    {SYS_sendto, NO_POINT, NONE, NONE, GUARD_SOCKETS},
+    {SYS_bind, NO_POINT, NONE, NONE, GUARD_SOCKETS},
+    {SYS_connect, NO_POINT, NONE, NONE, GUARD_SOCKETS},
+    {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES},
+    {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES},
 #ifdef SYS_open /* aarch64 has none of the old calls */
-    {SYS_open, POINT_OPEN, NONE, 0},
-    {SYS_creat, POINT_OPEN, NONE, 0},
-    {SYS_stat, POINT_STAT, NONE, 0},
-    {SYS_lstat, POINT_STAT, NONE, 0},
-    {SYS_fork, POINT_FORK, NONE, NONE},
-    {SYS_vfork, POINT_FORK, NONE, NONE},
-    {SYS_pipe, POINT_PIPE, NONE, NONE},
+    {SYS_open, POINT_OPEN, NONE, 0, 0},
+    {SYS_creat, POINT_OPEN, NONE, 0, 0},
+    {SYS_stat, POINT_STAT, NONE, 0, 0},
+    {SYS_lstat, POINT_STAT, NONE, 0, 0},
+    {SYS_fork, POINT_FORK, NONE, NONE, 0},
+    {SYS_vfork, POINT_FORK, NONE, NONE, 0},
+    {SYS_pipe, POINT_PIPE, NONE, NONE, 0},
+    {SYS_rename, NO_POINT, NONE, 0, GUARD_RENAMES},
 #endif
     {.number = -1},
 };
@@ -119,14 +124,19 @@ static void find_path(struct call *call)
         append_name(call->path, name);
 }
 
+static const char *mirror = "";
+
+void call_set_mirror(const char *root)
+{
+    mirror = root;
+}
+
 const char *call_path(struct call *call)
 {
     if (!call->path_known)
         find_path(call);
     call->path_known = true;
-    /* A file that is reached through a link to the host's keeps its own name. */
-    return call->path +
-           (starts_with(call->path, SANDBOX_HOST_DIR "/") ? strlen(SANDBOX_HOST_DIR) : 0);
+    return call->path + (path_is_within(call->path, mirror) ? strlen(mirror) : 0);
 }
 
 /* O_TMPFILE makes an object in the directory that it names. */

@@ -12,10 +12,19 @@ enum {
     NO_ARGUMENT = -1
 };
 
+/* For a call that no fault can strike. */
+#define NO_POINT POINT_BATCH
+
+enum guard {
+    GUARD_SOCKETS = 1 << 0,
+    GUARD_RENAMES = 1 << 1,
+};
+
 struct syscall_info {
     int number;
     enum point point;
-    int fd, path; /* which arguments these are; with both, the path starts at the descriptor */
+    int fd, path;   /* which arguments these are; with both, the path starts at the descriptor */
+    unsigned guard; /* the one that needs to see it, if any (guard.h) */
 };
 
 /* A negative number ends it. */
@@ -36,6 +45,8 @@ bool call_decode(struct call *call, const struct seccomp_notif *notification);
 /* Absolute, as the subject sees it; "" if it has none. Found on first use, since that costs more
  * than the trap itself. */
 const char *call_path(struct call *call);
+/* From now on, a path below `root` is given as the path that it stands for (mirror.h). */
+void call_set_mirror(const char *root);
 bool call_is_from_linker(const struct call *call);
 bool call_is_at(struct call *call, enum point point);
 /* Returns how many bytes it got, which is fewer at the end of a mapping; or -1. */

@@ -25,7 +25,7 @@ int destroy_check(const struct plan *plan, const struct shm *shm, const struct f
     return 0;
 }
 
-/* What is mounted below one of the trial's own places, such as --writable, is the user's. */
+/* What is mounted below one of the trial's own places, as by --docker-arg, is the user's. */
 static bool lies_in(const char *path, const char *place)
 {
     if (!path_is_within(path, place))
@@ -45,7 +45,7 @@ static bool is_own(const struct plan *plan, const char *path)
     AUTO_FREE char *directory = realpath(dirname(copy), NULL);
     if (!directory || !plan->numbers.isolated)
         return false;
-    AUTO_FREE char *real = xformat("%s/%s", directory, strrchr(path, '/') + 1);
+    AUTO_FREE char *real = path_below(directory, strrchr(path, '/') + 1);
     for (size_t i = 0; i < plan->own_data.count; i++) {
         if (lies_in(real, plan->own_data.items[i]))
             return true;
@@ -58,53 +58,77 @@ static int64_t truncated_size(const struct fault *fault, const struct stat *stat
     return fault->value == FAULT_NO_VALUE ? status->st_size / 2 : fault->value;
 }
 
-static bool inspect(const struct plan *plan, const struct fault *fault, const char *path,
-                    struct stat *status)
+/* The file that the fault would change, or NULL. As for any program, unlink takes a link itself,
+ * and truncate goes through it. */
+static char *find_victim(const struct plan *plan, const struct fault *fault, const char *path,
+                         struct stat *status)
 {
-    if (*path != '/' || lstat(path, status) < 0 || !is_own(plan, path))
-        return false;
-    if (fault->action == ACTION_UNLINK)
-        return !S_ISDIR(status->st_mode);
-    return S_ISREG(status->st_mode) && truncated_size(fault, status) < status->st_size;
+    bool unlinks = fault->action == ACTION_UNLINK;
+    AUTO_FREE char *file = *path != '/' ? NULL : unlinks ? xstrdup(path) : realpath(path, NULL);
+    if (!file || lstat(file, status) < 0 || !is_own(plan, file))
+        return NULL;
+    bool changes =
+        unlinks ? !S_ISDIR(status->st_mode)
+                : S_ISREG(status->st_mode) && truncated_size(fault, status) < status->st_size;
+    return changes ? take_pointer(&file) : NULL;
 }
 
 bool destroy_is_possible(const struct plan *plan, const struct fault *fault, const char *path)
 {
     struct stat status;
-    return inspect(plan, fault, path, &status);
+    AUTO_FREE char *file = find_victim(plan, fault, path, &status);
+    return file;
 }
 
 bool destroy_file(const struct plan *plan, const struct fault *fault, const char *path)
 {
     struct stat status;
-    if (!inspect(plan, fault, path, &status))
+    AUTO_FREE char *file = find_victim(plan, fault, path, &status);
+    if (!file)
         return false;
     if (fault->action == ACTION_UNLINK)
-        return unlink(path) == 0;
-    chmod(path, status.st_mode | S_IWUSR);
-    return truncate(path, truncated_size(fault, &status)) == 0;
+        return unlink(file) == 0;
+    chmod(file, status.st_mode | S_IWUSR);
+    return truncate(file, truncated_size(fault, &status)) == 0;
 }
 
-static bool destroy_below(const struct plan *plan, const struct fault *fault, const char *path)
+/* `linked` holds the directories that a link has led to already, for links may form loops. */
+static void find_matching(const struct plan *plan, const struct fault *fault, const char *path,
+                          struct strings *linked, struct strings *found)
 {
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (!is_directory(path)) {
+        if (real && fault_matches_path(fault, path))
+            strings_add(found, fault->action == ACTION_UNLINK ? path : real);
+        return;
+    }
     struct stat status;
-    if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
-        return fault_matches_path(fault, path) && destroy_file(plan, fault, path);
+    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    if (!real || !is_own(plan, real) || (is_link && strings_contain(linked, real)))
+        return;
+    if (is_link)
+        strings_add(linked, real);
     struct error unreadable;
     AUTO_STRINGS struct strings names = {0};
     directory_list(path, &names, &unreadable);
-    bool any = false;
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *entry = xformat("%s/%s", path, names.items[i]);
-        any |= destroy_below(plan, fault, entry);
+        AUTO_FREE char *entry = path_below(path, names.items[i]);
+        find_matching(plan, fault, entry, linked, found);
     }
-    return any;
 }
 
 bool destroy_matching(const struct plan *plan, const struct fault *fault)
 {
-    bool any = destroy_below(plan, fault, SHM_DIR);
+    AUTO_STRINGS struct strings linked = {0}, found = {0};
+    find_matching(plan, fault, SHM_DIR, &linked, &found);
     for (size_t i = 0; *fault->path && i < plan->own_data.count; i++)
-        any |= destroy_below(plan, fault, plan->own_data.items[i]);
+        find_matching(plan, fault, plan->own_data.items[i], &linked, &found);
+    /* Links may lead to one file several times, and it is to be halved once. */
+    strings_sort(&found);
+    bool any = false;
+    for (size_t i = 0; i < found.count; i++) {
+        if (i == 0 || strcmp(found.items[i], found.items[i - 1]) != 0)
+            any |= destroy_file(plan, fault, found.items[i]);
+    }
     return any;
 }

@@ -6,19 +6,23 @@
 
 #include <inttypes.h>
 
-int gate_open(struct gate *gate, struct error *err)
+void gate_name(void)
 {
     /* Without a sandbox, several agents share one space of names. */
     char name[64];
     snprintf(name, sizeof name, "loaderlab-%d-%" PRId64, getpid(), clock_now());
-    struct sockaddr_un address;
-    socklen_t length = agent_link_address(name, &address);
-    gate->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (gate->listener < 0 || bind(gate->listener, (struct sockaddr *)&address, length) < 0 ||
-        listen(gate->listener, SOMAXCONN) < 0)
-        return error_errno(err, ERROR_SYSTEM, "cannot listen for the subject");
     setenv(AGENT_LINK_VARIABLE, name, true);
-    return 0;
+}
+
+int gate_listen(void)
+{
+    struct sockaddr_un address;
+    socklen_t length = agent_link_address(getenv(AGENT_LINK_VARIABLE), &address);
+    AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, length) < 0 ||
+        listen(listener, SOMAXCONN) < 0)
+        return -1;
+    return take_fd(&listener);
 }
 
 void gate_accept(struct gate *gate)

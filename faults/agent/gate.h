@@ -21,8 +21,11 @@ struct gate {
     size_t count;
 };
 
-/* Listens, and names the socket in the environment. */
-int gate_open(struct gate *gate, struct error *err);
+/* Names the socket in the environment. */
+void gate_name(void);
+/* Returns a gate's `listener`, or -1 with errno. The subject's process has to make it: Landlock
+ * lets that reach no socket that was made outside. */
+int gate_listen(void);
 void gate_accept(struct gate *gate);
 bool gate_has_client(const struct gate *gate, pid_t pid);
 /* False if there is no request. A client that has gone is closed, and dropped by gate_release. */

@@ -6,7 +6,10 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "faults/agent/destroy.h"
+#include "faults/agent/guard.h"
 #include "faults/agent/journal.h"
+#include "faults/agent/mirror.h"
+#include "faults/agent/mounter.h"
 #include "faults/agent/subject.h"
 #include "faults/agent/verify.h"
 #include "faults/agent/waits.h"
@@ -57,9 +60,27 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* The plan holds the environment, so its file goes at once. */
+static int take_plan(struct plan *plan, const char *directory, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/" PLAN_FILE, directory);
+    int result = plan_read(path, plan, err);
+    unlink(path);
+    return result;
+}
+
+static int settle_in(const struct plan *plan, struct error *err)
+{
+    guard_start(plan);
+    if (plan->mirror.count)
+        call_set_mirror(plan->mirror.items[0]);
+    if (plan->directory.count && chdir(plan->directory.items[0]) < 0)
+        return error_errno(err, ERROR_SYSTEM, "cannot start in %s", plan->directory.items[0]);
+    return 0;
+}
+
 static int start(struct agent *agent, const char *directory, struct error *err)
 {
-    AUTO_FREE char *plan_path = xformat("%s/" PLAN_FILE, directory);
     AUTO_FREE char *output_path = xformat("%s/" OUTPUT_FILE, directory);
     agent->load.idle_path = xformat("%s/" IDLE_FILE, directory);
     struct injector *injector = &agent->injector;
@@ -67,23 +88,26 @@ static int start(struct agent *agent, const char *directory, struct error *err)
                                   .family = &agent->family,
                                   .shm = &agent->shm,
                                   .ledger_path = xformat("%s/" LEDGER_FILE, directory)};
-    if (hold_lifeline(agent, directory, err) < 0 || plan_read(plan_path, &agent->plan, err) < 0 ||
+    if (hold_lifeline(agent, directory, err) < 0 || settle_in(&agent->plan, err) < 0 ||
         limits_verify(&agent->plan.numbers.limits, err) < 0 || injector_start(injector, err) < 0)
         return -1;
     subject_prepare_environment(&agent->plan);
     shm_start(&agent->shm, &agent->plan);
     if (destroy_check(&agent->plan, &agent->shm, &injector->faults, err) < 0 ||
-        take_over_signals(agent, err) < 0 || gate_open(&agent->gate, err) < 0 ||
+        take_over_signals(agent, err) < 0 ||
         follower_open(&agent->follower, injector->ledger_path, err) < 0)
         return -1;
     AUTO_CLOSE int output = output_open(&agent->output, output_path, err);
     if (output < 0)
         return -1;
     journal_start_clock();
-    pid_t command = subject_start(&agent->plan, faults_points(&injector->faults), output,
-                                  &injector->listener, err);
+    struct listeners listeners;
+    pid_t command =
+        subject_start(&agent->plan, faults_points(&injector->faults), output, &listeners, err);
     if (command < 0)
         return -1;
+    agent->gate.listener = listeners.gate;
+    injector->listener = listeners.trap;
     family_start(&agent->family, command);
     raise_descriptor_limit();
     return 0;
@@ -169,6 +193,11 @@ static void finish(struct agent *agent)
         journal_add("oom", NULL);
     json_t *end = totals(agent);
     family_kill();
+    if (agent->plan.mirror.count)
+        json_object_set_new(end, "ledger_bytes",
+                            json_integer(mirror_correct_ledger(agent->plan.mirror.items[0],
+                                                               agent->injector.ledger_path,
+                                                               agent->follower.reader.offset)));
     if (agent->plan.numbers.measures_usage)
         json_object_set_new(end, "usage", usage_json(agent));
     output_finish(&agent->output);
@@ -184,7 +213,9 @@ int main(int argc, char **argv)
         return 0;
     }
     AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, argc == 2 ? argv[1] : "");
-    if (argc != 2 || journal_open(history, &err) < 0) {
+    /* A history that has no start tells the host to try another route. */
+    if (argc != 2 || take_plan(&agent.plan, argv[1], &err) < 0 ||
+        mounter_run(&agent.plan, &err) < 0 || journal_open(history, &err) < 0) {
         fprintf(stderr, "%s\n", argc == 2 ? err.message : "the agent is run by 'loaderlab run'");
         return ERROR_SYSTEM;
     }

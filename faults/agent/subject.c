@@ -1,7 +1,10 @@
 #include "faults/agent/subject.h"
 
 #include "base/files.h"
+#include "faults/agent/gate.h"
+#include "faults/agent/sockets.h"
 #include "faults/agent/trap.h"
+#include "faults/landlock.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -10,7 +13,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* From the child to the agent: a failure, or with no failure the listener. */
+/* From the child to the agent: a failure, or with no failure a listener. */
 struct envelope {
     struct error report;
     struct iovec body;
@@ -79,10 +82,22 @@ static int set_limits(const struct limits *limits, struct error *err)
     return 0;
 }
 
-/* Returns only on failure. Once the filter is on, nothing may allocate or make a trapped call. */
-static void become_subject(const struct plan *plan, const struct sock_fprog *filter, int channel,
-                           struct error *err)
+static int confine(const struct plan *plan, int channel, struct error *err)
 {
+    if (landlock_restrict(&plan->writable, gpu_sockets, err) < 0)
+        return -1;
+    AUTO_CLOSE int gate = gate_listen();
+    if (gate < 0 || send_listener(channel, gate) < 0)
+        return error_errno(err, ERROR_SYSTEM, "cannot listen for the subject");
+    return 0;
+}
+
+/* Returns only on failure. Once the filter is on, nothing may allocate or make a trapped call. */
+static void become_subject(const struct plan *plan, const struct sock_fprog *filter,
+                           bool has_faults, int channel, struct error *err)
+{
+    if (confine(plan, channel, err) < 0)
+        return;
     const char *name = plan->command.items[0];
     char *program = program_find(name);
     if (!program) {
@@ -101,7 +116,8 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
         return;
     if (filter->len) {
         int listener = trap_install(filter);
-        if (listener < 0 || send_listener(channel, listener) < 0) {
+        /* Where no listener can be had, a trial that needs it only for its guards goes without. */
+        if (listener < 0 ? has_faults : send_listener(channel, listener) < 0) {
             error_errno(err, ERROR_UNSUPPORTED,
                         "faults in system calls need a seccomp listener, and %s",
                         errno == EBUSY ? "another one is installed here" : "none can be installed");
@@ -116,9 +132,9 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
 }
 
 /* The channel closes when the command has started. */
-static int await_start(int channel, int *listener, struct error *err)
+static int await_start(int channel, struct listeners *listeners, struct error *err)
 {
-    for (;;) {
+    for (int *listener = &listeners->gate;; listener = &listeners->trap) {
         struct envelope envelope;
         prepare_envelope(&envelope);
         if (recvmsg(channel, &envelope.header, MSG_CMSG_CLOEXEC) <= 0)
@@ -129,27 +145,30 @@ static int await_start(int channel, int *listener, struct error *err)
         }
         const struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
         if (!rights)
-            return error_set(err, ERROR_SYSTEM, "the seccomp listener did not arrive");
+            return error_set(err, ERROR_SYSTEM, "a listener did not arrive");
         memcpy(listener, CMSG_DATA(rights), sizeof *listener);
-        trap_tune(*listener);
+        if (listener == &listeners->trap)
+            trap_tune(*listener);
     }
 }
 
-pid_t subject_start(const struct plan *plan, uint64_t point_set, int output, int *listener,
-                    struct error *err)
+pid_t subject_start(const struct plan *plan, uint64_t point_set, int output,
+                    struct listeners *listeners, struct error *err)
 {
     struct sock_fprog filter;
     int ends[2];
-    *listener = -1;
-    if (trap_compile(point_set, &filter, err) < 0)
+    *listeners = (struct listeners){-1, -1};
+    uint64_t trapped = point_set & (POINT_BIT(POINT_BATCH) - 1);
+    if (trap_compile(trapped, &filter, err) < 0 && trapped)
         return -1;
+    gate_name();
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make a socket");
     AUTO_CLOSE int channel = ends[0];
     pid_t pid = fork();
     if (pid == 0) {
         reset_process(output);
-        become_subject(plan, &filter, ends[1], err);
+        become_subject(plan, &filter, trapped != 0, ends[1], err);
         write_all(ends[1], err, sizeof *err);
         _exit(127);
     }
@@ -157,5 +176,5 @@ pid_t subject_start(const struct plan *plan, uint64_t point_set, int output, int
     free(filter.filter);
     if (pid < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot start a process");
-    return await_start(channel, listener, err) < 0 ? -1 : pid;
+    return await_start(channel, listeners, err) < 0 ? -1 : pid;
 }

@@ -7,7 +7,12 @@
 
 /* Adds the plan's variables to the agent's environment, which the command inherits. */
 void subject_prepare_environment(const struct plan *plan);
-/* Traps the points of `point_set`; `listener` is -1 if none is a system call. Returns the PID once
- * the command runs, or -1. */
-pid_t subject_start(const struct plan *plan, uint64_t point_set, int output, int *listener,
-                    struct error *err);
+
+struct listeners {
+    int gate;
+    int trap; /* -1 if no system call is trapped */
+};
+
+/* Traps the points of `point_set`. Returns the PID once the command runs, or -1. */
+pid_t subject_start(const struct plan *plan, uint64_t point_set, int output,
+                    struct listeners *listeners, struct error *err);

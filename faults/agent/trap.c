@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "faults/agent/guard.h"
 
 #include <sched.h>
 #include <seccomp.h>
@@ -19,7 +20,7 @@
 static int add_rule(scmp_filter_ctx context, const struct syscall_info *call, uint64_t point_set)
 {
     bool forks = point_set & POINT_BIT(POINT_FORK), threads = point_set & POINT_BIT(POINT_THREAD);
-    bool wanted = (point_set & POINT_BIT(call->point)) ||
+    bool wanted = guard_wants(call) || (point_set & POINT_BIT(call->point)) ||
                   (call->point == POINT_OPEN && (point_set & POINT_BIT(POINT_SHM_OPEN))) ||
                   (threads && (call->number == SYS_clone || call->number == SYS_clone3));
     if (!wanted)
@@ -30,6 +31,8 @@ static int add_rule(scmp_filter_ctx context, const struct syscall_info *call, ui
     if (call->number == SYS_sendmsg || call->number == SYS_execve)
         return seccomp_rule_add(context, SCMP_ACT_NOTIFY, call->number, 1,
                                 SCMP_A3(SCMP_CMP_NE, TRAP_PASS));
+    if (call->number == SYS_sendto) /* with an address */
+        return seccomp_rule_add(context, SCMP_ACT_NOTIFY, call->number, 1, SCMP_A4(SCMP_CMP_NE, 0));
     return seccomp_rule_add(context, SCMP_ACT_NOTIFY, call->number, 0);
 }
 
@@ -42,7 +45,7 @@ static void release_context(scmp_filter_ctx *context)
 int trap_compile(uint64_t point_set, struct sock_fprog *filter, struct error *err)
 {
     *filter = (struct sock_fprog){0};
-    if (!(point_set & (POINT_BIT(POINT_BATCH) - 1)))
+    if (!point_set && !guard_is_needed())
         return 0;
     CLEANUP(release_context) scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
     int result = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
@@ -87,9 +90,13 @@ bool trap_receive(int listener, struct call *call)
     struct seccomp_notif notification = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return false;
-    if (call_decode(call, &notification))
+    bool known = call_decode(call, &notification);
+    if (known && !guard_allows(call))
+        trap_answer(listener, notification.id, -EACCES);
+    else if (known && call->point != NO_POINT)
         return true;
-    trap_let_run(listener, notification.id);
+    else
+        trap_let_run(listener, notification.id);
     return false;
 }
 

@@ -10,14 +10,15 @@
  * process needs that to hand the listener over and to start the command. */
 #define TRAP_PASS UINT64_C(0x6c6f616465726c61)
 
-/* A filter for the calls of these points (POINT_BIT); its length is 0 if there are none. */
+/* A filter for the calls of these points (POINT_BIT) and of the guards; its length is 0 if there
+ * are none. */
 int trap_compile(uint64_t point_set, struct sock_fprog *filter, struct error *err);
 /* In the subject's process. Returns the listener, or -1 with errno. */
 int trap_install(const struct sock_fprog *filter);
 /* In the agent, once it has the listener. */
 void trap_tune(int listener);
 
-/* False if there is nothing to decide, as when the caller has gone. */
+/* False if there is nothing to decide, as when the caller has gone or a guard has answered. */
 bool trap_receive(int listener, struct call *call);
 bool trap_is_waiting(int listener, uint64_t id);
 /* Both are false if the caller no longer waits. A negative result is an errno. */

@@ -116,3 +116,9 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
         return explain_shortage(spec, count, chosen, err);
     return 0;
 }
+
+char *victim_place(const struct victim *victim, const struct tree *tree, size_t node)
+{
+    return victim->edit.action == EDIT_DELETE ? tree_entry_path(tree, node)
+                                              : tree_real_path(tree, node);
+}

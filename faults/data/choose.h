@@ -15,3 +15,5 @@ struct victim {
 /* `victims` has a slot for each node. Fills empty ones with victims that the caller frees. */
 int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint64_t seed,
                    struct victim **victims, struct error *err);
+/* The real path that the damage changes: a deletion takes a link, and an edit goes through it. */
+NEVER_NULL char *victim_place(const struct victim *victim, const struct tree *tree, size_t node);

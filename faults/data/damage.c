@@ -42,18 +42,68 @@ static int check_outside(const struct damage_request *request, const struct tree
     return 0;
 }
 
-static int choose_for_all_specs(const struct damage_request *request, const struct tree *tree,
-                                struct victim **victims, struct error *err)
+int damage_choose(const struct damage_request *request, struct damage_choice *choice,
+                  struct error *err)
 {
+    if (tree_scan(request->source, &choice->tree, err) < 0)
+        return -1;
+    choice->victims = xcalloc(choice->tree.count, sizeof(struct victim *));
     for (size_t i = 0; i < request->specs->count; i++) {
         CLEANUP(damage_spec_free) struct damage_spec spec = {0};
+        uint64_t seed = random_derive(request->seed, i);
         if (damage_spec_parse(request->specs->items[i], &spec, err) < 0)
             return -1;
-        if (choose_victims(tree, &spec, random_derive(request->seed, i), victims, err) < 0)
+        if (choose_victims(&choice->tree, &spec, seed, choice->victims, err) < 0)
             return error_prefix(err, "damage '%s' in %s", request->specs->items[i],
                                 request->source);
     }
     return 0;
+}
+
+struct placed_victim {
+    char *place;
+    struct victim victim;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct placed_victim *a = left, *b = right;
+    return strcmp(a->place, b->place);
+}
+
+void damage_choose_aliases(struct damage_choice *choice)
+{
+    const struct tree *tree = &choice->tree;
+    AUTO_FREE struct placed_victim *placed = xcalloc(tree->count, sizeof *placed);
+    size_t count = 0;
+    bool has_links = false;
+    for (size_t i = 0; i < tree->count; i++) {
+        has_links |= tree->nodes[i].is_link;
+        if (choice->victims[i])
+            placed[count++] = (struct placed_victim){victim_place(choice->victims[i], tree, i),
+                                                     *choice->victims[i]};
+    }
+    qsort(placed, count, sizeof *placed, compare_places);
+    for (size_t i = 1; has_links && i < tree->count; i++) {
+        AUTO_FREE char *entry = tree_entry_path(tree, i), *file = tree_real_path(tree, i);
+        const struct placed_victim keys[] = {{.place = entry}, {.place = file}}, *found = NULL;
+        for (size_t k = 0; !found && k < ARRAY_LENGTH(keys); k++)
+            found = bsearch(&keys[k], placed, count, sizeof *placed, compare_places);
+        if (found) {
+            choice->victims[i] = xrealloc(choice->victims[i], 1, sizeof(struct victim));
+            *choice->victims[i] = found->victim;
+        }
+    }
+    while (count > 0)
+        free(placed[--count].place);
+}
+
+void damage_choice_free(struct damage_choice *choice)
+{
+    for (size_t i = 0; choice->victims && i < choice->tree.count; i++)
+        free(choice->victims[i]);
+    free(choice->victims);
+    tree_free(&choice->tree);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -62,9 +112,10 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-static void list_victims(const struct tree *tree, struct victim *const *victims,
-                         struct damage_list *list)
+void damage_list_victims(const struct damage_choice *choice, struct damage_list *list)
 {
+    const struct tree *tree = &choice->tree;
+    struct victim *const *victims = choice->victims;
     size_t count = 0;
     for (size_t i = 0; i < tree->count; i++)
         count += victims[i] != NULL;
@@ -88,21 +139,14 @@ int damage_apply(const struct damage_request *request, struct damage_list *list,
         if (damage_spec_check(request->specs->items[i], err) < 0)
             return -1;
     }
-    CLEANUP(tree_free) struct tree tree = {0};
+    AUTO_DAMAGE_CHOICE struct damage_choice choice = {0};
     AUTO_FREE char *parent = destination_parent(request->destination, err);
-    if (!parent || tree_scan(request->source, &tree, err) < 0 ||
-        check_outside(request, &tree, parent, err) < 0)
+    if (!parent || damage_choose(request, &choice, err) < 0 ||
+        check_outside(request, &choice.tree, parent, err) < 0 ||
+        mirror_write(&choice, request->destination, err) < 0)
         return -1;
-
-    AUTO_FREE struct victim **victims = xcalloc(tree.count, sizeof(struct victim *));
-    int result = choose_for_all_specs(request, &tree, victims, err);
-    if (result == 0)
-        result = mirror_write(request, &tree, victims, err);
-    if (result == 0)
-        list_victims(&tree, victims, list);
-    for (size_t i = 0; i < tree.count; i++)
-        free(victims[i]);
-    return result;
+    damage_list_victims(&choice, list);
+    return 0;
 }
 
 void damage_list_free(struct damage_list *list)

@@ -2,28 +2,24 @@
 #pragma once
 
 #include "base/strings.h"
+#include "faults/data/choose.h"
 
 #include <stdint.h>
 
-enum damage_form {
-    /* A whole dataset. Sound files are copies in a small one and symbolic links in a large one. */
-    DAMAGE_FORM_COPY,
-    /* Only what differs, as a layer for overlayfs above the original: damaged files, whiteouts for
-     * deleted ones, and the whole of any linked directory that holds either. */
-    DAMAGE_FORM_LAYER,
-};
-
 struct damage_request {
-    const char *source; /* a directory, or one file */
-    /* Must not exist. The copy of one file is a file; its layer is a directory that holds it. */
-    const char *destination;
+    const char *source;          /* a directory, or one file */
+    const char *destination;     /* must not exist; the copy of one file is a file */
     const struct strings *specs; /* KIND[:FILTER]...; none gives an undamaged copy */
     uint64_t seed;
-    enum damage_form form;
-    /* Put before the absolute target of each link, for a reader that sees the host's root
-     * elsewhere; NULL for none. */
-    const char *link_prefix;
 };
+
+/* Starts as {0}. */
+struct damage_choice {
+    struct tree tree;
+    struct victim **victims; /* one slot for each node */
+};
+
+#define AUTO_DAMAGE_CHOICE CLEANUP(damage_choice_free)
 
 struct damaged_file {
     char *path;       /* relative to the source; its base name if the source is one file */
@@ -39,7 +35,17 @@ struct damage_list {
 
 /* ERROR_INPUT if the spec is malformed. */
 int damage_spec_check(const char *spec, struct error *err);
-/* A spec that matches no file is ERROR_INPUT; a layer that this file system cannot hold is
- * ERROR_UNSUPPORTED. On failure the destination is removed again. */
+/* Writes a whole damaged dataset. Sound files are copies in a small one, and symbolic links in a
+ * large one. On failure the destination is removed again. */
 int damage_apply(const struct damage_request *request, struct damage_list *list, struct error *err);
+
+/* Lists the source and chooses the victims, but writes nothing. A spec that matches no file is
+ * ERROR_INPUT. */
+int damage_choose(const struct damage_request *request, struct damage_choice *choice,
+                  struct error *err);
+/* For damage that is done to the files where they lie: every other name that links give a victim
+ * becomes a victim too. */
+void damage_choose_aliases(struct damage_choice *choice);
+void damage_choice_free(struct damage_choice *choice);
+void damage_list_victims(const struct damage_choice *choice, struct damage_list *list);
 void damage_list_free(struct damage_list *list);

@@ -1,9 +1,7 @@
-/* Builds the damaged dataset at the destination, as a whole copy or as a layer. */
+/* Writes a whole dataset anew, with its victims damaged. */
 #pragma once
 
-#include "faults/data/choose.h"
 #include "faults/data/damage.h"
 
-/* `victims` has a slot for each node. A failure leaves nothing at the destination. */
-int mirror_write(const struct damage_request *request, const struct tree *tree,
-                 struct victim *const *victims, struct error *err);
+/* A failure leaves nothing at the destination. */
+int mirror_write(const struct damage_choice *choice, const char *destination, struct error *err);

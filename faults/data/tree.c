@@ -122,5 +122,11 @@ char *tree_real_path(const struct tree *tree, size_t index)
     const struct node *node = &tree->nodes[index];
     if (node->real_path)
         return xstrdup(node->real_path);
+    return tree_entry_path(tree, index);
+}
+
+char *tree_entry_path(const struct tree *tree, size_t index)
+{
+    const struct node *node = &tree->nodes[index];
     return path_below(tree->nodes[node->parent].real_path, basename(node->path));
 }

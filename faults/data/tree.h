@@ -38,3 +38,5 @@ int tree_scan(const char *source, struct tree *tree, struct error *err);
 void tree_free(struct tree *tree);
 /* Absolute, with no link in it. The caller frees it. */
 NEVER_NULL char *tree_real_path(const struct tree *tree, size_t index);
+/* The same, but if the node itself is a link, that link. */
+NEVER_NULL char *tree_entry_path(const struct tree *tree, size_t index);

@@ -9,12 +9,9 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 
 /* It holds no file. Without --image the host's files are mounted into it. */
 #define EMPTY_IMAGE "loaderlab-empty:1"
-/* Below a run's directory: what is written in overlays. */
-#define OVERLAYS_DIR "overlays"
 
 static const char entrypoint[] = "--entrypoint=" SANDBOX_AGENT;
 static const char label[] = "loaderlab=" LOADERLAB_VERSION;
@@ -120,9 +117,7 @@ static void add_docker_overlay(struct strings *command, const struct mount *moun
                                const char *upper, const char *work)
 {
     AUTO_TEXT struct text options = {0};
-    add_overlay_path(&options, "o=lowerdir=", mount->layer ? mount->layer : mount->source);
-    if (mount->layer)
-        add_overlay_path(&options, ":", mount->source);
+    add_overlay_path(&options, "o=lowerdir=", mount->source);
     add_overlay_path(&options, ",upperdir=", upper);
     add_overlay_path(&options, ",workdir=", work);
     struct text line = {0};
@@ -134,11 +129,10 @@ static void add_docker_overlay(struct strings *command, const struct mount *moun
     strings_adopt(command, text_take(&line));
 }
 
-/* Podman's overlay has one lower directory, so a layer, which is this run's own, is its upper. */
 static int add_podman_overlay(struct strings *command, const struct mount *mount, const char *upper,
                               const char *work, struct error *err)
 {
-    const char *paths[] = {mount->source, mount->target, mount->layer ? mount->layer : upper, work};
+    const char *paths[] = {mount->source, mount->target, upper, work};
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
         if (strpbrk(paths[i], ",:\\"))
             return error_set(err, ERROR_UNSUPPORTED, "Podman cannot overlay the path %s", paths[i]);
@@ -153,12 +147,6 @@ static int add_overlay(struct strings *command, const struct engine *engine,
 {
     AUTO_FREE char *upper = xformat("%s/upper", store);
     AUTO_FREE char *work = xformat("%s/work", store);
-    if (directory_make(upper, err) < 0 || directory_make(work, err) < 0)
-        return -1;
-    /* The top of the overlay has this one's mode, and /tmp must stay open to any user. */
-    struct stat status;
-    if (stat(mount->source, &status) == 0)
-        chmod(upper, (status.st_mode & 07777) | S_IRWXU);
     if (engine->podman)
         return add_podman_overlay(command, mount, upper, work, err);
     add_docker_overlay(command, mount, upper, work);
@@ -166,7 +154,7 @@ static int add_overlay(struct strings *command, const struct engine *engine,
 }
 
 static int add_mounts(struct strings *command, const struct engine *engine, const struct view *view,
-                      bool with_gpus, const char *directory, struct error *err)
+                      bool with_gpus, struct error *err)
 {
     for (size_t i = 0; i < view->count; i++) {
         const struct mount *mount = &view->mounts[i];
@@ -175,8 +163,12 @@ static int add_mounts(struct strings *command, const struct engine *engine, cons
         bool read_only = mount->kind == MOUNT_HOST || mount->kind == MOUNT_READ_ONLY;
         bool hook_writes = with_gpus && mount->kind == MOUNT_HOST &&
                            index_of(written_by_gpu_hook, mount->target) >= 0;
-        AUTO_FREE char *store = xformat("%s/" OVERLAYS_DIR "/%zu", directory, i);
-        if (mount->kind != MOUNT_OVERLAY && !hook_writes)
+        AUTO_FREE char *for_hook =
+            hook_writes ? xformat("%s/" OVERLAYS_DIR "%s", view->store, mount->target) : NULL;
+        if (for_hook && overlay_store_make(for_hook, mount->source, err) < 0)
+            return -1;
+        const char *store = for_hook ? for_hook : mount->store;
+        if (!store)
             add_bind(command, engine, mount->source, mount->target, !read_only);
         else if (add_overlay(command, engine, mount, store, err) < 0)
             return -1;
@@ -215,12 +207,12 @@ static void add_limits(struct strings *command, struct limits limits)
     limits_add_docker_flags(&limits, machine_memory() / 2, command);
 }
 
-int docker_command(const struct launch *launch, const struct view *view, const char *directory,
+int docker_command(const struct launch *launch, const struct view *view,
                    struct container *container, struct strings *command, struct error *err)
 {
     const struct sandbox_settings *settings = launch->settings;
     const struct engine *engine = container->engine = engine_find(err);
-    if (!engine || (!settings->image && make_empty_image(engine, directory, err) < 0))
+    if (!engine || (!settings->image && make_empty_image(engine, view->store, err) < 0))
         return -1;
     if (settings->image && !has_image(engine, settings->image))
         return error_set(err, ERROR_INPUT,
@@ -250,7 +242,7 @@ int docker_command(const struct launch *launch, const struct view *view, const c
     if (view->working_directory)
         STRINGS_ADD(command, "--workdir", view->working_directory);
     add_limits(command, launch->plan->numbers.limits);
-    if (add_mounts(command, engine, view, gpus != NULL, directory, err) < 0)
+    if (add_mounts(command, engine, view, gpus != NULL, err) < 0)
         return -1;
     strings_extend(command, &settings->docker_args);
     STRINGS_ADD(command, settings->image ? settings->image : EMPTY_IMAGE, SANDBOX_TRIAL_DIR);

@@ -1,12 +1,17 @@
 #include "faults/sandbox/sandbox.h"
 
 #include "base/files.h"
-#include "base/resources.h"
 #include "faults/sandbox/backends.h"
+#include "faults/sandbox/harm.h"
+#include "faults/sandbox/store.h"
 #include "faults/sandbox/supervise.h"
 
 #include <sys/stat.h>
 #include <time.h>
+
+enum {
+    STALE_VIEWS_MAX = 5
+};
 
 /* The name of the first option that only an engine can honour, or NULL. */
 static const char *option_for_engine(const struct sandbox_settings *settings)
@@ -19,9 +24,26 @@ static const char *option_for_engine(const struct sandbox_settings *settings)
                                          : NULL;
 }
 
+const char *sandbox_cache_spoiler(const struct faults *faults)
+{
+    for (const struct fault *fault = faults->items; fault < faults->items + faults->count;
+         fault++) {
+        /* A call on no file, such as fork, cannot cost a sample by failing. */
+        if (fault_spoils(fault) & (points[fault->point].has_path ? ~0U : SPOILS_FILES))
+            return actions[fault->action].name;
+    }
+    return NULL;
+}
+
 int sandbox_check(const struct sandbox_settings *settings, const struct faults *faults,
                   bool has_damage, struct error *err)
 {
+    const char *spoiler = has_damage ? "--damage" : sandbox_cache_spoiler(faults);
+    if (spoiler && settings->writable.count)
+        return error_set(err, ERROR_INPUT,
+                         "--writable %s cannot go with %s%s, since a cache there would keep the "
+                         "spoiled data: without --writable, the subject's writes are thrown away",
+                         settings->writable.items[0], has_damage ? "" : "the action ", spoiler);
     const char *option = option_for_engine(settings);
     if (option && (settings->backend == BACKEND_BWRAP || settings->backend == BACKEND_NONE))
         return error_set(err, ERROR_UNSUPPORTED, "--%s needs the docker backend, not %s", option,
@@ -40,108 +62,156 @@ int sandbox_check(const struct sandbox_settings *settings, const struct faults *
     return 0;
 }
 
-/* An engine passes no environment on, and its command line would show secrets to all. */
-static void complete_environment(const struct launch *launch, enum backend backend,
-                                 struct strings *env)
+/* What one call of sandbox_run works with. */
+struct run {
+    const struct launch *launch;
+    struct launch_result *result;
+    const struct harm *harm;
+};
+
+/* `own` holds what the backend adds to the launch's plan. */
+static int write_plan(const struct run *run, struct plan *own, struct error *err)
 {
+    const struct launch *launch = run->launch;
+    enum backend backend = run->result->backend;
+    /* An engine passes no environment on, and its command line would show secrets to all. */
     if (backend == BACKEND_DOCKER && !launch->settings->image)
-        strings_add_all(env, (const char *const *)environ);
+        strings_add_all(&own->env, (const char *const *)environ);
     /* The image has no home for this user. */
     if (launch->settings->image && getuid() != 0)
-        strings_add(env, "HOME=/tmp");
-    strings_extend(env, &launch->plan->env);
-}
-
-static int write_plan(const struct launch *launch, enum backend backend, const char *files,
-                      struct error *err)
-{
-    AUTO_STRINGS struct strings env = {0};
-    complete_environment(launch, backend, &env);
-    struct plan plan = *launch->plan;
-    plan.env = env;
-    plan.numbers.isolated = backend != BACKEND_NONE;
+        strings_add(&own->env, "HOME=/tmp");
+    strings_extend(&own->env, &launch->plan->env);
+    strings_extend(&own->command, &launch->plan->command);
+    strings_extend(&own->env_prefix, &launch->plan->env_prefix);
+    strings_extend(&own->faults, &launch->plan->faults);
+    own->numbers.isolated = backend != BACKEND_NONE;
     struct stat shm;
-    plan.numbers.host_shm = stat("/dev/shm", &shm) == 0 ? shm.st_dev : 0;
-    AUTO_FREE char *path = xformat("%s/" PLAN_FILE, files);
-    if (plan_write(&plan, path, err) < 0)
+    own->numbers.host_shm = stat("/dev/shm", &shm) == 0 ? shm.st_dev : 0;
+    AUTO_FREE char *path = xformat("%s/" PLAN_FILE, run->result->files);
+    if (plan_write(own, path, err) < 0)
         return -1;
     /* A container may run as another user. The directory above keeps everyone else out. */
-    if (chmod(path, 0644) < 0 || chmod(files, 0777) < 0)
-        return error_errno(err, ERROR_SYSTEM, "cannot open %s to the sandbox", files);
+    if (chmod(path, 0644) < 0 || chmod(run->result->files, 0777) < 0)
+        return error_errno(err, ERROR_SYSTEM, "cannot open %s to the sandbox", run->result->files);
     return 0;
 }
 
-static int make_command(const struct launch *launch, bool overlays, const char *directory,
-                        struct launch_result *result, struct container *container,
-                        struct strings *command, struct error *err)
-{
-    if (result->backend == BACKEND_NONE) {
-        AUTO_FREE char *agent = resource_path("libexec/loaderlab/agent", err);
-        STRINGS_ADD(command, agent, result->files);
-        return agent ? 0 : -1;
-    }
-    AUTO_VIEW struct view view = {0};
-    strings_free(&launch->plan->own_data);
-    if (view_build(&view, launch, directory, result->files, overlays, &result->damage, err) < 0)
-        return -1;
-    return result->backend == BACKEND_BWRAP
-               ? bwrap_command(launch, &view, command, err)
-               : docker_command(launch, &view, directory, container, command, err);
-}
-
 /* ERROR_UNSUPPORTED if the agent never ran: trying is the only probe that cannot be wrong. */
-static int attempt(const struct launch *launch, enum backend backend, bool overlays,
-                   struct launch_result *result, struct error *err)
+static int run_agent(const struct run *run, struct plan *plan, const struct strings *command,
+                     struct error *err)
 {
-    AUTO_FREE char *directory =
-        xformat("%s/%s%s", launch->directory, backend_names[backend], overlays ? "" : "-plain");
-    launch_result_free(result);
-    *result = (struct launch_result){.backend = backend, .files = xformat("%s/files", directory)};
-    AUTO_CONTAINER struct container container = {0};
-    AUTO_STRINGS struct strings command = {0};
-    if (directory_make(result->files, err) < 0 ||
-        make_command(launch, overlays, directory, result, &container, &command, err) < 0 ||
-        write_plan(launch, backend, result->files, err) < 0)
+    struct launch_result *result = run->result;
+    if (write_plan(run, plan, err) < 0)
         return -1;
-
-    time_t started = time(NULL);
     AUTO_TEXT struct text said = {0};
-    int supervised = supervise(launch, &command, result->files, &said, err);
+    int supervised = supervise(run->launch, command, result->files, &said, err);
+    /* An agent that never ran has not taken it, and it holds the environment. */
+    AUTO_FREE char *plan_path = xformat("%s/" PLAN_FILE, result->files);
+    unlink(plan_path);
     AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, result->files);
+    history_free(&result->history);
     result->history = history_read(history);
-    if (container.name && result->history.ending == END_NONE)
-        docker_remove(&container);
-    if (container.name)
-        docker_remove_overlays(&container, directory);
     if (supervised < 0)
         return -1;
     if (!result->history.started)
         return error_set(err, ERROR_UNSUPPORTED, "%s", text_get(&said));
-    if (container.name && launch->plan->numbers.limits.memory &&
-        docker_saw_oom_kill(&container, started))
-        result->history.oom_killed = true;
     return 0;
 }
 
-static int try_backend(const struct launch *launch, enum backend backend,
-                       struct launch_result *result, struct error *err)
+static int run_without_sandbox(const struct run *run, struct error *err)
 {
-    if (attempt(launch, backend, true, result, err) == 0)
-        return 0;
-    if (err->kind != ERROR_UNSUPPORTED || backend == BACKEND_NONE)
+    AUTO_REMOVE char *store = store_make(err);
+    AUTO_PLAN struct plan plan = {.numbers = run->launch->plan->numbers};
+    AUTO_STRINGS struct strings command = {0};
+    if (!store || none_command(run->launch, store, run->result->files, &plan, &command, err) < 0)
         return -1;
-    return attempt(launch, backend, false, result, err);
+    return run_agent(run, &plan, &command, err);
 }
 
-static int start_somewhere(const struct launch *launch, struct launch_result *result,
-                           struct error *err)
+static int run_in_bwrap(const struct run *run, const struct view *view,
+                        const struct strings *own_data, bool agent_mounts, struct error *err)
 {
-    const struct sandbox_settings *settings = launch->settings;
+    AUTO_PLAN struct plan plan = {.numbers = run->launch->plan->numbers};
+    AUTO_STRINGS struct strings command = {0};
+    strings_extend(&plan.own_data, own_data);
+    if (bwrap_command(view, run->launch, agent_mounts, &plan, &command, err) < 0)
+        return -1;
+    return run_agent(run, &plan, &command, err);
+}
+
+static int run_in_container(const struct run *run, const struct view *view,
+                            const struct strings *own_data, struct error *err)
+{
+    AUTO_PLAN struct plan plan = {.numbers = run->launch->plan->numbers};
+    AUTO_CONTAINER struct container container = {0};
+    AUTO_STRINGS struct strings command = {0};
+    strings_extend(&plan.own_data, own_data);
+    plan.numbers.mends_renames = view->route.overlays;
+    if (docker_command(run->launch, view, &container, &command, err) < 0)
+        return -1;
+    time_t started = time(NULL);
+    int ran = run_agent(run, &plan, &command, err);
+    if (run->result->history.ending == END_NONE)
+        docker_remove(&container);
+    docker_remove_overlays(&container, view->store);
+    if (ran == 0 && plan.numbers.limits.memory && docker_saw_oom_kill(&container, started))
+        run->result->history.oom_killed = true;
+    return ran;
+}
+
+static int run_in_view(const struct run *run, const struct view *view,
+                       const struct strings *own_data, struct error *err)
+{
+    if (view->route.backend == BACKEND_DOCKER)
+        return run_in_container(run, view, own_data, err);
+    if (run_in_bwrap(run, view, own_data, true, err) == 0)
+        return 0;
+    return err->kind == ERROR_UNSUPPORTED ? run_in_bwrap(run, view, own_data, false, err) : -1;
+}
+
+static int try_route(const struct run *run, struct route route, struct error *err)
+{
+    for (int views = 1;; views++) {
+        AUTO_REMOVE char *store = store_make(err);
+        AUTO_VIEW struct view view = {.route = route, .store = store};
+        AUTO_STRINGS struct strings own_data = {0};
+        if (!store || view_build(&view, run->launch, run->result->files, err) < 0 ||
+            harm_apply(run->harm, &view, &own_data, err) < 0)
+            return -1;
+        view_sort(&view);
+        if (run_in_view(run, &view, &own_data, err) == 0)
+            return 0;
+        if (err->kind != ERROR_UNSUPPORTED || views == STALE_VIEWS_MAX || !view_is_stale(&view))
+            return -1;
+    }
+}
+
+static int try_backend(const struct run *run, enum backend backend, struct error *err)
+{
+    run->result->backend = backend;
+    if (backend == BACKEND_NONE)
+        return run_without_sandbox(run, err);
+    const struct engine *engine = NULL;
+    if (backend == BACKEND_DOCKER && !(engine = engine_find(err)))
+        return -1;
+    struct route route = {backend, engine ? !engine->rootless : geteuid() == 0, .overlays = true};
+    if (try_route(run, route, err) == 0)
+        return 0;
+    /* Copies are not worth making for a bubblewrap that cannot start at all. */
+    if (err->kind != ERROR_UNSUPPORTED || (!engine && bwrap_check(err) < 0))
+        return -1;
+    route.overlays = false;
+    return try_route(run, route, err);
+}
+
+static int start_somewhere(const struct run *run, struct error *err)
+{
+    const struct sandbox_settings *settings = run->launch->settings;
     const char *option = option_for_engine(settings);
     enum backend first = settings->backend != BACKEND_AUTO ? settings->backend
                          : option                          ? BACKEND_DOCKER
                                                            : BACKEND_BWRAP;
-    if (try_backend(launch, first, result, err) == 0)
+    if (try_backend(run, first, err) == 0)
         return 0;
     if (err->kind != ERROR_UNSUPPORTED)
         return -1;
@@ -150,7 +220,7 @@ static int start_somewhere(const struct launch *launch, struct launch_result *re
     if (option)
         return error_prefix(err, "--%s needs a Docker engine", option);
     struct error bwrap = *err, docker;
-    if (try_backend(launch, BACKEND_DOCKER, result, &docker) == 0)
+    if (try_backend(run, BACKEND_DOCKER, &docker) == 0)
         return 0;
     *err = docker;
     if (docker.kind != ERROR_UNSUPPORTED)
@@ -163,7 +233,13 @@ static int start_somewhere(const struct launch *launch, struct launch_result *re
 
 int sandbox_run(const struct launch *launch, struct launch_result *result, struct error *err)
 {
-    if (start_somewhere(launch, result, err) < 0)
+    launch_result_free(result);
+    result->files = path_below(launch->directory, "files");
+    AUTO_HARM struct harm harm = {0};
+    if (directory_make(result->files, err) < 0 || harm_plan(launch, &harm, err) < 0)
+        return -1;
+    damage_list_victims(&harm.damage, &result->damage);
+    if (start_somewhere(&(struct run){launch, result, &harm}, err) < 0)
         return -1;
     *err = result->history.refusal;
     return err->kind == ERROR_NONE ? 0 : -1;

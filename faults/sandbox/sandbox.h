@@ -31,7 +31,11 @@ struct launch_result {
     struct damage_list damage;
 };
 
-/* ERROR_UNSUPPORTED if no allowed backend offers what the settings and faults need. */
+/* The action of a fault after which the subject could fill a cache with wrong or too few samples,
+ * or NULL. */
+const char *sandbox_cache_spoiler(const struct faults *faults);
+/* ERROR_UNSUPPORTED if no allowed backend offers what the settings and faults need. ERROR_INPUT if
+ * --writable could keep what damage or such a fault has spoiled. */
 int sandbox_check(const struct sandbox_settings *settings, const struct faults *faults,
                   bool has_damage, struct error *err);
 /* Succeeds if the subject was started. ERROR_UNSUPPORTED says why that cannot be done here. */

@@ -51,6 +51,7 @@ int supervise(const struct launch *launch, const struct strings *command, const 
 {
     AUTO_FREE char *fifo = xformat("%s/" LIFELINE_FILE, files);
     AUTO_FREE char *output = xformat("%s/" OUTPUT_FILE, files);
+    unlink(fifo); /* of a route that did not start */
     AUTO_CLOSE int lifeline = mkfifo(fifo, 0600) < 0 ? -1 : open(fifo, O_RDWR | O_CLOEXEC);
     if (lifeline < 0 || fchmod(lifeline, 0644) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make the FIFO %s", fifo);

@@ -71,8 +71,8 @@ every_point_fails() {
 
 @test "flip changes one bit of what was read, by the seed, and not the file" {
   flipped() {
-    loaderlab run --seed "$1" --fault 'read:flip:path=*.bin' --writable "$PWD" -- \
-      sh -c "dd if=data/f.bin of=$2 status=none" >/dev/null
+    loaderlab run --seed "$1" --fault 'read:flip:path=*.bin' -- sh -c 'dd if=data/f.bin status=none | base64' 2>&1 |
+      sed -n 1p | base64 -d >"$2"
   }
   flipped 1 a && flipped 1 b && flipped 2 c
   cmp a b
@@ -121,9 +121,9 @@ every_point_fails() {
 
 @test "unlink and truncate leave all other files alone, even behind a link" {
   mkdir keep && echo mine >keep/k.bin && ln -s ../keep/k.bin data/link.bin
-  trial --writable keep --fault 'open:unlink:path=*.bin' -- probe open keep/k.bin
+  trial --fault 'open:unlink:path=*.bin' -- probe open keep/k.bin
   assert_outcome not-fired
-  trial --writable keep --data data --fault 'open:truncate:path=*.bin' -- probe open data/link.bin
+  trial --data data --fault 'open:truncate:path=*.bin' -- probe open data/link.bin
   assert_equal "$(cat keep/k.bin)" mine
 }
 

@@ -45,11 +45,10 @@ shm_limits_hold() {
 }
 
 host_is_unharmed() {
-  mkdir -p out
   cd work || return
-  trial "$@" --writable ../out --mount ../data:/datasets/x --data ../data --damage truncate -- sh -ec '
+  trial "$@" --mount ../data:/datasets/x --data ../data --damage truncate -- sh -ec '
     echo new >>runs/log; echo x >fresh; echo x >/tmp/fresh-$$; echo x >"$HOME/fresh-$$"
-    echo $(cat runs/log ../data/a/f.bin) $(cat /datasets/x/a/f.bin) >../out/result
+    echo $(cat runs/log ../data/a/f.bin) $(cat /datasets/x/a/f.bin)
     touch /usr/x || touch /etc/x || echo "the rest is read-only"
     echo "interfaces:" $(tail -n +3 /proc/net/dev | cut -d: -f1)'
   assert_outcome ok
@@ -57,7 +56,9 @@ host_is_unharmed() {
   assert_line "interfaces: lo"
   assert_json "$RECORD" .damage '[{"path":"a/f.bin","kind":"truncate"}]'
   cd "$BATS_TEST_TMPDIR" || return
-  assert_equal "$(cat out/result)" "old new 01234 01234"
+  assert_line "old new 01234 01234"
+  mkdir out
+  trial "$@" --writable out -- touch out/result
   assert_equal "$(stat -c %u out/result)" "$(id -u)"
   assert_equal "$(cat work/runs/log data/a/f.bin)" $'old\n0123456789'
   assert_equal "$(ls work)" runs
@@ -137,17 +138,9 @@ guest_is_served() {
   assert_equal "$(ls -A temp)" ""
 }
 
-@test "a mount that would show the data undamaged is refused" {
-  trial --data data --damage flip --mount "$PWD/data/a:/part" -- cat /part/f.bin
-  assert_usage_error "would show a part of --data unharmed"
-}
-
-@test "a fault destroys nothing in a writable directory inside the data" {
-  mkdir data/out
-  echo precious >data/out/model.bin
-  trial --data data --writable data/out --fault 'open:unlink:path=*.bin' -- cat data/out/model.bin data/a/f.bin
-  assert_line --partial "f.bin: No such file"
-  assert_equal "$(cat data/out/model.bin)" precious
+@test "a mount of a part of the data shows the damage too" {
+  trial --data data --damage truncate --mount "$PWD/data/a:/part" -- cat /part/f.bin
+  assert_line 01234
 }
 
 @test "a /dev/shm that is not the trial's own is neither emptied nor filled" {
@@ -163,8 +156,8 @@ guest_is_served() {
 @test "--data may be one file, or lie in /dev/shm" {
   trial --data data/a/f.bin --damage truncate -- cat data/a/f.bin
   assert_line 01234
-  run loaderlab run --data data/a/f.bin --damage delete -- true
-  assert_usage_error "give its directory"
+  trial --data data/a/f.bin --damage delete -- cat data/a/f.bin
+  assert_line --partial "f.bin: No such file"
   on_mock_host 'cp -r data /dev/shm
     loaderlab run --data /dev/shm/data -- cat /dev/shm/data/a/f.bin'
   assert_line 0123456789
@@ -178,14 +171,6 @@ guest_is_served() {
   host_is_unharmed --backend bwrap
 }
 
-@test "bwrap without overlays: the host is unharmed" {
-  mkdir old
-  printf '#!/bin/sh\ncase "$*" in *--tmp-overlay*) echo "Unknown option" >&2; exit 1;; esac\nexec %s "$@"\n' \
-    "$(command -v bwrap)" >old/bwrap
-  chmod +x old/bwrap
-  PATH=$PWD/old:$PATH host_is_unharmed --backend bwrap
-}
-
 @test "bwrap: Ctrl-C leaves nothing behind, and SIGKILL no process" {
   ends_with_loaderlab INT --backend bwrap
   ends_with_loaderlab KILL --backend bwrap
@@ -197,7 +182,7 @@ guest_is_served() {
 }
 
 @test "none: it verifies the limits around it, injects, and finds leaks" {
-  trial --shm 8m -- sh -c '
+  on_mock_host '
     loaderlab run --backend none --shm 8m --fault "open:error=EIO:path=*.bin" -- probe open data/a/f.bin
     loaderlab run --backend none --shm 1m -- true; echo "status $?"
     loaderlab run --backend none --grace 100ms -- sh -c "sleep 600 & : >/dev/shm/left"
@@ -207,14 +192,13 @@ guest_is_served() {
   assert_line "status 77"
   assert_line --partial "1 process was left behind"
   assert_line --partial "1 shared-memory object was left behind: left"
-  assert_outcome ok
 }
 
 @test "none: what another process holds in /dev/shm, or soon removes, is no leak" {
   mkfifo begun made ending
   on_mock_host '{ : <begun; exec 4>/dev/shm/held; : >/dev/shm/brief; : >made
       : <ending; sleep 0.1; rm /dev/shm/brief; exec sleep 600; } &
-    loaderlab run --backend none --grace 1m -- sh -c ": >begun; : <made; : >ending"
+    loaderlab run --backend none --writable . --grace 1m -- sh -c ": >begun; : <made; : >ending"
     kill $!'
   assert_line --partial "ok: it finished"
 }

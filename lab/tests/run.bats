@@ -76,13 +76,14 @@ refuses() {
 }
 
 @test "a control is run once for each subject and reused" {
+  # With --writable, two controls come before the trial.
   counted() {
-    loaderlab run --backend none --check --controls kept "$@" -- sh -c 'echo >>runs' >/dev/null
+    loaderlab run --backend none --writable . --check --controls kept "$@" -- sh -c 'echo >>runs' >/dev/null
     wc -l <runs
   }
-  assert_equal "$(counted)" 2
-  assert_equal "$(counted --nofile 64)" 3
-  assert_equal "$(counted --env OTHER=1)" 5
+  assert_equal "$(counted)" 3
+  assert_equal "$(counted --nofile 64)" 4
+  assert_equal "$(counted --env OTHER=1)" 7
 }
 
 @test "the reference loader is ok on real photos in 1 MiB of /dev/shm" {

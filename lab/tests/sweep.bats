@@ -46,10 +46,10 @@ subject() {
 }
 
 @test "a sweep whose faults never fire is no pass" {
-  # Only the clean run, which counts the calls, reads the file.
-  mkdir marks
-  run -3 loaderlab sweep --points open --only 'path=*.txt' --writable marks --json result.json -- \
-    bash -c '[[ -e marks/ran ]] || : <data/a.txt >marks/ran'
+  # Only the control and the clean run, which counts the calls, get a byte and read the file.
+  mkfifo token && exec 5<>token && printf xx >&5
+  run -3 loaderlab sweep --points open --only 'path=*.txt' --mount token --json result.json -- \
+    bash -c '[[ -z $(dd if=token bs=1 count=1 iflag=nonblock status=none 2>&-) ]] || : <data/a.txt'
   assert_json result.json '.outcomes | keys' '["not-fired"]'
 }
 

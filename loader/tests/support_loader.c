@@ -68,8 +68,9 @@ int dataset_make(void **state)
     unsetenv("RANK");
     unsetenv("WORLD_SIZE");
     descriptors_before = count_descriptors();
-    directory = directory_make_temporary(&err);
-    assert_non_null(directory);
+    /* Not directory_make_temporary, whose janitor would count as a child and a descriptor. */
+    directory = xformat("%s/loaderlab-XXXXXX", directory_of_temporaries());
+    assert_non_null(mkdtemp(directory));
     for (int sample = 0; sample < SAMPLES; sample++) {
         AUTO_FREE char *folder = xstrdup(sample_path(sample));
         *strrchr(folder, '/') = '\0';

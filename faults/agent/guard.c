@@ -1,0 +1,33 @@
+#include "faults/agent/guard.h"
+
+#include "faults/agent/renames.h"
+#include "faults/agent/sockets.h"
+#include "faults/landlock.h"
+
+static unsigned guards;
+static bool has_own_network;
+
+void guard_start(const struct plan *plan)
+{
+    has_own_network = plan->numbers.isolated;
+    guards = (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
+             (landlock_version() < LANDLOCK_WITH_SOCKET_FILES ? GUARD_SOCKETS : 0);
+}
+
+bool guard_is_needed(void)
+{
+    return guards;
+}
+
+bool guard_wants(const struct syscall_info *syscall)
+{
+    return syscall->guard & guards;
+}
+
+bool guard_allows(struct call *call)
+{
+    unsigned guard = call->syscall->guard & guards;
+    if (guard == GUARD_RENAMES)
+        renames_prepare(call_path(call));
+    return guard != GUARD_SOCKETS || sockets_allow(call, has_own_network);
+}
