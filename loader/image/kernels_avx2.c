@@ -7,6 +7,7 @@
 
 #include <immintrin.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define AVX2 __attribute__((target("avx2")))
 
@@ -46,7 +47,10 @@ AVX2 static void blend_rows(uint8_t *out, const uint8_t *const *rows, const int1
     for (int at = 0; at < pixels * PIXEL_BYTES; at += VECTOR_PIXELS * PIXEL_BYTES) {
         struct sums sums = sums_start();
         for (int tap = 0; tap < count; tap += 2) {
-            __m256i pair = _mm256_broadcastd_epi32(_mm_loadu_si32(weights + tap));
+            /* Not _mm_loadu_si32, which fills the wrong lane in gcc before 11.3. */
+            int32_t two_weights;
+            memcpy(&two_weights, weights + tap, sizeof two_weights);
+            __m256i pair = _mm256_set1_epi32(two_weights);
             __m256i upper = _mm256_loadu_si256((const __m256i *)(rows[tap] + at));
             __m256i lower = _mm256_loadu_si256((const __m256i *)(rows[tap + 1] + at));
             __m256i low = _mm256_unpacklo_epi8(upper, lower);
