@@ -113,13 +113,16 @@ static void add_overlay_path(struct text *options, const char *before, const cha
 
 /* An anonymous volume: the engine mounts it, so the container needs no privilege, and removes it.
  */
-static void add_docker_overlay(struct strings *command, const struct mount *mount,
-                               const char *upper, const char *work)
+static void add_docker_overlay(struct strings *command, const struct engine *engine,
+                               const struct mount *mount, const char *upper, const char *work)
 {
     AUTO_TEXT struct text options = {0};
     add_overlay_path(&options, "o=lowerdir=", mount->source);
     add_overlay_path(&options, ",upperdir=", upper);
     add_overlay_path(&options, ",workdir=", work);
+    /* Without it, only root's overlay can replace a directory. */
+    if (engine->rootless)
+        text_add(&options, ",userxattr");
     struct text line = {0};
     text_add(&line, "type=volume,volume-nocopy,volume-driver=local,volume-opt=type=overlay,"
                     "volume-opt=device=overlay");
@@ -149,7 +152,7 @@ static int add_overlay(struct strings *command, const struct engine *engine,
     AUTO_FREE char *work = xformat("%s/work", store);
     if (engine->podman)
         return add_podman_overlay(command, mount, upper, work, err);
-    add_docker_overlay(command, mount, upper, work);
+    add_docker_overlay(command, engine, mount, upper, work);
     return 0;
 }
 
@@ -181,16 +184,15 @@ static int add_mounts(struct strings *command, const struct engine *engine, cons
 /* The subject may use the files that this user may, and what it writes is this user's. */
 static void add_user(struct strings *command, const struct engine *engine)
 {
-    if (engine->rootless && !engine->podman) {
-        /* Any other ID would be a stranger on the host. */
+    if (engine->rootless) {
+        /* Any other ID is a stranger on the host. Podman's keep-id would make one more user
+         * namespace, in which no overlay can lie on a home that holds its storage. */
         STRINGS_ADD(command, "--user=0:0", "--cap-drop=ALL");
+        if (engine->podman)
+            strings_add(command, "--group-add=keep-groups");
         return;
     }
     strings_adopt(command, xformat("--user=%u:%u", getuid(), getgid()));
-    if (engine->rootless) {
-        STRINGS_ADD(command, "--userns=keep-id", "--group-add=keep-groups");
-        return;
-    }
     /* The engine may be set to remap users. */
     strings_add(command, "--userns=host");
     gid_t groups[256];

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The words that each container engine needs. `ci/bare-root rootless` runs the real Podman and
+# The words that each container engine needs. `ci/bare-root` runs the real Podman and
 # rootless Docker; here they are stand-ins that describe themselves and write down what they are told.
 # shellcheck disable=SC2016 # single quotes hold scripts
 
@@ -60,6 +60,7 @@ first_container() {
   stand_in docker "$ROOTLESS_DOCKER"
   first_container
   assert_output --partial " --user=0:0 --cap-drop=ALL "
+  assert_output --partial ",userxattr"
   refute_output --regexp 'group-add|recursive'
 }
 
@@ -68,11 +69,11 @@ first_container() {
   first_container --gpus all
   assert_output --partial ":O,upperdir="
   assert_output --partial " --device=nvidia.com/gpu=all "
-  refute_output --regexp 'volume-nocopy|bind-recursive|keep-id'
+  refute_output --regexp 'volume-nocopy|bind-recursive|keep-groups'
   rm tools/podman
   stand_in docker "$ROOTLESS_PODMAN"
   first_container
-  assert_output --partial " --user=$(id -u):$(id -g) --userns=keep-id "
+  assert_output --partial " --user=0:0 --cap-drop=ALL --group-add=keep-groups "
   refute_output --regexp 'volume-nocopy|recursive'
 }
 
