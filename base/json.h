@@ -53,12 +53,3 @@ static inline bool json_get_bool(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
 }
-
-/* Copies a member if it is there. */
-static inline void json_copy_member(json_t *to, const char *name, const json_t *from,
-                                    const char *from_name)
-{
-    json_t *value = json_object_get(from, from_name);
-    if (value)
-        json_object_set(to, name, value);
-}

@@ -34,26 +34,14 @@ int option_integer(const struct option_spec *spec, const char *value, struct err
     return parse_integer(value, spec->min, spec->max, spec->target, err);
 }
 
-static int check_minimum(const struct option_spec *spec, const char *value, struct short_text least,
-                         struct error *err)
-{
-    if (*(int64_t *)spec->target < spec->min)
-        return error_set(err, ERROR_INPUT, "%s is too small: the least is %s", value, least.text);
-    return 0;
-}
-
-int option_size(const struct option_spec *spec, const char *value, struct error *err)
-{
-    if (parse_size(value, spec->target, err) < 0)
-        return -1;
-    return check_minimum(spec, value, format_size_flag(spec->min), err);
-}
-
 int option_duration(const struct option_spec *spec, const char *value, struct error *err)
 {
     if (parse_duration(value, spec->target, err) < 0)
         return -1;
-    return check_minimum(spec, value, format_duration(spec->min), err);
+    if (*(int64_t *)spec->target < spec->min)
+        return error_set(err, ERROR_INPUT, "%s is too small: the least is %s", value,
+                         format_duration(spec->min).text);
+    return 0;
 }
 
 int option_choice(const struct option_spec *spec, const char *value, struct error *err)

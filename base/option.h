@@ -17,7 +17,7 @@ struct option_spec {
     const char *help;       /* with the default in brackets */
     option_parser *parse;
     void *target;
-    int64_t min, max;           /* for option_integer; min also for sizes and durations */
+    int64_t min, max;           /* for option_integer; min also for durations */
     const char *const *choices; /* NULL-terminated; help lists them after its text */
     completer *complete;        /* for values that are neither choices nor paths */
     const char *heading;        /* in help, a group of options begins here */
@@ -27,7 +27,6 @@ option_parser option_flag;     /* bool */
 option_parser option_string;   /* const char *, pointing into the words that were parsed */
 option_parser option_repeated; /* struct strings */
 option_parser option_integer;  /* int64_t */
-option_parser option_size;     /* int64_t bytes */
 option_parser option_duration; /* int64_t nanoseconds */
 option_parser option_choice;   /* int, or an enum: the index of the choice */
 option_parser option_choices;  /* unsigned: a bit for each choice in a list with commas */

@@ -71,9 +71,7 @@ def test_no_circle_of_files():
 
 
 def test_no_circle_of_folders():
-    # This file and lab/ still use each other.
-    pairs = (pair for pair in includes() if pair[0].with_suffix("") != Path("lab/trace/trace"))
-    assert circle_of_folders(pairs) == []
+    assert circle_of_folders(includes()) == []
 
 
 def test_circles_are_found():

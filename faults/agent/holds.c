@@ -1,6 +1,6 @@
 #include "faults/agent/holds.h"
 
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 #include "faults/agent/reads.h"
 #include "faults/agent/trap.h"
 
@@ -39,7 +39,7 @@ void holds_submit(struct holds *holds, int listener, const struct call *call,
         return;
     }
     struct hold hold = {.id = call->id,
-                        .until = journal_now() + decision->delay,
+                        .until = trial_time() + decision->delay,
                         .decision = *decision,
                         .thread = call->thread,
                         .fd = (int)call->arguments[0]};
@@ -68,7 +68,7 @@ static bool is_due(const struct hold *hold, int64_t now)
 
 int64_t holds_release(struct holds *holds, int listener)
 {
-    int64_t next = NEVER, now = holds->count ? journal_now() : 0;
+    int64_t next = NEVER, now = holds->count ? trial_time() : 0;
     size_t kept = 0;
     for (size_t i = 0; i < holds->count; i++) {
         const struct hold *hold = &holds->items[i];

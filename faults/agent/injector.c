@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "faults/agent/destroy.h"
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 #include "faults/agent/reads.h"
 #include "faults/agent/signals.h"
 #include "faults/agent/trap.h"
@@ -32,7 +32,7 @@ int injector_start(struct injector *injector, struct error *err)
 
 static bool matches_rank(const struct injector *injector, const struct fault *fault, pid_t pid)
 {
-    return fault->rank == FAULT_ANY_RANK || family_rank(injector->family, pid) == fault->rank;
+    return fault->rank == FAULT_ANY_RANK || process_table_rank(injector->table, pid) == fault->rank;
 }
 
 static bool matches_caller(const struct injector *injector, const struct fault *fault, pid_t thread)
@@ -42,7 +42,7 @@ static bool matches_caller(const struct injector *injector, const struct fault *
         return true;
     pid_t pid = proc_thread_group(thread);
     enum role wanted = fault->who == WHO_MAIN ? ROLE_MAIN : ROLE_WORKER;
-    return (!by_role || family_role(injector->family, pid) == wanted) &&
+    return (!by_role || process_table_role(injector->table, pid) == wanted) &&
            matches_rank(injector, fault, pid);
 }
 
@@ -104,7 +104,7 @@ static bool act(struct injector *injector, const struct fault *fault, pid_t thre
         decision->delay = NEVER;
         return true;
     case ACTION_SIGNAL:
-        return signals_send(injector->family, proc_thread_group(thread), (int)fault->value);
+        return signals_send(injector->table, proc_thread_group(thread), (int)fault->value);
     case ACTION_FILL_SHM:
         return shm_fill(injector->shm);
     default:
@@ -117,7 +117,7 @@ static void note_victim(const struct injector *injector, struct trigger *trigger
 {
     if (trigger->fault->action != ACTION_STALL && trigger->fault->action != ACTION_SIGNAL)
         return;
-    enum role role = family_role(injector->family, proc_thread_group(thread));
+    enum role role = process_table_role(injector->table, proc_thread_group(thread));
     trigger->hit_main |= role == ROLE_MAIN || role == ROLE_LAUNCHER;
 }
 
@@ -165,34 +165,34 @@ static bool act_at_batch(struct injector *injector, const struct fault *fault, p
                          uint64_t draw, struct decision *decision)
 {
     if (fault->action == ACTION_SIGNAL)
-        return signals_send_at_batch(injector->family, fault, main, draw);
+        return signals_send_at_batch(injector->table, fault, main, draw);
     if (fault->action == ACTION_UNLINK || fault->action == ACTION_TRUNCATE)
         return destroy_matching(injector->plan, fault);
     return act(injector, fault, main, decision);
 }
 
-void injector_on_batch(struct injector *injector, pid_t main, bool gated)
+void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahead)
 {
-    struct head *head = family_head(injector->family, main);
+    struct process_entry *entry = process_table_find(injector->table, main);
     struct decision decision = {0};
     FOR_EACH_TRIGGER (injector) {
         const struct fault *fault = trigger->fault;
-        bool needs_gate = actions[fault->action].needs & NEEDS_GO_AHEAD;
+        bool needs_go_ahead = actions[fault->action].needs & NEEDS_GO_AHEAD;
         uint64_t draw;
         if (fault->point == POINT_BATCH && trigger_is_open(trigger, injector->batches) &&
-            (gated || !needs_gate) && matches_rank(injector, fault, main) &&
+            (awaits_go_ahead || !needs_go_ahead) && matches_rank(injector, fault, main) &&
             is_chosen(injector, trigger, "", &draw) &&
             act_at_batch(injector, fault, main, draw, &decision)) {
-            trigger->asynchronous |= !gated;
+            trigger->asynchronous |= !awaits_go_ahead;
             trigger->hit_main |= fault->action == ACTION_STALL ||
                                  (fault->action == ACTION_SIGNAL && fault->who != WHO_WORKER &&
-                                  head && head->planned_signals);
+                                  entry && entry->planned_signals);
             trigger_note_fired(trigger);
         }
     }
     injector->batches++;
-    if (head && decision.delay)
-        head->go_ahead_at = decision.delay == NEVER ? NEVER : journal_now() + decision.delay;
+    if (entry && decision.delay)
+        entry->go_ahead_at = decision.delay == NEVER ? NEVER : trial_time() + decision.delay;
 }
 
 struct decision injector_on_cuda_call(struct injector *injector, const char *name, pid_t pid)

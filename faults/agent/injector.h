@@ -1,14 +1,14 @@
 /* Holds each event against the planned faults, and carries out those that it sets off. */
 #pragma once
 
-#include "faults/agent/family.h"
 #include "faults/agent/holds.h"
+#include "faults/agent/process_table.h"
 #include "faults/agent/shm.h"
 #include "faults/plan.h"
 
 struct injector {
     const struct plan *plan;
-    struct family *family;
+    struct process_table *table;
     struct shm *shm;
     const char *ledger_path;
     int listener;
@@ -23,8 +23,8 @@ struct injector {
 int injector_start(struct injector *injector, struct error *err);
 /* Takes one trapped call from the listener. */
 void injector_on_syscall(struct injector *injector);
-/* `gated` says whether the main process waits for the go-ahead. */
-void injector_on_batch(struct injector *injector, pid_t main, bool gated);
+/* `awaits_go_ahead` is false for a main process that does not stop at the barrier. */
+void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahead);
 struct decision injector_on_cuda_call(struct injector *injector, const char *name, pid_t pid);
 /* When the first fault fired, or NEVER. */
 int64_t injector_first_fired_at(const struct injector *injector);

@@ -6,8 +6,8 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "faults/agent/destroy.h"
+#include "faults/agent/event_log.h"
 #include "faults/agent/guard.h"
-#include "faults/agent/journal.h"
 #include "faults/agent/mirror.h"
 #include "faults/agent/mounter.h"
 #include "faults/agent/subject.h"
@@ -85,7 +85,7 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     agent->load.idle_path = xformat("%s/" IDLE_FILE, directory);
     struct injector *injector = &agent->injector;
     *injector = (struct injector){.plan = &agent->plan,
-                                  .family = &agent->family,
+                                  .table = &agent->processes,
                                   .shm = &agent->shm,
                                   .ledger_path = xformat("%s/" LEDGER_FILE, directory)};
     if (hold_lifeline(agent, directory, err) < 0 || settle_in(&agent->plan, err) < 0 ||
@@ -95,20 +95,20 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     shm_start(&agent->shm, &agent->plan);
     if (destroy_check(&agent->plan, &agent->shm, &injector->faults, err) < 0 ||
         take_over_signals(agent, err) < 0 ||
-        follower_open(&agent->follower, injector->ledger_path, err) < 0)
+        ledger_tail_open(&agent->ledger, injector->ledger_path, err) < 0)
         return -1;
     AUTO_CLOSE int output = output_open(&agent->output, output_path, err);
     if (output < 0)
         return -1;
-    journal_start_clock();
+    trial_clock_start();
     struct listeners listeners;
     pid_t command =
         subject_start(&agent->plan, faults_points(&injector->faults), output, &listeners, err);
     if (command < 0)
         return -1;
-    agent->gate.listener = listeners.gate;
+    agent->barrier.listener = listeners.barrier;
     injector->listener = listeners.trap;
-    family_start(&agent->family, command);
+    process_table_start(&agent->processes, command);
     raise_descriptor_limit();
     return 0;
 }
@@ -131,8 +131,8 @@ static void report_leaks(const struct agent *agent)
     }
     shm_list_leftovers(&agent->shm, &shm, &ignored);
     if (processes.count || shm.count || ignored.count)
-        journal_add("leak", json_pack("{so so so}", "processes", first_few(&processes), "shm",
-                                      first_few(&shm), "ignored", first_few(&ignored)));
+        event_log_add("leak", json_pack("{so so so}", "processes", first_few(&processes), "shm",
+                                        first_few(&shm), "ignored", first_few(&ignored)));
 }
 
 static json_t *json_time(int64_t time)
@@ -153,25 +153,25 @@ static json_t *usage_json(const struct agent *agent)
 
 static json_t *totals(const struct agent *agent)
 {
-    const struct follower *follower = &agent->follower;
+    const struct ledger_tail *ledger = &agent->ledger;
     const struct {
         const char *name;
         json_t *value;
     } members[] = {
         {"reason", json_string(ending_names[agent->end])},
         {"ended_at",
-         json_time(agent->command_ended_at == NEVER ? journal_now() : agent->command_ended_at)},
+         json_time(agent->command_ended_at == NEVER ? trial_time() : agent->command_ended_at)},
         {"faults", injector_json(&agent->injector)},
         {"resumed_at", json_time(agent->resumed_at)},
-        {"ledger_bytes", json_integer(follower->reader.offset)},
-        {"first_line_at", json_time(follower->first_line_at)},
-        {"last_line_at", json_time(follower->last_line_at)},
-        {"first_batch_at", json_time(follower->first_batch_at)},
-        {"batches", json_integer(follower->batches)},
-        {"batch_times", series_json(&follower->batch_times, false)},
-        {"batch_latency", histogram_json(&follower->latencies)},
+        {"ledger_bytes", json_integer(ledger->reader.offset)},
+        {"first_line_at", json_time(ledger->first_line_at)},
+        {"last_line_at", json_time(ledger->last_line_at)},
+        {"first_batch_at", json_time(ledger->first_batch_at)},
+        {"batches", json_integer(ledger->batches)},
+        {"batch_times", series_json(&ledger->batch_times, false)},
+        {"batch_latency", histogram_json(&ledger->latencies)},
         {"stall", json_time(agent->plan.numbers.stall)},
-        {"waiting", json_boolean(follower_is_waiting(follower, &agent->family))},
+        {"waiting", json_boolean(ledger_tail_is_waiting(ledger, &agent->processes))},
         {"memory_seen", json_integer(agent->load.memory_peak)},
         {"shm_peak", json_integer(agent->shm.peak)},
         {"shm_usage", series_json(&agent->shm.usage, true)},
@@ -186,22 +186,22 @@ static void finish(struct agent *agent)
 {
     shm_sample(&agent->shm);
     if (agent->end == END_STALL)
-        waits_report(&agent->family);
+        waits_report(&agent->processes);
     if (agent->end == END_EXIT)
         report_leaks(agent);
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())
-        journal_add("oom", NULL);
+        event_log_add("oom", NULL);
     json_t *end = totals(agent);
-    family_kill();
+    process_table_kill();
     if (agent->plan.mirror.count)
         json_object_set_new(end, "ledger_bytes",
                             json_integer(mirror_correct_ledger(agent->plan.mirror.items[0],
                                                                agent->injector.ledger_path,
-                                                               agent->follower.reader.offset)));
+                                                               agent->ledger.reader.offset)));
     if (agent->plan.numbers.measures_usage)
         json_object_set_new(end, "usage", usage_json(agent));
     output_finish(&agent->output);
-    journal_add("end", end);
+    event_log_add("end", end);
 }
 
 int main(int argc, char **argv)
@@ -215,14 +215,14 @@ int main(int argc, char **argv)
     AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, argc == 2 ? argv[1] : "");
     /* A history that has no start tells the host to try another route. */
     if (argc != 2 || take_plan(&agent.plan, argv[1], &err) < 0 ||
-        mounter_run(&agent.plan, &err) < 0 || journal_open(history, &err) < 0) {
+        mounter_run(&agent.plan, &err) < 0 || event_log_open(history, &err) < 0) {
         fprintf(stderr, "%s\n", argc == 2 ? err.message : "the agent is run by 'loaderlab run'");
         return ERROR_SYSTEM;
     }
-    journal_add("start", NULL);
+    event_log_add("start", NULL);
     if (start(&agent, argv[1], &err) < 0) {
-        journal_add("refused",
-                    json_pack("{si so}", "kind", err.kind, "reason", json_text(err.message)));
+        event_log_add("refused",
+                      json_pack("{si so}", "kind", err.kind, "reason", json_text(err.message)));
         return 0;
     }
     watch_subject(&agent);

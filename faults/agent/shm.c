@@ -1,8 +1,8 @@
 #include "faults/agent/shm.h"
 
 #include "base/files.h"
-#include "faults/agent/journal.h"
-#include "faults/agent/outsiders.h"
+#include "faults/agent/event_log.h"
+#include "faults/agent/other_processes.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -29,7 +29,7 @@ static int64_t bytes_used(void)
 }
 
 /* Only our own user's: outside a sandbox, others use /dev/shm too. */
-static void list_objects(struct strings *objects, bool outsiders_too)
+static void list_objects(struct strings *objects, bool of_others_too)
 {
     struct error absent;
     AUTO_STRINGS struct strings names = {0};
@@ -44,7 +44,7 @@ static void list_objects(struct strings *objects, bool outsiders_too)
     for (char line[512]; table && fgets(line, sizeof line, table);) {
         unsigned id, creator, owner;
         if (sscanf(line, "%*d %u %*o %*u %u %*u %*u %u", &id, &creator, &owner) == 3 &&
-            owner == getuid() && (outsiders_too || !outsiders_include((pid_t)creator)))
+            owner == getuid() && (of_others_too || !is_other_process((pid_t)creator)))
             strings_adopt(objects, xformat("System V segment %u", id));
     }
 }
@@ -84,7 +84,7 @@ void shm_sample(struct shm *shm)
         take_free_space(shm);
     int64_t used = bytes_used() - shm->used_before - shm->filled;
     if (used != shm->used)
-        series_add(&shm->usage, journal_now(), used > 0 ? used : 0);
+        series_add(&shm->usage, trial_time(), used > 0 ? used : 0);
     shm->used = used;
     if (used > shm->peak)
         shm->peak = used;
@@ -110,7 +110,7 @@ static bool is_ignored(const char *name)
 static bool is_anothers(const struct shm *shm, const char *name)
 {
     AUTO_FREE char *path = xformat(SHM_DIR "/%s", name);
-    return !shm->isolated && outsiders_hold(path);
+    return !shm->isolated && other_process_holds(path);
 }
 
 void shm_list_leftovers(const struct shm *shm, struct strings *leaked, struct strings *ignored)

@@ -1,6 +1,6 @@
 #include "faults/agent/signals.h"
 
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 
 #include <signal.h>
 
@@ -9,13 +9,13 @@ static uint64_t bit_of(int number)
     return UINT64_C(1) << (number - 1);
 }
 
-bool signals_send(struct family *family, pid_t pid, int number)
+bool signals_send(struct process_table *table, pid_t pid, int number)
 {
     if (pid <= 1 || kill(pid, number) < 0)
         return false;
-    struct head *head = family_head(family, pid);
-    if (head)
-        head->planned_signals |= bit_of(number);
+    struct process_entry *entry = process_table_find(table, pid);
+    if (entry)
+        entry->planned_signals |= bit_of(number);
     return true;
 }
 
@@ -40,29 +40,29 @@ static bool has_landed(pid_t pid, int number)
  * that waits in a call which a fault holds cannot react, hence the limit. */
 static void await_landing(pid_t pid, int number)
 {
-    int64_t deadline = journal_now() + 5 * SECOND;
-    while (!has_landed(pid, number) && journal_now() < deadline)
+    int64_t deadline = trial_time() + 5 * SECOND;
+    while (!has_landed(pid, number) && trial_time() < deadline)
         usleep(100);
 }
 
-static bool is_candidate(const struct family *family, const struct fault *fault, pid_t main,
+static bool is_candidate(const struct process_table *table, const struct fault *fault, pid_t main,
                          pid_t pid)
 {
     if (fault->who == WHO_ALL)
-        return fault->rank == FAULT_ANY_RANK || family_rank(family, pid) == fault->rank;
+        return fault->rank == FAULT_ANY_RANK || process_table_rank(table, pid) == fault->rank;
     if (pid == main)
         return fault->who != WHO_WORKER;
     return (fault->who == WHO_WORKER || fault->who == WHO_ANY) &&
-           process_descends_from(pid, main) && family_role(family, pid) == ROLE_WORKER;
+           process_descends_from(pid, main) && process_table_role(table, pid) == ROLE_WORKER;
 }
 
-bool signals_send_at_batch(struct family *family, const struct fault *fault, pid_t main,
+bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
                            uint64_t draw)
 {
     AUTO_PROCESSES struct processes targets = processes_of_tree(getpid());
     size_t count = 0;
     for (size_t i = 0; i < targets.count; i++) {
-        if (is_candidate(family, fault, main, targets.items[i].pid))
+        if (is_candidate(table, fault, main, targets.items[i].pid))
             targets.items[count++] = targets.items[i];
     }
     if (count > 1 && fault->who != WHO_ALL) {
@@ -71,7 +71,7 @@ bool signals_send_at_batch(struct family *family, const struct fault *fault, pid
     }
     bool sent = false;
     for (size_t i = 0; i < count; i++)
-        sent |= signals_send(family, targets.items[i].pid, (int)fault->value);
+        sent |= signals_send(table, targets.items[i].pid, (int)fault->value);
     for (size_t i = 0; i < count; i++)
         await_landing(targets.items[i].pid, (int)fault->value);
     return sent;

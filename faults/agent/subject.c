@@ -1,7 +1,7 @@
 #include "faults/agent/subject.h"
 
 #include "base/files.h"
-#include "faults/agent/gate.h"
+#include "faults/agent/barrier.h"
 #include "faults/agent/sockets.h"
 #include "faults/agent/trap.h"
 #include "faults/landlock.h"
@@ -86,8 +86,8 @@ static int confine(const struct plan *plan, int channel, struct error *err)
 {
     if (landlock_restrict(&plan->writable, gpu_sockets, err) < 0)
         return -1;
-    AUTO_CLOSE int gate = gate_listen();
-    if (gate < 0 || send_listener(channel, gate) < 0)
+    AUTO_CLOSE int barrier = barrier_listen();
+    if (barrier < 0 || send_listener(channel, barrier) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot listen for the subject");
     return 0;
 }
@@ -134,7 +134,7 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
 /* The channel closes when the command has started. */
 static int await_start(int channel, struct listeners *listeners, struct error *err)
 {
-    for (int *listener = &listeners->gate;; listener = &listeners->trap) {
+    for (int *listener = &listeners->barrier;; listener = &listeners->trap) {
         struct envelope envelope;
         prepare_envelope(&envelope);
         if (recvmsg(channel, &envelope.header, MSG_CMSG_CLOEXEC) <= 0)
@@ -161,7 +161,7 @@ pid_t subject_start(const struct plan *plan, uint64_t point_set, int output,
     uint64_t trapped = point_set & (POINT_BIT(POINT_BATCH) - 1);
     if (trap_compile(trapped, &filter, err) < 0 && trapped)
         return -1;
-    gate_name();
+    barrier_name();
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make a socket");
     AUTO_CLOSE int channel = ends[0];

@@ -9,7 +9,7 @@
 void subject_prepare_environment(const struct plan *plan);
 
 struct listeners {
-    int gate;
+    int barrier;
     int trap; /* -1 if no system call is trapped */
 };
 

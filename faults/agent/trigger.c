@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 
 #include <search.h>
 #include <xxhash.h>
@@ -37,7 +37,7 @@ bool trigger_is_open(const struct trigger *trigger, int64_t batches)
 {
     const struct fault *fault = trigger->fault;
     return batches >= fault->after_batches &&
-           (!fault->after_time || journal_now() >= fault->after_time);
+           (!fault->after_time || trial_time() >= fault->after_time);
 }
 
 bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
@@ -57,9 +57,9 @@ bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
 void trigger_note_fired(struct trigger *trigger)
 {
     if (trigger->fired++ == 0)
-        trigger->first_at = journal_now();
+        trigger->first_at = trial_time();
     if (trigger->fired <= NOTED_FIRINGS_MAX)
-        journal_add("fault", json_pack("{sI}", "index", (json_int_t)trigger->index));
+        event_log_add("fault", json_pack("{sI}", "index", (json_int_t)trigger->index));
 }
 
 json_t *trigger_json(const struct trigger *trigger)

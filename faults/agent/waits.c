@@ -1,21 +1,21 @@
 #include "faults/agent/waits.h"
 
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 #include "observe/waits.h"
 
 enum {
     REPORTED_THREADS_MAX = 256
 };
 
-void waits_report(const struct family *family)
+void waits_report(const struct process_table *table)
 {
     AUTO_WAITS struct waits waits = waits_of_tree(getpid(), REPORTED_THREADS_MAX);
     for (const struct wait *wait = waits.items; wait < waits.items + waits.count; wait++) {
         AUTO_FREE char *place = wait_describe(wait);
-        journal_add("thread", json_pack("{si si so ss ss so}", "pid", wait->pid, "tid",
-                                        wait->thread.pid, "name", json_text(wait->thread.name),
-                                        "role", role_names[family_role(family, wait->pid)], "state",
-                                        process_state_name(wait->thread.state), "waits_in",
-                                        json_text(place)));
+        event_log_add("thread", json_pack("{si si so ss ss so}", "pid", wait->pid, "tid",
+                                          wait->thread.pid, "name", json_text(wait->thread.name),
+                                          "role", role_names[process_table_role(table, wait->pid)],
+                                          "state", process_state_name(wait->thread.state),
+                                          "waits_in", json_text(place)));
     }
 }

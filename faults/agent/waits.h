@@ -1,7 +1,7 @@
 /* Where each thread of a subject that hangs is waiting. */
 #pragma once
 
-#include "faults/agent/family.h"
+#include "faults/agent/process_table.h"
 
 /* Notes it in the history. */
-void waits_report(const struct family *family);
+void waits_report(const struct process_table *table);

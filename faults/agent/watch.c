@@ -1,7 +1,7 @@
 #include "faults/agent/watch.h"
 
 #include "base/numbers.h"
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -17,27 +17,28 @@ enum {
     SLOT_OUTPUT,
     SLOT_SIGNALS,
     SLOT_LIFELINE,
-    SLOT_GATE,
-    SLOT_FIRST_CLIENT, /* the clients, and then the heads */
+    SLOT_BARRIER,
+    SLOT_FIRST_CLIENT, /* the clients, and then the main processes */
 };
 
 /* Reads at most `budget` bytes, so that a flood cannot keep the agent from its other duties.
  * Returns whether more is waiting. */
 static bool read_ledger(struct agent *agent, int64_t budget)
 {
-    struct follower *follower = &agent->follower;
-    int64_t size = follower_size(follower), before = follower->reader.offset;
+    struct ledger_tail *ledger = &agent->ledger;
+    int64_t size = ledger_tail_size(ledger), before = ledger->reader.offset;
     int64_t limit = size - before > budget ? before + budget : size;
-    for (pid_t main; !agent->end && follower_next_batch(follower, &agent->family, limit, &main);) {
+    for (pid_t main;
+         !agent->end && ledger_tail_next_batch(ledger, &agent->processes, limit, &main);) {
         if (agent->resumed_at == NEVER && injector_first_fired_at(&agent->injector) != NEVER)
-            agent->resumed_at = journal_now();
-        if (follower->batches == agent->plan.numbers.stop_after_batches)
+            agent->resumed_at = trial_time();
+        if (ledger->batches == agent->plan.numbers.stop_after_batches)
             agent->end = END_STOP_AFTER;
         else
-            injector_on_batch(&agent->injector, main, gate_has_client(&agent->gate, main));
+            injector_on_batch(&agent->injector, main, barrier_has_client(&agent->barrier, main));
     }
-    if (follower->last_line_at != NEVER && follower->last_line_at > agent->progress_at)
-        agent->progress_at = follower->last_line_at;
+    if (ledger->last_line_at != NEVER && ledger->last_line_at > agent->progress_at)
+        agent->progress_at = ledger->last_line_at;
     return limit < size;
 }
 
@@ -51,19 +52,19 @@ static void sample(struct agent *agent)
 static void serve_client(struct agent *agent, struct client *client)
 {
     char request[128];
-    if (!gate_receive(client, request, sizeof request))
+    if (!barrier_receive(client, request, sizeof request))
         return;
     if (starts_with(request, "call ")) {
         struct decision decision =
             injector_on_cuda_call(&agent->injector, request + 5, client->pid);
-        gate_answer_at(client, decision.delay == NEVER ? NEVER : journal_now() + decision.delay,
-                       (int)-decision.result);
+        barrier_answer_at(client, decision.delay == NEVER ? NEVER : trial_time() + decision.delay,
+                          (int)-decision.result);
         return;
     }
     read_ledger(agent, INT64_MAX);
     sample(agent);
-    const struct head *head = family_head(&agent->family, client->pid);
-    gate_answer_at(client, agent->end ? NEVER : head ? head->go_ahead_at : 0, 0);
+    const struct process_entry *entry = process_table_find(&agent->processes, client->pid);
+    barrier_answer_at(client, agent->end ? NEVER : entry ? entry->go_ahead_at : 0, 0);
 }
 
 static void take_signals(struct agent *agent)
@@ -85,12 +86,13 @@ static void reap(struct agent *agent)
     /* A process that has ended may have named itself main, or reached --stop-after, before. */
     read_ledger(agent, 16 * MIB);
     /* How it went on after that is no part of the trial. With several, it may have been another. */
-    if (agent->end && family_count_mains(&agent->family) == 1)
+    if (agent->end && process_table_count_mains(&agent->processes) == 1)
         return;
-    agent->all_ended = !family_reap(&agent->family);
-    bool command_ends = agent->command_ended_at == NEVER && family_command_ended(&agent->family);
+    agent->all_ended = !process_table_reap(&agent->processes);
+    bool command_ends =
+        agent->command_ended_at == NEVER && process_table_command_ended(&agent->processes);
     if (command_ends)
-        agent->command_ended_at = journal_now();
+        agent->command_ended_at = trial_time();
     if (command_ends || agent->all_ended)
         read_ledger(agent, INT64_MAX);
     if (!agent->end && has_left_nothing(agent))
@@ -107,7 +109,7 @@ static bool has_stalled(struct agent *agent, int64_t now)
         int64_t since_look = lesser(now - agent->looked_at, now - agent->progress_at);
         agent->looked_at = now;
         if (activity_seen(&agent->activity, getpid()) &&
-            !follower_is_waiting(&agent->follower, &agent->family))
+            !ledger_tail_is_waiting(&agent->ledger, &agent->processes))
             agent->progress_at = now;
         else
             agent->progress_at += lesser(agent->activity.starved_for, since_look * 3 / 4);
@@ -128,31 +130,32 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
         return END_STOP_AFTER;
     if (now >= plan->timeout)
         return END_TIMEOUT;
-    return follower_fills_disk(&agent->follower) ? END_DISK_FULL : END_NONE;
+    return ledger_tail_fills_disk(&agent->ledger) ? END_DISK_FULL : END_NONE;
 }
 
 static size_t fill_slots(const struct agent *agent, struct pollfd **slots)
 {
     size_t count = SLOT_FIRST_CLIENT;
-    *slots = xrealloc(*slots, count + agent->gate.count + agent->family.count, sizeof **slots);
-    const int fixed[] = {agent->injector.listener, agent->follower.notifier, agent->output.pipe,
-                         agent->signals,           agent->lifeline,          agent->gate.listener};
+    *slots =
+        xrealloc(*slots, count + agent->barrier.count + agent->processes.count, sizeof **slots);
+    const int fixed[] = {agent->injector.listener, agent->ledger.notifier, agent->output.pipe,
+                         agent->signals,           agent->lifeline,        agent->barrier.listener};
     for (size_t i = 0; i < count; i++)
         (*slots)[i] = (struct pollfd){fixed[i], POLLIN, 0};
-    for (size_t i = 0; i < agent->gate.count; i++)
-        (*slots)[count++] = (struct pollfd){agent->gate.clients[i].fd, POLLIN, 0};
-    for (size_t i = 0; i < agent->family.count; i++)
-        (*slots)[count++] = (struct pollfd){agent->family.heads[i].pidfd, POLLIN, 0};
+    for (size_t i = 0; i < agent->barrier.count; i++)
+        (*slots)[count++] = (struct pollfd){agent->barrier.clients[i].fd, POLLIN, 0};
+    for (size_t i = 0; i < agent->processes.count; i++)
+        (*slots)[count++] = (struct pollfd){agent->processes.entries[i].pidfd, POLLIN, 0};
     return count;
 }
 
 /* Returns whether the ledger has more to read. */
 static bool serve(struct agent *agent, const struct pollfd *slots, size_t count, bool ticked)
 {
-    size_t clients = agent->gate.count;
+    size_t clients = agent->barrier.count;
     bool ledger_is_behind = false, someone_ended = slots[SLOT_SIGNALS].revents;
-    if (slots[SLOT_GATE].revents)
-        gate_accept(&agent->gate);
+    if (slots[SLOT_BARRIER].revents)
+        barrier_accept(&agent->barrier);
     if (ticked || slots[SLOT_LEDGER].revents)
         ledger_is_behind = read_ledger(agent, MIB);
     if (slots[SLOT_LISTENER].revents & POLLIN)
@@ -161,11 +164,11 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
         cleanup_close(&agent->injector.listener);
     for (size_t i = 0; i < clients; i++) {
         if (slots[SLOT_FIRST_CLIENT + i].revents)
-            serve_client(agent, &agent->gate.clients[i]);
+            serve_client(agent, &agent->barrier.clients[i]);
     }
     if (slots[SLOT_OUTPUT].revents && output_pump(&agent->output) &&
-        !follower_is_waiting(&agent->follower, &agent->family))
-        agent->progress_at = journal_now();
+        !ledger_tail_is_waiting(&agent->ledger, &agent->processes))
+        agent->progress_at = trial_time();
     for (size_t i = SLOT_FIRST_CLIENT + clients; i < count; i++)
         someone_ended |= slots[i].revents != 0;
     if (someone_ended) {
@@ -184,13 +187,13 @@ void watch_subject(struct agent *agent)
     agent->activity.taken_at = clock_now();
     /* Faults that go by the ledger cannot wait a tick for its first line. */
     if (agent->injector.faults.count > 0)
-        follower_watch(&agent->follower);
+        ledger_tail_watch(&agent->ledger);
     for (int64_t next_tick = TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
-        int64_t wait = lesser(next_tick, next_release) - journal_now();
+        int64_t wait = lesser(next_tick, next_release) - trial_time();
         struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
         ppoll(slots, count, &timeout, NULL);
-        int64_t now = journal_now();
+        int64_t now = trial_time();
         /* A planned delay is no stall. */
         if (next_release != NEVER)
             agent->progress_at = now;
@@ -200,11 +203,11 @@ void watch_subject(struct agent *agent)
         if (serve(agent, slots, count, ticked))
             next_tick = now;
         /* Nor is the time that the agent takes over a fault, while the subject waits for it. */
-        int64_t served_at = journal_now();
+        int64_t served_at = trial_time();
         if (served_at - now > TICK)
             agent->progress_at = lesser(agent->progress_at + served_at - now, served_at);
         next_release = lesser(holds_release(&agent->injector.holds, agent->injector.listener),
-                              gate_release(&agent->gate));
+                              barrier_release(&agent->barrier));
         if (ticked && !agent->end) {
             sample(agent);
             if (agent->plan.numbers.reports_load)

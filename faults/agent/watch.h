@@ -1,9 +1,9 @@
 /* The agent's one loop: serves the running subject until there is a reason to end the trial. */
 #pragma once
 
-#include "faults/agent/follower.h"
-#include "faults/agent/gate.h"
+#include "faults/agent/barrier.h"
 #include "faults/agent/injector.h"
+#include "faults/agent/ledger_tail.h"
 #include "faults/agent/load.h"
 #include "faults/agent/output.h"
 #include "faults/history.h"
@@ -14,10 +14,10 @@ struct agent {
     struct plan plan;
     int lifeline, signals;
 
-    struct family family;
-    struct follower follower;
+    struct process_table processes;
+    struct ledger_tail ledger;
     struct injector injector;
-    struct gate gate;
+    struct barrier barrier;
     struct output output;
     struct shm shm;
     struct memory_sampler memory;

@@ -6,9 +6,9 @@
 
 #define NEVER INT64_MAX
 
-int journal_open(const char *path, struct error *err);
+int event_log_open(const char *path, struct error *err);
 /* Makes this moment time 0. */
-void journal_start_clock(void);
-int64_t journal_now(void);
+void trial_clock_start(void);
+int64_t trial_time(void);
 /* Takes the reference to `members`, which may be NULL. */
-void journal_add(const char *event, json_t *members);
+void event_log_add(const char *event, json_t *members);

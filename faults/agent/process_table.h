@@ -13,7 +13,7 @@ enum role {
 extern const char *const role_names[];
 
 /* The command, or a process that began a stream. */
-struct head {
+struct process_entry {
     pid_t pid;
     int pidfd; /* -1 for the command, and once it has ended */
     bool began_stream, ended;
@@ -21,26 +21,26 @@ struct head {
     int64_t go_ahead_at;      /* a fault holds its next go-ahead until then */
 };
 
-struct family {
-    struct head *heads; /* the command first */
+struct process_table {
+    struct process_entry *entries; /* the command first */
     size_t count;
     bool missed_main; /* one had gone by the time that its begin was read */
 };
 
-void family_start(struct family *family, pid_t command);
+void process_table_start(struct process_table *table, pid_t command);
 /* Ignores a PID that is not one of the subject's. */
-void family_add_main(struct family *family, pid_t pid);
+void process_table_add_main(struct process_table *table, pid_t pid);
 /* NULL unless it is the command or a main process, and still runs. */
-struct head *family_head(const struct family *family, pid_t pid);
-bool family_command_ended(const struct family *family);
+struct process_entry *process_table_find(const struct process_table *table, pid_t pid);
+bool process_table_command_ended(const struct process_table *table);
 /* Those that have ended too. */
-size_t family_count_mains(const struct family *family);
+size_t process_table_count_mains(const struct process_table *table);
 
-enum role family_role(const struct family *family, pid_t pid);
+enum role process_table_role(const struct process_table *table, pid_t pid);
 /* From its environment, else from the order in which the main processes began. */
-int64_t family_rank(const struct family *family, pid_t pid);
+int64_t process_table_rank(const struct process_table *table, pid_t pid);
 
-/* Reaps children, and notes in the history each head that has ended. False if no child is left. */
-bool family_reap(struct family *family);
+/* Reaps children, and notes in the history each entry that has ended. False if no child is left. */
+bool process_table_reap(struct process_table *table);
 /* Kills every process of the subject and waits, though not for ever, until they are gone. */
-void family_kill(void);
+void process_table_kill(void);

@@ -1,12 +1,12 @@
-#include "faults/agent/gate.h"
+#include "faults/agent/barrier.h"
 
 #include "base/agent_link.h"
-#include "faults/agent/journal.h"
+#include "faults/agent/event_log.h"
 #include "observe/proc.h"
 
 #include <inttypes.h>
 
-void gate_name(void)
+void barrier_name(void)
 {
     /* Without a sandbox, several agents share one space of names. */
     char name[64];
@@ -14,7 +14,7 @@ void gate_name(void)
     setenv(AGENT_LINK_VARIABLE, name, true);
 }
 
-int gate_listen(void)
+int barrier_listen(void)
 {
     struct sockaddr_un address;
     socklen_t length = agent_link_address(getenv(AGENT_LINK_VARIABLE), &address);
@@ -25,9 +25,10 @@ int gate_listen(void)
     return take_fd(&listener);
 }
 
-void gate_accept(struct gate *gate)
+void barrier_accept(struct barrier *barrier)
 {
-    for (int fd; (fd = accept4(gate->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    for (int fd;
+         (fd = accept4(barrier->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
         struct ucred peer;
         socklen_t length = sizeof peer;
         /* A request can set off a signal to whoever made it, so only the subject may ask. */
@@ -36,21 +37,21 @@ void gate_accept(struct gate *gate)
             close(fd);
             continue;
         }
-        gate->clients = xrealloc(gate->clients, gate->count + 1, sizeof(struct client));
-        gate->clients[gate->count++] = (struct client){.fd = fd, .pid = peer.pid};
+        barrier->clients = xrealloc(barrier->clients, barrier->count + 1, sizeof(struct client));
+        barrier->clients[barrier->count++] = (struct client){.fd = fd, .pid = peer.pid};
     }
 }
 
-bool gate_has_client(const struct gate *gate, pid_t pid)
+bool barrier_has_client(const struct barrier *barrier, pid_t pid)
 {
-    for (size_t i = 0; i < gate->count; i++) {
-        if (gate->clients[i].pid == pid)
+    for (size_t i = 0; i < barrier->count; i++) {
+        if (barrier->clients[i].pid == pid)
             return true;
     }
     return false;
 }
 
-bool gate_receive(struct client *client, char *request, size_t size)
+bool barrier_receive(struct client *client, char *request, size_t size)
 {
     ssize_t length = recv(client->fd, request, size - 1, 0);
     if (length == 0 || (length < 0 && errno != EAGAIN))
@@ -59,21 +60,21 @@ bool gate_receive(struct client *client, char *request, size_t size)
     return length > 0;
 }
 
-void gate_answer_at(struct client *client, int64_t time, int answer)
+void barrier_answer_at(struct client *client, int64_t time, int answer)
 {
     client->answer_at = time > 0 ? time : 1;
     client->answer = answer;
 }
 
-int64_t gate_release(struct gate *gate)
+int64_t barrier_release(struct barrier *barrier)
 {
     int64_t next = NEVER;
     size_t kept = 0;
-    for (size_t i = 0; i < gate->count; i++) {
-        struct client client = gate->clients[i];
+    for (size_t i = 0; i < barrier->count; i++) {
+        struct client client = barrier->clients[i];
         if (client.fd < 0)
             continue;
-        if (client.answer_at && client.answer_at <= journal_now()) {
+        if (client.answer_at && client.answer_at <= trial_time()) {
             char answer[16];
             int length = snprintf(answer, sizeof answer, "%d", client.answer);
             send(client.fd, answer, (size_t)length, MSG_NOSIGNAL);
@@ -81,8 +82,8 @@ int64_t gate_release(struct gate *gate)
         }
         if (client.answer_at && client.answer_at < next)
             next = client.answer_at;
-        gate->clients[kept++] = client;
+        barrier->clients[kept++] = client;
     }
-    gate->count = kept;
+    barrier->count = kept;
     return next;
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "faults/agent/family.h"
+#include "faults/agent/process_table.h"
 #include "faults/agent/series.h"
 #include "faults/ledger.h"
 
@@ -12,7 +12,7 @@ struct stream {
     int64_t since; /* its last wait, batch or begin */
 };
 
-struct follower {
+struct ledger_tail {
     struct ledger_reader reader;
     const char *path;
     int notifier; /* readable when the ledger has grown; may be -1 */
@@ -27,16 +27,16 @@ struct follower {
 };
 
 /* Makes the ledger, and names it in the environment. */
-int follower_open(struct follower *follower, const char *path, struct error *err);
+int ledger_tail_open(struct ledger_tail *ledger, const char *path, struct error *err);
 /* Sets `notifier` now, and not at the first line. */
-void follower_watch(struct follower *follower);
+void ledger_tail_watch(struct ledger_tail *ledger);
 /* How long the ledger is now. */
-int64_t follower_size(struct follower *follower);
+int64_t ledger_tail_size(struct ledger_tail *ledger);
 /* Reads on to the next batch line before `limit`, and gives the main process of its stream. */
-bool follower_next_batch(struct follower *follower, struct family *family, int64_t limit,
-                         pid_t *main);
+bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *table, int64_t limit,
+                            pid_t *main);
 /* Whether a process waits for a batch other than the first of an epoch, for which
  * workers may have to start. */
-bool follower_is_waiting(const struct follower *follower, const struct family *family);
+bool ledger_tail_is_waiting(const struct ledger_tail *ledger, const struct process_table *table);
 /* Whether the ledger is about to fill its disk. */
-bool follower_fills_disk(const struct follower *follower);
+bool ledger_tail_fills_disk(const struct ledger_tail *ledger);

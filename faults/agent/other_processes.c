@@ -1,4 +1,4 @@
-#include "faults/agent/outsiders.h"
+#include "faults/agent/other_processes.h"
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-bool outsiders_include(pid_t pid)
+bool is_other_process(pid_t pid)
 {
     struct process process;
     return process_read(pid, &process) && pid != getpid() && !process_descends_from(pid, getpid());
@@ -43,13 +43,13 @@ static bool has_open(pid_t pid, const char *file)
     return false;
 }
 
-bool outsiders_hold(const char *path)
+bool other_process_holds(const char *path)
 {
     struct stat file;
     AUTO_CLOSEDIR DIR *dir = lstat(path, &file) == 0 ? opendir("/proc") : NULL;
     for (struct dirent *entry; dir && (entry = readdir(dir));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && (has_open(pid, path) || has_mapped(pid, &file)) && outsiders_include(pid))
+        if (pid > 0 && (has_open(pid, path) || has_mapped(pid, &file)) && is_other_process(pid))
             return true;
     }
     return false;

@@ -5,6 +5,6 @@
 #include <sys/types.h>
 
 /* False if there is no such process. */
-bool outsiders_include(pid_t pid);
+bool is_other_process(pid_t pid);
 /* Whether one of them has the file open or mapped, as far as we may look. */
-bool outsiders_hold(const char *path);
+bool other_process_holds(const char *path);
