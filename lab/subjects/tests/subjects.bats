@@ -11,18 +11,18 @@ setup() {
 # fake_python PATH: an interpreter that says where it is, and lacks every framework.
 fake_python() {
   mkdir -p "${1%/*}"
-  printf '#!/bin/sh\necho "I am %s"; exit 77\n' "$1" >"$1"
+  printf '#!/bin/sh\necho "%s cannot import torch"; exit 77\n' "$1" >"$1"
   chmod +x "$1"
 }
 
 # assert_all_use PATH OPTION...
 assert_all_use() {
   run loaderlab suite --subject torch --shm 64m --filter 'workers are spawned' "${@:2}"
-  assert_output --partial "$1 cannot import torch"
+  assert_output --partial "$1 cannot import torch: run ci/peers torch"
   run -77 loaderlab bench photos --subject torch-pillow "${@:2}"
-  assert_output --partial "I am $1: run ci/peers torch"
+  assert_output --partial "$1 cannot import torch: run ci/peers torch"
   run -77 loaderlab reproduce fd-exhausted --with torch "${@:2}"
-  assert_output --partial "I am $1"
+  assert_output --partial "$1 cannot import torch: run ci/peers torch"
 }
 
 @test "--python comes before the environment of ci/peers, and that before python3" {
