@@ -33,12 +33,24 @@ static enum fitness fitness_of(const char *directory)
     }
 }
 
+/* Of two places that are as fit, one in the working directory is worse: a subject that lists that
+ * directory would find the damaged files of this trial and of those beside it. */
+static int rank_of(const char *directory, const char *working_directory)
+{
+    AUTO_FREE char *real = directory ? realpath(directory, NULL) : NULL;
+    enum fitness fitness = real ? fitness_of(real) : UNFIT;
+    if (fitness == UNFIT)
+        return 0;
+    return 2 * (int)fitness + !(working_directory && path_is_within(real, working_directory));
+}
+
 char *store_make(struct error *err)
 {
+    AUTO_FREE char *working_directory = getcwd(NULL, 0);
     AUTO_FREE char *cache = getenv("HOME") ? path_below(getenv("HOME"), ".cache") : NULL;
     const char *best = directory_of_temporaries(), *const others[] = {"/var/tmp", "/tmp", cache};
-    for (size_t i = 0; i < ARRAY_LENGTH(others) && fitness_of(best) < ON_LOCAL_DISK; i++) {
-        if (others[i] && fitness_of(others[i]) > fitness_of(best))
+    for (size_t i = 0; i < ARRAY_LENGTH(others); i++) {
+        if (rank_of(others[i], working_directory) > rank_of(best, working_directory))
             best = others[i];
     }
     return directory_make_temporary_in(best, STORE_PREFIX, err);

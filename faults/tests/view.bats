@@ -2,6 +2,7 @@
 # What a trial sees and can touch, by each route to a sandbox. Root runs it all as a guest too,
 # since an ordinary user's overlays can do less.
 # shellcheck disable=SC2016 # single quotes hold the subjects' scripts
+# shellcheck disable=SC2030,SC2031,SC2317 # each test sets variables for the checks that it names
 
 load ../../base/tests/common
 
@@ -131,7 +132,6 @@ works_as_usual() {
 @test "it is so in a directory that has a mount point below it" {
   make_project
   mkdir runs/volume
-  # shellcheck disable=SC2054 # the comma is mount's
   AROUND=(unshare --mount sh -c 'mount -t tmpfs -o mode=777,size=1m x runs/volume && exec "$@"' -)
   ((EUID == 0)) || AROUND=(bwrap --dev-bind / / --tmpfs "$PWD/runs/volume")
   each works_as_usual bwrap
@@ -211,6 +211,13 @@ deletes_in_place() {
   make_linked_data
   both() { sees_only_the_damage && deletes_in_place; }
   each both "${ENGINES[@]}"
+}
+
+@test "a script that lists the working directory finds no file of ours in a TMPDIR there" {
+  make_linked_data
+  mkdir temp
+  TMPDIR=$PWD/temp trial --data data --damage 'truncate:path=plain/*' -- sh -c 'find . -name "*.bin" | wc -l'
+  assert_line --index 0 12
 }
 
 @test "every name of a damaged file is listed as damaged" {
