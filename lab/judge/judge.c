@@ -109,6 +109,18 @@ static void set_outcome(struct record *record)
         record_set_text(&record->summary, "%s", finding->text);
 }
 
+/* Without a sandbox a control has only the machine's /dev/shm. Where that is too small for it,
+ * there can be no trial here. */
+static void weigh_room_of_control(const struct execution *control, struct record *record)
+{
+    if (control->launch.backend != BACKEND_NONE ||
+        strcmp(record_cause(record), "shm-exhausted") != 0)
+        return;
+    record_add_finding(record, OUTCOME_UNSUPPORTED,
+                       "its control needs a larger /dev/shm, which --backend none cannot give it");
+    set_outcome(record);
+}
+
 int judge(const struct evidence *evidence, struct record **result, struct error *err)
 {
     AUTO_RECORD struct record *record = record_new();
@@ -127,6 +139,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
     set_outcome(record);
     if (shown->ran)
         diagnose_trial(evidence->spec, shown, record);
+    if (shown != &evidence->trial)
+        weigh_room_of_control(shown, record);
     if (has_trial && evidence->spec->trace_cuda)
         findings_of_trace(evidence, record);
     if (verdict_wants_twin(evidence, record))

@@ -103,3 +103,14 @@ refuses() {
   loaderlab run --json /dev/stdout -- true >>"$BATS_TEST_TMPDIR/log"
   assert_equal "$(head -n 1 "$BATS_TEST_TMPDIR/log")" earlier
 }
+
+@test "without a sandbox, a control that /dev/shm is too small for is a skip, and no other failure is" {
+  loaderlab data make photos --count 64 --size 32x32
+  trial --shm 1m -- sh -c '
+    loaderlab run --backend none --check -- loaderlab load photos --transport posix --batch 64 --size 224
+    echo "too small $?"
+    loaderlab run --backend none --check -- false; echo "broken $?"'
+  assert_line --partial "unsupported: its control needs a larger /dev/shm"
+  assert_line "too small 77"
+  assert_line "broken 3"
+}
