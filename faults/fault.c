@@ -306,14 +306,6 @@ uint64_t faults_points(const struct faults *faults)
     return set;
 }
 
-unsigned faults_actions(const struct faults *faults)
-{
-    unsigned set = 0;
-    for (size_t i = 0; i < faults->count; i++)
-        set |= ACTION_BIT(faults->items[i].action);
-    return set;
-}
-
 struct signal_name signal_name(int number)
 {
     struct signal_name name;

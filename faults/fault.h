@@ -59,8 +59,6 @@ unsigned faults_spoil(const struct faults *faults);
 unsigned faults_need(const struct faults *faults);
 /* The POINT_BIT of each fault. */
 uint64_t faults_points(const struct faults *faults);
-/* The ACTION_BIT of each fault. */
-unsigned faults_actions(const struct faults *faults);
 
 /* "SIGKILL", or "signal 40". */
 struct signal_name {

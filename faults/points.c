@@ -88,11 +88,6 @@ int action_find(const char *name)
     return -1;
 }
 
-bool point_is_syscall(enum point point)
-{
-    return point < POINT_BATCH;
-}
-
 bool point_is_cuda(enum point point)
 {
     return point >= POINT_FIRST_CUDA;

@@ -40,7 +40,6 @@ enum action {
 };
 
 #define POINT_BIT(point) (UINT64_C(1) << (point))
-#define ACTION_BIT(action) (1U << (action))
 
 /* What a point offers. An action works at the points that offer what it is `at`. */
 enum {
@@ -101,5 +100,4 @@ extern const struct action_info actions[];
 int point_find(const char *name);
 int action_find(const char *name);
 bool action_works_at(enum action action, enum point point);
-bool point_is_syscall(enum point point);
 bool point_is_cuda(enum point point);

@@ -35,6 +35,12 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
     AUTO_FAULTS struct faults faults = {0};
     if (faults_parse(&spec->faults, &faults, err) < 0)
         return -1;
+    /* A scenario is not to blame for what the suite's own --writable rules out. */
+    if (settings->common->sandbox.writable.count &&
+        sandbox_check(&spec->sandbox, &faults, spec->damage.count, err) < 0) {
+        err->kind = ERROR_UNSUPPORTED;
+        return -1;
+    }
     /* Only trials that change the data need a copy of their own. */
     if (spec->data || !(spec_spoils(spec) & SPOILS_FILES))
         return 0;
@@ -82,7 +88,8 @@ static int hear_checks(struct script *bats, const struct planned_trial *trial, c
                        struct evidence *evidence, struct record **record, struct error *err)
 {
     AUTO_JSON json_t *json = record_to_json(*record);
-    if (json_dump_file(json, path, JSON_COMPACT) < 0)
+    /* Laid out as by `run --json`, since a check may use grep. */
+    if (json_dump_file(json, path, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot write %s", path);
     bool passed = verdict_passes((*record)->verdict);
     send(bats->channel, passed ? "0\n" : "1\n", 2, MSG_NOSIGNAL);

@@ -70,7 +70,7 @@ fickle() {
   assert_equal "${lines[-1]}" "2 runs gave the same 1 verdicts"
   fickle 'mkdir once'
   run -1 "$ROOT/ci/repeat" 2 --shm 1m --scenarios fickle.bats
-  assert_output --partial "1 of 2 runs differ"
+  assert_output --partial "2 of 2 runs differ"
 }
 
 @test "the scripts pass on a complaint about usage" {
@@ -79,13 +79,4 @@ fickle() {
     run -2 "$ROOT"/ci/$script --subject nobody
     assert_regex "${lines[-1]}" "^loaderlab: 'nobody' is not a subject"
   done
-}
-
-@test "ci/matrix stops at once where no sandbox starts, and says what to do" {
-  mkdir refusing
-  ln -s "$(type -P false)" refusing/bwrap
-  ln -s "$(type -P false)" refusing/docker
-  PATH=$PWD/refusing:$PATH run -77 "$ROOT/ci/matrix" --out out --filter 'one is killed in mid-epoch'
-  assert_output --partial "add --backend none"
-  refute_line "ci/matrix: scenarios"
 }

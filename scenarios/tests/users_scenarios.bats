@@ -116,3 +116,18 @@ END
   run -0 suite --shm 8m
   assert_equal "$(ls tmp)" ""
 }
+
+@test "the suite's --writable skips a scenario that spoils data, and a scenario's own breaks it" {
+  mkdir box
+  scenarios <<'END'
+scenario "sound" { accept ok; }
+scenario "spoils" { trial --fault read:error=EIO; accept ok error; }
+END
+  run -0 suite --shm 8m --writable box
+  assert_results "pass ok, skip unsupported"
+  assert_output --partial "--writable box cannot go with the action error"
+
+  scenarios <<<'scenario "spoils" { trial --writable box --fault read:error=EIO; accept ok error; }'
+  run -3 suite --shm 8m
+  assert_output --partial "the scenario is broken: --writable box"
+}
