@@ -13,8 +13,10 @@ static const size_t lists[] = {
     offsetof(struct plan, env_prefix), offsetof(struct plan, faults),
     offsetof(struct plan, own_data),   offsetof(struct plan, mounts),
     offsetof(struct plan, writable),   offsetof(struct plan, directory),
-    offsetof(struct plan, mirror),
+    offsetof(struct plan, mirror),     offsetof(struct plan, kept),
 };
+
+_Static_assert(ARRAY_LENGTH(lists) <= 10, "a list's number is one digit");
 
 static struct strings *list_of(const struct plan *plan, size_t number)
 {

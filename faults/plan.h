@@ -3,6 +3,9 @@
 
 #include "faults/limits.h"
 
+#include <sys/resource.h>
+#include <sys/types.h>
+
 /* In the directory that the agent is given. */
 #define PLAN_FILE "plan"
 #define HISTORY_FILE "history"
@@ -32,9 +35,16 @@ enum {
     PLAN_MOUNT_WORDS
 };
 
+/* What a shell hands down to its commands, beside variables. */
+struct heritage {
+    bool is_given; /* else the subject has the agent's */
+    mode_t umask;
+    struct rlimit limits[RLIM_NLIMITS];
+};
+
 struct plan {
     struct strings command;
-    struct strings env;        /* K=V */
+    struct strings env;        /* K=V, or K to remove it */
     struct strings env_prefix; /* K=DIR: goes before the directories that K already lists */
     struct strings faults;     /* specs */
 
@@ -42,11 +52,13 @@ struct plan {
     struct strings own_data;  /* the trial's copy of the data, which faults may destroy */
     struct strings mounts;    /* those that the agent makes itself */
     struct strings writable;  /* without a sandbox, the only directories that may be written */
+    struct strings kept;      /* those of --writable, where the subject finds them */
     struct strings directory; /* if it has an item, the command starts there */
     struct strings mirror;    /* if it has an item, paths below it stand for those below / */
 
     struct plan_numbers {
         struct limits limits;
+        struct heritage heritage;
         bool armed;         /* false for a control: calls are trapped, and nothing fires */
         bool isolated;      /* it runs in a sandbox */
         bool mends_renames; /* some overlay cannot rename a directory by itself */

@@ -1,7 +1,6 @@
 #include "reports/baseline.h"
 
 #include "base/files.h"
-#include "base/redact.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -113,7 +112,7 @@ static int parse_entry(char *line, const char *note, struct baseline *baseline, 
     if (!*line)
         return error_set(err, ERROR_INPUT, "the trial's name is missing");
     /* As the name in its record is. */
-    AUTO_FREE char *name = redact_string(line);
+    AUTO_FREE char *name = record_redact_name(line);
     if (baseline_find(baseline, name))
         return error_set(err, ERROR_INPUT, "'%.200s' is there twice", name);
     baseline_add(baseline, name, note, standing);

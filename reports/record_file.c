@@ -2,7 +2,6 @@
 #include "reports/record.h"
 
 #include "base/files.h"
-#include "base/redact.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -24,7 +23,7 @@ static char *file_name(const char *name)
 
 char *record_path(const char *directory, const char *name)
 {
-    AUTO_FREE char *redacted = redact_string(name);
+    AUTO_FREE char *redacted = record_redact_name(name);
     AUTO_JSON json_t *stored_name = json_text(redacted);
     AUTO_FREE char *file = file_name(json_string_value(stored_name));
     AUTO_FREE char *folder = path_below(directory, "records");

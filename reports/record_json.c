@@ -6,6 +6,7 @@
 #include "reports/members.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #define ROW(type, field, of_kind, ...)                                                    \
     {                                                                                     \
@@ -185,11 +186,33 @@ void record_free(struct record *record)
     free(record);
 }
 
+char *record_redact_name(const char *name)
+{
+    AUTO_FREE char *redacted = redact_string(name);
+    if (strcmp(redacted, name) == 0)
+        return take_pointer(&redacted);
+    /* Too few bits to confirm a guess at the secret. */
+    return xformat("%s ~%04x", redacted, (unsigned)(XXH3_64bits(name, strlen(name)) & 0xffff));
+}
+
+static void redact_record(json_t *json)
+{
+    json_t *names[] = {json_object_get(json, "name"),
+                       json_object_get(json_object_get(json, "labels"), "scenario")};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        AUTO_FREE char *name =
+            json_is_string(names[i]) ? record_redact_name(json_string_value(names[i])) : NULL;
+        if (name)
+            json_string_set(names[i], name);
+    }
+    redact_json(json);
+}
+
 json_t *record_to_json(const struct record *record)
 {
     json_t *json = json_pack("{si}", "schema", RECORD_SCHEMA);
     json_object_update_new(json, members_write(record_members, record, record->stored));
-    redact_json(json);
+    redact_record(json);
     return json;
 }
 
@@ -204,7 +227,7 @@ struct record *record_from_json(const json_t *json, const char *source, struct e
     }
     AUTO_RECORD struct record *record = record_new();
     record->stored = json_deep_copy(json);
-    redact_json(record->stored);
+    redact_record(record->stored);
     AUTO_FREE char *damage =
         schema < 1 ? xstrdup("schema") : members_read(record_members, record, record->stored);
     if (!damage)

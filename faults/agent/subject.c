@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 /* From the child to the agent: a failure, or with no failure a listener. */
@@ -67,6 +68,21 @@ static void reset_process(int output)
     syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
+static void inherit(const struct heritage *heritage)
+{
+    if (!heritage->is_given)
+        return;
+    umask(heritage->umask);
+    for (int i = 0; i < RLIM_NLIMITS; i++) {
+        /* A container may allow less than the host. */
+        struct rlimit limit, wanted = heritage->limits[i];
+        getrlimit(i, &limit);
+        limit.rlim_max = wanted.rlim_max < limit.rlim_max ? wanted.rlim_max : limit.rlim_max;
+        limit.rlim_cur = wanted.rlim_cur < limit.rlim_max ? wanted.rlim_cur : limit.rlim_max;
+        setrlimit(i, &limit);
+    }
+}
+
 static int set_limits(const struct limits *limits, struct error *err)
 {
     /* Crashes are planned here, and their cores would be litter. */
@@ -112,6 +128,7 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
     close(STDIN_FILENO);
     int nothing = open("/dev/null", O_RDONLY), spare = fcntl(nothing, F_DUPFD_CLOEXEC, 3);
     close(nothing);
+    inherit(&plan->numbers.heritage);
     if (set_limits(&plan->numbers.limits, err) < 0)
         return;
     if (filter->len) {

@@ -10,7 +10,8 @@
 /* One run of a command: the trial itself, a control or a twin. Starts as {0}. */
 struct execution {
     bool ran;
-    char *directory; /* temporary; NULL for a control that was kept from before */
+    bool may_have_starved; /* with a CPU to itself it might have met its time limits */
+    char *directory;       /* temporary; NULL for a control that was kept from before */
     struct launch_result launch;
     char *ledger_path;
     struct account account;

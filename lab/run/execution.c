@@ -1,5 +1,6 @@
 #include "lab/run/execution.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "lab/run/hooks.h"
 
@@ -11,6 +12,7 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
 {
     struct plan_numbers numbers = {.armed = role == EXECUTION_TRIAL,
                                    .measures_usage = spec->measures_usage,
+                                   .heritage = spec->heritage,
                                    .seed = spec->seed,
                                    .stop_after_batches = spec->stop_after.batches,
                                    .stop_after_time = spec->stop_after.time,
@@ -44,9 +46,39 @@ static void read_files(struct execution *execution)
     file_read(output, &execution->output, &none_kept);
 }
 
-static void note_idle(void *place, bool idle)
+/* Each time that the subject was looked at, and whether it only waited. */
+struct looks {
+    struct place *place;
+    struct look {
+        int64_t at;
+        bool idle;
+    } * items;
+    size_t count;
+};
+
+static void note_idle(void *context, bool idle)
 {
-    pool_set_waiting(place, idle);
+    struct looks *looks = context;
+    pool_set_waiting(looks->place, idle);
+    looks->items = xrealloc(looks->items, looks->count + 1, sizeof *looks->items);
+    looks->items[looks->count++] = (struct look){clock_now(), idle};
+}
+
+/* Whether a time limit ran out while the subject was at work for a good part of it. */
+static bool ran_out_at_work(const struct looks *looks, const struct plan_numbers *numbers,
+                            const struct history *history)
+{
+    int64_t limit = history->ending == END_STALL      ? numbers->stall
+                    : history->ending == END_TIMEOUT  ? numbers->timeout
+                    : history->leaked_processes.count ? numbers->grace
+                                                      : 0;
+    size_t within = 0, busy = 0;
+    for (size_t i = 0; i < looks->count; i++) {
+        bool counts = looks->items[looks->count - 1].at - looks->items[i].at < limit;
+        within += counts;
+        busy += counts && !looks->items[i].idle;
+    }
+    return busy * 4 > within;
 }
 
 int execution_run(const struct spec *spec, enum execution_role role, struct place *place,
@@ -57,10 +89,12 @@ int execution_run(const struct spec *spec, enum execution_role role, struct plac
     plan.numbers.reports_load = place->pool->most > 1;
     bool has_own_command = role == EXECUTION_CONTROL && spec->control_command.count;
     strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
+    strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
     strings_extend(&plan.faults, &spec->faults);
     if (!(execution->directory = directory_make_temporary(err)))
         return -1;
+    struct looks looks = {.place = place};
     struct launch launch = {.settings = &spec->sandbox,
                             .plan = &plan,
                             .faults = &faults,
@@ -69,10 +103,13 @@ int execution_run(const struct spec *spec, enum execution_role role, struct plac
                             .damage = &spec->damage,
                             .echo_output = !spec->quiet && role == EXECUTION_TRIAL,
                             .note_idle = note_idle,
-                            .context = place};
+                            .context = &looks};
     bool ran =
         hooks_add(spec, &launch, err) == 0 && sandbox_run(&launch, &execution->launch, err) == 0;
     pool_set_waiting(place, false);
+    execution->may_have_starved =
+        ran_out_at_work(&looks, &plan.numbers, &execution->launch.history);
+    free(looks.items);
     strings_free(&launch.shown);
     if (ran)
         read_files(execution);

@@ -121,6 +121,25 @@ static void leave_directory(int *home)
     cleanup_close(home);
 }
 
+static struct record *take_turn(struct runner *runner, bool alone, struct evidence *evidence,
+                                struct error *err)
+{
+    const struct spec *spec = evidence->spec;
+    struct place place = pool_enter(&runner->pool, alone);
+    evidence->started = time(NULL);
+    struct record *record =
+        conduct(evidence, spec->controls ? spec->controls : runner->controls, &place, err);
+    evidence->competed = pool_leave(&place, memory_taken(evidence));
+    return record;
+}
+
+static bool may_have_starved(const struct evidence *evidence)
+{
+    return evidence->competed &&
+           (evidence->trial.may_have_starved || evidence->twin.may_have_starved ||
+            evidence->controls[0].may_have_starved || evidence->controls[1].may_have_starved);
+}
+
 struct record *runner_gather(struct runner *runner, struct evidence *evidence, struct error *err)
 {
     const struct spec *spec = evidence->spec;
@@ -135,11 +154,14 @@ struct record *runner_gather(struct runner *runner, struct evidence *evidence, s
         return NULL;
     redact_learn(spec->command.items);
     redact_learn(spec->sandbox.env.items);
-    struct place place = pool_enter(&runner->pool, spec->timed || shares_host(spec));
-    evidence->started = time(NULL);
     AUTO_RECORD struct record *record =
-        conduct(evidence, spec->controls ? spec->controls : runner->controls, &place, err);
-    evidence->competed = pool_leave(&place, memory_taken(evidence));
+        take_turn(runner, spec->timed || shares_host(spec), evidence, err);
+    if (record && may_have_starved(evidence)) {
+        cleanup_record(&record);
+        evidence_free(evidence);
+        *evidence = (struct evidence){.spec = spec};
+        record = take_turn(runner, true, evidence, err);
+    }
     if (!record || interrupt_check(err) < 0)
         return NULL;
     record->competed = evidence->competed;

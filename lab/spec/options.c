@@ -316,6 +316,12 @@ void spec_print(const struct spec *spec, struct strings *words)
 char *spec_replay_line(const struct spec *spec)
 {
     AUTO_STRINGS struct strings words = {0};
+    if (spec->directory || spec->unset.count)
+        strings_add(&words, "env");
+    if (spec->directory)
+        STRINGS_ADD(&words, "--chdir", spec->directory);
+    for (size_t i = 0; i < spec->unset.count; i++)
+        STRINGS_ADD(&words, "-u", spec->unset.items[i]);
     STRINGS_ADD(&words, "loaderlab", "run");
     spec_print(spec, &words);
     strings_add(&words, "--");
@@ -331,6 +337,10 @@ uint64_t spec_hash_control(const struct spec *spec)
     strings_extend(&words, spec->control_command.count ? &spec->control_command : &spec->command);
     AUTO_FREE char *directory = get_current_dir_name();
     STRINGS_ADD(&words, LOADERLAB_VERSION, directory);
+    strings_extend(&words, &spec->unset);
+    strings_adopt(&words,
+                  xformat("%o %" PRIx64, spec->heritage.umask,
+                          XXH3_64bits(spec->heritage.limits, sizeof spec->heritage.limits)));
     AUTO_FREE char *line = strings_to_shell(&words);
     /* A control has the trial's calls trapped, so that it runs at the same pace. */
     AUTO_FAULTS struct faults faults = spec_faults(spec);

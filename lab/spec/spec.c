@@ -15,9 +15,9 @@ struct spec spec_defaults(void)
 
 void spec_free(struct spec *spec)
 {
-    struct strings *lists[] = {
-        &spec->command,        &spec->control_command, &spec->faults, &spec->damage,
-        &spec->expect.outputs, &spec->expect.twin,     &spec->labels, &spec->words};
+    struct strings *lists[] = {&spec->command, &spec->control_command, &spec->faults,
+                               &spec->damage,  &spec->expect.outputs,  &spec->expect.twin,
+                               &spec->labels,  &spec->unset,           &spec->words};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         strings_free(lists[i]);
     sandbox_settings_free(&spec->sandbox);

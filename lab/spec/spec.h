@@ -4,6 +4,7 @@
 #pragma once
 
 #include "faults/fault.h"
+#include "faults/plan.h"
 #include "faults/sandbox/settings.h"
 #include "reports/outcome.h"
 
@@ -45,6 +46,8 @@ struct spec {
     bool measures_usage;   /* gives the record `usage` */
     bool timed;            /* its speed matters, so no other trial runs beside it */
     const char *directory; /* the working directory, if it is not ours */
+    struct strings unset;  /* variables of ours that the subject does not get */
+    struct heritage heritage;
     /* For a script of ours, which may find its framework or a GPU missing: how to install the
      * former. NULL for any other command. */
     const char *install_advice;

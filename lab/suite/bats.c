@@ -48,6 +48,10 @@ static void read_word(const char *word, struct scenario_answer *answer)
         answer->data = xstrdup(value);
     else if (starts_with(word, "directory=") && !answer->directory)
         answer->directory = xstrdup(value);
+    else if (starts_with(word, "shell="))
+        answer->shell = (pid_t)strtol(value, NULL, 10);
+    else if (starts_with(word, "umask="))
+        answer->umask = (mode_t)strtol(value, NULL, 8);
     answer->timed |= strcmp(word, "timed=1") == 0;
     answer->has_trial |= strcmp(word, "end") == 0;
 }

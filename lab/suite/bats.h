@@ -13,6 +13,8 @@ struct scenario_answer {
     struct strings adapter_options, options, command;
     struct strings environment; /* K=V: all that it has exported, if it waits for the record */
     char *data, *directory;     /* may be NULL */
+    pid_t shell;                /* which then waits in `accept` */
+    mode_t umask;
     bool timed;
 
     enum {

@@ -6,16 +6,41 @@
 #include <fnmatch.h>
 #include <sys/socket.h>
 
-/* What a scenario or an adapter has exported, as against what it was given and what bats adds. */
-static void add_exports(const struct scenario_answer *answer, const struct strings *given,
-                        struct strings *env)
+/* Those of bats, and those that any shell changes. */
+static bool is_incidental(const char *setting)
+{
+    return fnmatch("@(BATS_*|BASH_FUNC_bats_*|_|PWD|OLDPWD|SHLVL)=*", setting, FNM_EXTMATCH) == 0;
+}
+
+static bool has_variable(const struct strings *environment, const char *name)
+{
+    for (size_t i = 0; i < environment->count; i++) {
+        if (starts_with(environment->items[i], name) && environment->items[i][strlen(name)] == '=')
+            return true;
+    }
+    return false;
+}
+
+/* The trial starts as if the scenario's shell had run it. `given` are the suite's own variables. */
+static void take_surroundings(const struct scenario_answer *answer, const struct strings *given,
+                              struct spec *spec)
 {
     for (size_t i = 0; i < answer->environment.count; i++) {
         const char *setting = answer->environment.items[i];
-        if (fnmatch("@(BATS_*|BASH_FUNC_*|_|PWD|OLDPWD|SHLVL)=*", setting, FNM_EXTMATCH) != 0 &&
-            index_of((const char *const *)environ, setting) < 0 && !strings_contain(given, setting))
-            strings_add(env, setting);
+        if (!is_incidental(setting) && index_of((const char *const *)environ, setting) < 0 &&
+            !strings_contain(given, setting))
+            strings_add(&spec->sandbox.env, setting);
     }
+    for (char **setting = environ; *setting; setting++) {
+        AUTO_FREE char *name = xstrndup(*setting, strcspn(*setting, "="));
+        if (!is_incidental(*setting) && !has_variable(&answer->environment, name))
+            strings_add(&spec->unset, name);
+    }
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    spec->directory = here && strcmp(here, answer->directory) == 0 ? NULL : answer->directory;
+    spec->heritage = (struct heritage){.is_given = true, .umask = answer->umask};
+    for (int i = 0; i < RLIM_NLIMITS; i++)
+        spec->heritage.is_given &= prlimit(answer->shell, i, NULL, &spec->heritage.limits[i]) == 0;
 }
 
 static int make_spec(const struct planned_trial *trial, const struct scenario_answer *answer,
@@ -133,9 +158,7 @@ static struct record *run_within_bats(const struct planned_trial *trial,
         return judge_statement(scenario_answer_statement(&answer));
 
     AUTO_SPEC struct spec spec = spec_defaults();
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    spec.directory = here && strcmp(here, answer.directory) == 0 ? NULL : answer.directory;
-    add_exports(&answer, &variables, &spec.sandbox.env);
+    take_surroundings(&answer, &variables, &spec);
     AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
     AUTO_RECORD struct record *record = NULL;
     if (make_spec(trial, &answer, settings, &spec, err) < 0 ||

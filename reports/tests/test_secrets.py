@@ -56,6 +56,15 @@ def test_a_new_record_is_redacted_in_its_file_its_name_and_on_the_terminal(tmp_p
     assert_clean(printed, path, tmp_path / "one.json")
 
 
+def test_names_that_differ_only_in_a_secret_keep_a_record_each(tmp_path):
+    for word, command, status in ("SECRETinOne", "false", 1), ("SECRETinTwo", "true", 0):
+        options = ["--name", f"password={word}", "--out", "."]
+        loaderlab("run", *options, "--", command, status=status, cwd=tmp_path)
+    printed = loaderlab("report", ".", status=1, cwd=tmp_path)
+    assert "1 passed, 1 failed" in printed
+    assert_clean(printed, *(tmp_path / "records").iterdir())
+
+
 def test_a_baseline_with_a_secret_still_matches_and_loses_it_in_an_update(tmp_path):
     baseline = tmp_path / "baseline.txt"
     baseline.write_text(f"loaderlab baseline 1\n# see {URL}\nfail hang 1/1 digests reads {URL}\n")

@@ -152,13 +152,13 @@ send() {
   printf '%s\0' "$@" >&42
 }
 
-# What a scenario exports, or where it goes, holds for its trial too.
+# A scenario's variables, directory, umask and ulimits hold for its trial too.
 send_surroundings() {
   local setting
   while IFS= read -rd '' setting; do
     send "export=$setting"
   done < <(PATH=${PATH/"$BATS_LIBEXEC:"/} env -0)
-  send "directory=$(pwd -P)"
+  send "directory=$(pwd -P)" "umask=$(umask)" "shell=$BASHPID"
 }
 
 # accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.

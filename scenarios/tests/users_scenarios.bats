@@ -52,7 +52,7 @@ setup() { echo noted >"$BATS_TEST_TMPDIR/note"; export GREETING=hello; }
 teardown() { rm "$BATS_TEST_TMPDIR/note"; }
 scenario "one" { workload batch=1; accept ok --says '^1 noted hello'; }
 scenario "two" { workload batch=2; cd elsewhere; accept ok --says '^2 noted hello elsewhere'; }
-scenario "three" { accept ok; grep -q '"name":"mine/three' "$RECORD"; }
+scenario "three" { accept ok; grep -q '"name": "mine/three' "$RECORD"; }
 END
   run -0 suite --shm 8m --jobs 3
   assert_results "pass ok, pass ok, pass ok"
@@ -130,4 +130,31 @@ END
   scenarios <<<'scenario "spoils" { trial --writable box --fault read:error=EIO; accept ok error; }'
   run -3 suite --shm 8m
   assert_output --partial "the scenario is broken: --writable box"
+}
+
+@test "a trial starts as the scenario's shell would start it" {
+  # shellcheck disable=SC2016
+  echo 'adapter_describe() { :; }
+    adapter_command() { runs bash -c "echo \${OUTER-gone} \$(ulimit -n) \$(umask) \$(own)"; }' >toy.bash
+  scenarios <<'END'
+own() { echo function; }
+scenario "a" {
+  unset OUTER; ulimit -n 64; umask 027; export -f own; cd tmp
+  accept ok --says 'gone 64 0027 function'
+}
+END
+  OUTER=here run -0 suite --shm 8m
+  assert_json all.json '.records[0].replay | test("^env --chdir .*/tmp.? -u OUTER loaderlab run")' true
+}
+
+@test "a trial that runs out of time at work beside others is judged by a run alone" {
+  # shellcheck disable=SC2016
+  echo 'adapter_describe() { :; }
+    adapter_command() { runs sh -c "$script"; }' >toy.bash
+  scenarios <<'END'
+scenario "at work" { script='while :; do :; done'; without_control; trial --timeout 1s; accept ok; }
+scenario "waiting" { script='sleep 600'; without_control; trial --timeout 1s; accept ok; }
+END
+  run -3 suite --shm 8m --jobs 2
+  assert_json all.json '.records[0].competed' null
 }
