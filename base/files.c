@@ -175,6 +175,15 @@ bool path_is_within(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
 }
 
+bool path_is_within_any(const char *path, const struct strings *directories)
+{
+    for (size_t i = 0; path && i < directories->count; i++) {
+        if (path_is_within(path, directories->items[i]))
+            return true;
+    }
+    return false;
+}
+
 bool path_tail_matches(const char *path, const char *glob)
 {
     while (fnmatch(glob, path, 0) != 0) {

@@ -24,8 +24,13 @@ const char *directory_of_temporaries(void);
 /* Makes a private directory there and returns its real path. If this process ends without
  * cleanup_temporary_directory, even by SIGKILL, the directory is removed all the same. */
 char *directory_make_temporary(struct error *err);
+enum naming {
+    NAME_AT_RANDOM,
+    NAME_BY_LOWEST_NUMBER,
+};
 /* The same in `parent`, with a name that starts with `prefix`. */
-char *directory_make_temporary_in(const char *parent, const char *prefix, struct error *err);
+char *directory_make_temporary_in(const char *parent, const char *prefix, enum naming naming,
+                                  struct error *err);
 /* Removes a tree, whatever its modes. Never follows a link. */
 void directory_remove(const char *path);
 /* For a path from directory_make_temporary: removes the tree and frees the path. */
@@ -39,6 +44,8 @@ bool path_exists(const char *path);
 char *path_of_draft(const char *path);
 /* Whether absolute `path` is `directory` or lies below it, by their spelling. */
 bool path_is_within(const char *path, const char *directory);
+/* A NULL path is within none. */
+bool path_is_within_any(const char *path, const struct strings *directories);
 /* Whether the glob matches the path, or what follows any of its slashes. */
 bool path_tail_matches(const char *path, const char *glob);
 /* With one slash between them; `name` alone if `directory` is empty. The caller frees it. */

@@ -83,14 +83,22 @@ static void add_literal(struct shell_line *line, const char *bytes, size_t lengt
         text_add_shell_word(&line->text, literal);
 }
 
+/* Whether the line, or the user's shell, has another value under that name. */
+static bool is_taken(const struct shell_line *line, const char *name, const char *value)
+{
+    for (size_t i = 0; i < line->names.count; i++) {
+        if (strcmp(line->names.items[i], name) == 0)
+            return strcmp(line->values.items[i], value) != 0;
+    }
+    return getenv(name) && strcmp(getenv(name), value) != 0;
+}
+
 static void add_variable(struct shell_line *line, const char *wanted, const char *value)
 {
     char *name = xstrdup(wanted);
-    for (size_t i = 0, copies = 1; i < line->names.count; i++) {
-        if (strcmp(line->names.items[i], name) == 0 && strcmp(line->values.items[i], value) != 0) {
-            free(name);
-            name = xformat("%s_%zu", wanted, ++copies);
-        }
+    for (size_t copies = 2; is_taken(line, name, value); copies++) {
+        free(name);
+        name = xformat("%s_%zu", wanted, copies);
     }
     text_addf(&line->text, "\"$%s\"", name);
     strings_adopt(&line->names, name);

@@ -84,6 +84,18 @@ static struct {
      "(?:docker[ \\0]login[^\\r\\n]{0,200}?|sshpass)[ \\0]-p[ \\0][\"']?|;pwd=)"
      "\\K(?!\\$[A-Z{]|\\[redacted)[^\\s\\0\"';]++",
      NULL},
+    /* In a .netrc, in XML, and in a table that is drawn with lines. */
+    {"PASSWORD",
+     "\\blogin\\s{1,20}[^\\s\\0]{1,64}\\s{1,20}password\\s{1,20}\\K(?!\\[redacted)[^\\s\\0]++",
+     NULL},
+    {"SECRET",
+     "<\\w{0,20}(?:password|secret|accesskey|apikey|sessiontoken)>\\K(?!\\[redacted)[^<\\s\\0]++(?="
+     "</)",
+     NULL},
+    {"SECRET",
+     "(?:password|secret|(?:api|access)_?key|(?:hf|access|auth)_token) {1,60}(?:\\||│) "
+     "{1,60}\\K(?=[a-z_-]{0,40}\\d)" TOKEN_PART "{8,}+",
+     NULL},
     {"API_KEY",
      "(?:wandb[ \\0]login(?:[ \\0]--[a-z]{1,20}){0,3}[ \\0]|api key(?: provided| is)?:? )"
      "\\K(?=[a-z_-]{0,40}\\d)[\\w-]{16,}+",

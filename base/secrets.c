@@ -171,6 +171,10 @@ static void values_collect(struct values *values, const struct secrets *secrets,
         CLEANUP(plain_free) struct plain plain = plain_of(value, strlen(value));
         values_add(values, value, secrets->items[i].name);
         values_add(values, text_get(&plain.text), secrets->items[i].name);
+        /* As a form sends it. */
+        for (char *blank = value; (blank = strchr(blank, ' '));)
+            *blank = '+';
+        values_add(values, value, secrets->items[i].name);
     }
 }
 

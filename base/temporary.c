@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 /* It tries again because a subject that is being killed may still make files there. */
@@ -86,15 +87,36 @@ const char *directory_of_temporaries(void)
     return setting && *setting ? setting : "/tmp";
 }
 
-char *directory_make_temporary_in(const char *parent, const char *prefix, struct error *err)
+static char *make_random(const char *start)
+{
+    AUTO_FREE char *path = xformat("%sXXXXXX", start);
+    return mkdtemp(path) ? take_pointer(&path) : NULL;
+}
+
+static char *make_numbered(const char *start)
+{
+    for (unsigned number = 0;; number++) {
+        AUTO_FREE char *path = xformat("%s%u", start, number);
+        if (mkdir(path, 0700) == 0)
+            return take_pointer(&path);
+        if (errno != EEXIST)
+            return NULL;
+    }
+}
+
+char *directory_make_temporary_in(const char *parent, const char *prefix, enum naming naming,
+                                  struct error *err)
 {
     AUTO_FREE char *real_parent = realpath(parent, NULL);
-    AUTO_FREE char *path = real_parent ? xformat("%s/%sXXXXXX", real_parent, prefix) : NULL;
-    if (!path || !mkdtemp(path)) {
+    AUTO_FREE char *start = real_parent ? path_below(real_parent, prefix) : NULL;
+    AUTO_FREE char *path =
+        start ? (naming == NAME_AT_RANDOM ? make_random : make_numbered)(start) : NULL;
+    if (!path) {
         error_errno(err, ERROR_SYSTEM, "cannot make a temporary directory in %s", parent);
         return NULL;
     }
-    if (hire_janitor(path) < 0) {
+    /* An image may have no shell. What is left there goes with its container. */
+    if (hire_janitor(path) < 0 && errno != ENOENT) {
         error_errno(err, ERROR_SYSTEM, "cannot run /bin/sh to look after %s", path);
         rmdir(path);
         return NULL;
@@ -104,7 +126,8 @@ char *directory_make_temporary_in(const char *parent, const char *prefix, struct
 
 char *directory_make_temporary(struct error *err)
 {
-    return directory_make_temporary_in(directory_of_temporaries(), "loaderlab-", err);
+    return directory_make_temporary_in(directory_of_temporaries(), "loaderlab-", NAME_AT_RANDOM,
+                                       err);
 }
 
 void cleanup_temporary_directory(char **path)

@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/redact.h"
 #include "cli/dispatch.h"
+#include "faults/sandbox/store.h"
 #include "lab/subjects/python.h"
 
 #include <string.h>
@@ -69,6 +70,9 @@ int main(int argc, char **argv)
 #endif
     int status = dispatch(&loaderlab, argc, argv);
     fflush(stdout);
+#ifndef FIRST_AID
+    store_of_process_remove();
+#endif
     interrupt_finish();
     return status;
 }

@@ -1,6 +1,6 @@
 /* Whether systemd will delete this user's shared memory at the last logout (logind.conf(5)). */
-#include "base/files.h"
 #include "aid/doctor/checkup.h"
+#include "base/files.h"
 
 enum {
     SYSTEM_USER_MAX = 999

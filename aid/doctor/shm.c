@@ -1,6 +1,6 @@
 /* /dev/shm, and whether a PyTorch loader would fit in it. */
-#include "base/units.h"
 #include "aid/doctor/checkup.h"
+#include "base/units.h"
 
 #include <ctype.h>
 #include <inttypes.h>

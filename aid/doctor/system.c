@@ -1,6 +1,6 @@
 /* The platform, the process's limits, and CUDA's presence. */
-#include "base/machine.h"
 #include "aid/doctor/checkup.h"
+#include "base/machine.h"
 
 #include <ctype.h>
 #include <glob.h>

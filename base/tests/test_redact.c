@@ -71,6 +71,8 @@ static void hides_secrets_by_name_and_form(void **state)
         "secret: «signature»\nthe signature is wrong; api_key: «" KEY "» is «" KEY "»",
         "ftp://user:«password»@host needs a password",
         "DB_PASSWORD=«x(y» KAGGLE_KEY=«made-up-1» token: «MADEUP-value»\napi_key: |\n  «abcd»\n",
+        "machine host login bob password «pw»\n<SecretAccessKey>«ab/c»</SecretAccessKey>",
+        "│ api_key    │ «madeup1234» │\n| db_password | «madeup5678» |",
         "401 for «hunter2», as DB_PASSWORD=«hunter2» is wrong",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
@@ -88,6 +90,7 @@ static void leaves_innocent_text_alone(void **state)
         "pad_token=<pad> eos_token='<|endoftext|>' pad_token_id=50256 token_type_ids=[0, 1]",
         "{'token': 2023, 'token_str': 'this', '__key__': 'n01440764_10026', 'key': '" KEY "'}",
         "grad_pass: CustomGraphPassType, mode_key = torch._C._TorchDispatchModeKey.FAKE",
+        "| api_key | required |\n│ eos_token │ endoftext2 │ login with a password <password>",
         "KeyError: 'label'\nKeyError: '" KEY "'\nUnexpected token: foo\ntokens/s: 123456789",
         "SSH_AUTH_SOCK=/tmp/ssh-Xa81bC92kk/agent.7 HF_TOKEN_PATH=/root/token PWD=/home/Bob1234567",
         "GOOGLE_APPLICATION_CREDENTIALS=/etc/Keys/sa.json --private-key ~/.ssh/id_rsa",
@@ -115,6 +118,7 @@ static void hides_learned_values_in_any_spelling(void **state)
         "a «it's a \"p/w\" é» b",
         "\"«it's a \\\"p\\/w\\\" \\u00e9»\" '«it\\'s a \"p/w\" \\xc3\\xa9»'",
         "«it%27s%20a%20%22p%2Fw%22%20%C3%A9» «it&#39;s a &quot;p/w&quot; é» «p@ssword»",
+        "q=«it%27s+a+%22p%2Fw%22+%C3%A9»&b=1",
         "x«Learned0123456789abcdefXYZ»y «Learned\033[1;36m0123456789\033[0mabcdefXYZ»",
         "cut «Learned0123456»... wrapped «Learned012345»\n«6789abcdefXYZ»",
         "«train1» is hidden, but not train10, /data/test or 12345678",
@@ -139,7 +143,10 @@ static void shell_lines_name_variables(void **state)
 {
     (void)state;
     redact_learn((char *[]){"MY_SECRET=Inherited123", NULL});
+    clearenv();
+    setenv("DB_PASSWORD", "another", 1);
     static const char *const cases[][2] = {
+        {"--db-password|mine", "--db-password \"$DB_PASSWORD_2\""},
         {"--env|WANDB_API_KEY=a b|--api-key=abc||it's",
          "--env WANDB_API_KEY=\"$WANDB_API_KEY\" --api-key=\"$API_KEY\" '' 'it'\\''s'"},
         {"A_PASSWORD=no way|B_PASSWORD=$X!y|C_PASSWORD=none",

@@ -8,6 +8,7 @@
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/guard.h"
+#include "faults/agent/kept.h"
 #include "faults/agent/mirror.h"
 #include "faults/agent/mounter.h"
 #include "faults/agent/subject.h"
@@ -72,6 +73,7 @@ static int take_plan(struct plan *plan, const char *directory, struct error *err
 static int settle_in(const struct plan *plan, struct error *err)
 {
     guard_start(plan);
+    kept_note(plan);
     if (plan->mirror.count)
         call_set_mirror(plan->mirror.items[0]);
     if (plan->directory.count && chdir(plan->directory.items[0]) < 0)
@@ -204,6 +206,12 @@ static void finish(struct agent *agent)
     event_log_add("end", end);
 }
 
+static void refuse(const struct error *err)
+{
+    event_log_add("refused",
+                  json_pack("{si so}", "kind", err->kind, "reason", json_text(err->message)));
+}
+
 int main(int argc, char **argv)
 {
     static struct agent agent;
@@ -221,11 +229,12 @@ int main(int argc, char **argv)
     }
     event_log_add("start", NULL);
     if (start(&agent, argv[1], &err) < 0) {
-        event_log_add("refused",
-                      json_pack("{si so}", "kind", err.kind, "reason", json_text(err.message)));
+        refuse(&err);
         return 0;
     }
     watch_subject(&agent);
     finish(&agent);
+    if (kept_check(&agent.plan, &err) < 0)
+        refuse(&err);
     return 0;
 }

@@ -8,6 +8,26 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum {
+    SMALL_FILE = 64 << 10
+};
+
+struct allowance allowance_share(struct allowance allowance, size_t parts)
+{
+    for (; parts > 1; parts /= 2)
+        allowance = (struct allowance){allowance.entries / 2, allowance.bytes / 2};
+    return (struct allowance){allowance.entries + 1, allowance.bytes + SMALL_FILE};
+}
+
+bool directory_has_at_most(const char *directory, size_t entries)
+{
+    AUTO_CLOSEDIR DIR *dir = opendir(directory);
+    size_t seen = 0;
+    while (dir && seen <= entries + 2 && readdir(dir))
+        seen++;
+    return dir && seen <= entries + 2;
+}
+
 static bool is_left_out(const struct copier *copier, const char *path, const struct stat *status)
 {
     if (S_ISDIR(status->st_mode) && access(path, R_OK | X_OK) < 0)

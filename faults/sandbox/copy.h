@@ -13,6 +13,11 @@ struct allowance {
     int64_t entries, bytes;
 };
 
+/* Rounded, so that a file more or less in /tmp hardly ever changes what is copied. */
+struct allowance allowance_share(struct allowance allowance, size_t parts);
+/* It reads no further than that. */
+bool directory_has_at_most(const char *directory, size_t entries);
+
 struct copier {
     const struct strings *spared; /* paths that are left out, with all below them */
     int64_t largest;              /* so are larger files, and what cannot be read */

@@ -213,6 +213,7 @@ int docker_command(const struct launch *launch, const struct view *view,
                    struct container *container, struct strings *command, struct error *err)
 {
     const struct sandbox_settings *settings = launch->settings;
+    container->view = view;
     const struct engine *engine = container->engine = engine_find(err);
     if (!engine || (!settings->image && make_empty_image(engine, view->store, err) < 0))
         return -1;
@@ -263,6 +264,14 @@ bool docker_saw_oom_kill(const struct container *container, time_t started)
     return SPAWN_AND_WAIT(&said, container->engine->program, "events", since, until, filter,
                           "--filter=event=oom") &&
            strstr(text_get(&said), container->name);
+}
+
+void docker_release(const void *context)
+{
+    const struct container *container = context;
+    AUTO_TEXT struct text said = {0};
+    if (view_is_stale(container->view))
+        SPAWN_AND_WAIT(&said, container->engine->program, "rm", "--volumes", container->name);
 }
 
 void docker_remove(const struct container *container)

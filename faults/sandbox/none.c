@@ -27,15 +27,6 @@ static void mirror_free(struct mirror *mirror)
     strings_free(&mirror->copied);
 }
 
-static bool is_within_any(const char *path, const struct strings *directories)
-{
-    for (size_t i = 0; path && i < directories->count; i++) {
-        if (path_is_within(path, directories->items[i]))
-            return true;
-    }
-    return false;
-}
-
 static int leave_as_link(void *unused, const char *from, const char *to, struct error *err)
 {
     (void)unused;
@@ -62,8 +53,8 @@ static int link_entries(const char *from, const char *to, struct error *err)
 static int add_copy(struct mirror *mirror, const char *directory, struct allowance allowance,
                     struct error *err)
 {
-    if (!directory || is_within_any(directory, &mirror->writable) ||
-        is_within_any(directory, &mirror->copied) || !is_directory(directory))
+    if (!directory || path_is_within_any(directory, &mirror->writable) ||
+        path_is_within_any(directory, &mirror->copied) || !is_directory(directory))
         return 0;
     AUTO_STRINGS struct strings spared = {0};
     strings_extend(&spared, &mirror->writable);
@@ -84,7 +75,7 @@ static int link_surroundings(const struct mirror *mirror, struct error *err)
 {
     for (size_t i = 0; i < mirror->copied.count; i++) {
         AUTO_FREE char *above = xstrdup(mirror->copied.items[i]);
-        while (strcmp(above, "/") != 0 && !is_within_any(dirname(above), &mirror->copied)) {
+        while (strcmp(above, "/") != 0 && !path_is_within_any(dirname(above), &mirror->copied)) {
             AUTO_FREE char *copy = xformat("%s%s", mirror->root, above);
             if (link_entries(above, copy, err) < 0)
                 return -1;
@@ -101,7 +92,8 @@ static char *real_variable(const char *name)
 static void point_to_copy(const struct mirror *mirror, const char *name, const char *directory,
                           struct plan *plan)
 {
-    if (is_within_any(directory, &mirror->copied) && !is_within_any(directory, &mirror->writable))
+    if (path_is_within_any(directory, &mirror->copied) &&
+        !path_is_within_any(directory, &mirror->writable))
         strings_adopt(&plan->env, xformat("%s=%s%s", name, mirror->root, directory));
 }
 
@@ -110,7 +102,7 @@ static int add_temporaries(const struct mirror *mirror, const char *store, struc
                            struct error *err)
 {
     AUTO_FREE char *real = realpath(directory_of_temporaries(), NULL);
-    if (!real || is_within_any(real, &mirror->writable))
+    if (!real || path_is_within_any(real, &mirror->writable))
         return 0;
     AUTO_FREE char *own = path_below(store, "tmp");
     strings_adopt(&plan->env, xformat("TMPDIR=%s", own));
@@ -122,13 +114,14 @@ static int refuse_unguarded(const struct launch *launch, const struct mirror *mi
 {
     if (landlock_version() > 0)
         return 0;
-    if (!is_within_any(working, &mirror->copied) && !is_within_any(working, &mirror->writable))
+    if (!path_is_within_any(working, &mirror->copied) &&
+        !path_is_within_any(working, &mirror->writable))
         return error_set(err, ERROR_UNSUPPORTED,
                          "%s is too large to copy, and without Landlock nothing else can protect "
                          "it: start in a smaller directory, or allow writes with --writable",
                          working);
     const char *spoiler = sandbox_cache_spoiler(launch->faults);
-    if (spoiler && home && !is_within_any(home, &mirror->copied))
+    if (spoiler && home && !path_is_within_any(home, &mirror->copied))
         return error_set(err, ERROR_UNSUPPORTED,
                          "what %s spoils could stay in a cache: %s is too large to copy, and "
                          "there is no Landlock; set HOME to a small directory",
@@ -160,7 +153,7 @@ int none_command(const struct launch *launch, const char *store, const char *fil
     point_to_copy(&mirror, "PWD", working, plan);
     point_to_copy(&mirror, "HOME", home, plan);
     point_to_copy(&mirror, "XDG_CACHE_HOME", cache, plan);
-    if (is_within_any(working, &mirror.copied))
+    if (path_is_within_any(working, &mirror.copied))
         strings_adopt(&plan->directory, xformat("%s%s", root, working));
     strings_add(&plan->mirror, root);
     STRINGS_ADD(&plan->writable, store, files, "/dev", "/proc");

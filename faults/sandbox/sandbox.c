@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "faults/sandbox/backends.h"
+#include "faults/sandbox/foreign.h"
 #include "faults/sandbox/harm.h"
 #include "faults/sandbox/store.h"
 #include "faults/sandbox/supervise.h"
@@ -69,6 +70,23 @@ struct run {
     const struct harm *harm;
 };
 
+/* Below another of them, whatever the subject does is real. */
+static void list_kept(const struct launch *launch, struct plan *own)
+{
+    AUTO_STRINGS struct strings all = {0};
+    for (size_t i = 0; launch_keeps_writes(launch) && i < launch->settings->writable.count; i++) {
+        char *real = realpath(launch->settings->writable.items[i], NULL);
+        if (real)
+            strings_adopt(&all, real);
+    }
+    strings_sort(&all);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!path_is_within_any(all.items[i], &(struct strings){all.items, i}))
+            strings_adopt(&own->kept, xformat("%s%s", own->mirror.count ? own->mirror.items[0] : "",
+                                              all.items[i]));
+    }
+}
+
 /* `own` holds what the backend adds to the launch's plan. */
 static int write_plan(const struct run *run, struct plan *own, struct error *err)
 {
@@ -84,6 +102,7 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->command, &launch->plan->command);
     strings_extend(&own->env_prefix, &launch->plan->env_prefix);
     strings_extend(&own->faults, &launch->plan->faults);
+    list_kept(launch, own);
     own->numbers.isolated = backend != BACKEND_NONE;
     struct stat shm;
     own->numbers.host_shm = stat("/dev/shm", &shm) == 0 ? shm.st_dev : 0;
@@ -98,13 +117,13 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
 
 /* ERROR_UNSUPPORTED if the agent never ran: trying is the only probe that cannot be wrong. */
 static int run_agent(const struct run *run, struct plan *plan, const struct strings *command,
-                     struct error *err)
+                     struct nudge nudge, struct error *err)
 {
     struct launch_result *result = run->result;
     if (write_plan(run, plan, err) < 0)
         return -1;
     AUTO_TEXT struct text said = {0};
-    int supervised = supervise(run->launch, command, result->files, &said, err);
+    int supervised = supervise(run->launch, command, result->files, nudge, &said, err);
     /* An agent that never ran has not taken it, and it holds the environment. */
     AUTO_FREE char *plan_path = xformat("%s/" PLAN_FILE, result->files);
     unlink(plan_path);
@@ -120,12 +139,12 @@ static int run_agent(const struct run *run, struct plan *plan, const struct stri
 
 static int run_without_sandbox(const struct run *run, struct error *err)
 {
-    AUTO_REMOVE char *store = store_make(err);
+    AUTO_EMPTY const char *store = store_of_process(err);
     AUTO_PLAN struct plan plan = {.numbers = run->launch->plan->numbers};
     AUTO_STRINGS struct strings command = {0};
     if (!store || none_command(run->launch, store, run->result->files, &plan, &command, err) < 0)
         return -1;
-    return run_agent(run, &plan, &command, err);
+    return run_agent(run, &plan, &command, (struct nudge){0}, err);
 }
 
 static int run_in_bwrap(const struct run *run, const struct view *view,
@@ -136,7 +155,7 @@ static int run_in_bwrap(const struct run *run, const struct view *view,
     strings_extend(&plan.own_data, own_data);
     if (bwrap_command(view, run->launch, agent_mounts, &plan, &command, err) < 0)
         return -1;
-    return run_agent(run, &plan, &command, err);
+    return run_agent(run, &plan, &command, (struct nudge){0}, err);
 }
 
 static int run_in_container(const struct run *run, const struct view *view,
@@ -150,7 +169,7 @@ static int run_in_container(const struct run *run, const struct view *view,
     if (docker_command(run->launch, view, &container, &command, err) < 0)
         return -1;
     time_t started = time(NULL);
-    int ran = run_agent(run, &plan, &command, err);
+    int ran = run_agent(run, &plan, &command, (struct nudge){docker_release, &container}, err);
     if (run->result->history.ending == END_NONE)
         docker_remove(&container);
     docker_remove_overlays(&container, view->store);
@@ -176,7 +195,7 @@ static int try_route(const struct run *run, struct route route, struct error *er
         AUTO_VIEW struct view view = {.route = route, .store = store};
         AUTO_STRINGS struct strings own_data = {0};
         if (!store || view_build(&view, run->launch, run->result->files, err) < 0 ||
-            harm_apply(run->harm, &view, &own_data, err) < 0)
+            harm_apply(run->harm, &view, &own_data, err) < 0 || foreign_copy_up(&view, err) < 0)
             return -1;
         view_sort(&view);
         if (run_in_view(run, &view, &own_data, err) == 0)
@@ -243,6 +262,11 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
         return -1;
     *err = result->history.refusal;
     return err->kind == ERROR_NONE ? 0 : -1;
+}
+
+bool launch_keeps_writes(const struct launch *launch)
+{
+    return launch->plan->numbers.armed && !launch->settings->is_rehearsal;
 }
 
 void launch_result_free(struct launch_result *result)

@@ -24,6 +24,9 @@ struct launch {
     void *context;
 };
 
+/* Whether what the subject writes in the directories of --writable is to last. */
+bool launch_keeps_writes(const struct launch *launch);
+
 struct launch_result {
     enum backend backend;
     char *files; /* the directory that holds the history, the ledger and the output */

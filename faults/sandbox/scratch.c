@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static const struct allowance allowances[] = {
+const struct allowance scratch_allowances[] = {
     [SCRATCH_SHARED] = {512, 8 * MIB},
     [SCRATCH_OWN] = {20000, 512 * MIB},
     [SCRATCH_DATA] = {20000, 512 * MIB},
@@ -16,7 +16,6 @@ static const struct allowance allowances[] = {
 enum {
     PARTS_MAX = 4096,
     NESTED_PARTS_MAX = 64,
-    SMALL_FILE = 64 << 10,
 };
 
 static int make_mount_point(const char *from, const char *to, struct error *err)
@@ -55,23 +54,6 @@ static int add_overlay(struct view *view, const char *directory, struct error *e
     return 0;
 }
 
-/* Rounded, so that a file more or less in /tmp hardly ever changes what is copied. */
-static struct allowance share_of(struct allowance allowance, size_t parts)
-{
-    for (; parts > 1; parts /= 2)
-        allowance = (struct allowance){allowance.entries / 2, allowance.bytes / 2};
-    return (struct allowance){allowance.entries + 1, allowance.bytes + SMALL_FILE};
-}
-
-static bool has_at_most(const char *directory, size_t count)
-{
-    AUTO_CLOSEDIR DIR *dir = opendir(directory);
-    size_t seen = 0;
-    while (dir && seen <= count + 2 && readdir(dir))
-        seen++;
-    return dir && seen <= count + 2;
-}
-
 static int take_apart(const struct copier *copier, const char *from, const char *to,
                       struct allowance allowance, struct error *err);
 
@@ -92,7 +74,7 @@ static int add_part(const struct copier *copier, const char *from, const char *t
     if (!holds_mounts && copy_fits(copier, from, share))
         return copy_tree(copier, from, to, err);
     if (is_open && (holds_mounts || is_in_working_directory(view, from)) && share.entries > 1 &&
-        has_at_most(from, holds_mounts ? PARTS_MAX : NESTED_PARTS_MAX))
+        directory_has_at_most(from, holds_mounts ? PARTS_MAX : NESTED_PARTS_MAX))
         return take_apart(copier, from, to, share, err);
     return leave_read_only(view, from, to, err);
 }
@@ -107,7 +89,7 @@ static int take_apart(const struct copier *copier, const char *from, const char 
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *entry = path_below(from, names.items[i]);
         AUTO_FREE char *copy = path_below(to, names.items[i]);
-        if (add_part(copier, entry, copy, share_of(allowance, names.count), err) < 0)
+        if (add_part(copier, entry, copy, allowance_share(allowance, names.count), err) < 0)
             return -1;
     }
     return 0;
@@ -124,9 +106,9 @@ int scratch_add(struct view *view, const char *directory, enum scratch_use use, 
     }
     const struct copier copier = {&mounted, INT64_MAX, "", leave_read_only, view};
     bool whole = !view->route.overlays && !mounts_any_below(&view->host_mount_points, directory) &&
-                 copy_fits(&copier, directory, allowances[use]);
-    bool in_parts =
-        (view->route.overlays || use != SCRATCH_DATA) && has_at_most(directory, PARTS_MAX);
+                 copy_fits(&copier, directory, scratch_allowances[use]);
+    bool in_parts = (view->route.overlays || use != SCRATCH_DATA) &&
+                    directory_has_at_most(directory, PARTS_MAX);
     if (!whole && !in_parts) {
         view_add(view, MOUNT_READ_ONLY, directory, directory);
         return 0;
@@ -134,5 +116,5 @@ int scratch_add(struct view *view, const char *directory, enum scratch_use use, 
     AUTO_FREE char *copy = view_new_path(view);
     view_add(view, MOUNT_WRITABLE, copy, directory)->is_copy = true;
     return whole ? copy_tree(&copier, directory, copy, err)
-                 : take_apart(&copier, directory, copy, allowances[use], err);
+                 : take_apart(&copier, directory, copy, scratch_allowances[use], err);
 }

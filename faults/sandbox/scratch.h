@@ -3,6 +3,7 @@
  * copy read-only, so that the subject still finds every file as a file. */
 #pragma once
 
+#include "faults/sandbox/copy.h"
 #include "faults/sandbox/view.h"
 
 enum scratch_use {
@@ -10,6 +11,9 @@ enum scratch_use {
     SCRATCH_OWN,    /* where the subject keeps its logs and checkpoints */
     SCRATCH_DATA,   /* without an overlay it is copied whole, or not at all */
 };
+
+/* What may be copied for each use. */
+extern const struct allowance scratch_allowances[];
 
 /* The view's mounts below `directory`, a real path, stay as they are. */
 int scratch_add(struct view *view, const char *directory, enum scratch_use use, struct error *err);

@@ -26,6 +26,7 @@ struct sandbox_settings {
     struct strings writable; /* directories */
     struct strings env;      /* K=V */
     struct strings docker_args;
+    bool is_rehearsal; /* like a control, it leaves nothing in the writable directories */
 };
 
 /* Indexed by their enums, NULL-terminated. */

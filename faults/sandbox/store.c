@@ -44,7 +44,7 @@ static int rank_of(const char *directory, const char *working_directory)
     return 2 * (int)fitness + !(working_directory && path_is_within(real, working_directory));
 }
 
-char *store_make(struct error *err)
+static char *make_named(enum naming naming, struct error *err)
 {
     AUTO_FREE char *working_directory = getcwd(NULL, 0);
     AUTO_FREE char *cache = getenv("HOME") ? path_below(getenv("HOME"), ".cache") : NULL;
@@ -53,5 +53,36 @@ char *store_make(struct error *err)
         if (rank_of(others[i], working_directory) > rank_of(best, working_directory))
             best = others[i];
     }
-    return directory_make_temporary_in(best, STORE_PREFIX, err);
+    return directory_make_temporary_in(best, STORE_PREFIX, naming, err);
+}
+
+char *store_make(struct error *err)
+{
+    return make_named(NAME_AT_RANDOM, err);
+}
+
+static char *own_store;
+
+const char *store_of_process(struct error *err)
+{
+    if (!own_store)
+        own_store = make_named(NAME_BY_LOWEST_NUMBER, err);
+    return own_store;
+}
+
+void store_of_process_remove(void)
+{
+    cleanup_temporary_directory(&own_store);
+}
+
+void store_empty(const char **store)
+{
+    struct error unreadable;
+    AUTO_STRINGS struct strings names = {0};
+    if (*store)
+        directory_list(*store, &names, &unreadable);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_below(*store, names.items[i]);
+        directory_remove(path);
+    }
 }

@@ -20,12 +20,14 @@ enum {
 };
 
 static void await_end(const struct launch *launch, const char *files, pid_t pid, int *lifeline,
-                      struct echo *echo)
+                      struct nudge nudge, struct echo *echo)
 {
     const struct plan_numbers *plan = &launch->plan->numbers;
     int64_t since = clock_now(), allowed = plan->timeout / 2 + plan->grace / 2 + PATIENCE;
     AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
     AUTO_FREE char *idle = xformat("%s/" IDLE_FILE, files);
+    AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, files);
+    int64_t nudge_at = since + SECOND;
     while (waitpid(pid, NULL, WNOHANG) == 0) {
         struct pollfd slots[] = {{*lifeline < 0 ? -1 : interrupt_fd(), POLLIN, 0},
                                  {process, POLLIN, 0}};
@@ -33,6 +35,10 @@ static void await_end(const struct launch *launch, const char *files, pid_t pid,
         echo_more(echo, false);
         if (plan->reports_load)
             launch->note_idle(launch->context, access(idle, F_OK) == 0);
+        if (nudge.call && clock_now() > nudge_at && access(history, F_OK) < 0) {
+            nudge.call(nudge.context);
+            nudge_at = clock_now() + SECOND;
+        }
         /* In halves, so that the longest durations do not overflow. */
         bool overdue = (clock_now() - since) / 2 > allowed;
         if (overdue && *lifeline < 0)
@@ -47,7 +53,7 @@ static void await_end(const struct launch *launch, const char *files, pid_t pid,
 }
 
 int supervise(const struct launch *launch, const struct strings *command, const char *files,
-              struct text *said, struct error *err)
+              struct nudge nudge, struct text *said, struct error *err)
 {
     AUTO_FREE char *fifo = xformat("%s/" LIFELINE_FILE, files);
     AUTO_FREE char *output = xformat("%s/" OUTPUT_FILE, files);
@@ -59,7 +65,7 @@ int supervise(const struct launch *launch, const struct strings *command, const 
     pid_t pid = log < 0 ? -1 : spawn_start(command->items, log);
     if (pid < 0)
         return error_errno(err, ERROR_UNSUPPORTED, "cannot run %s", command->items[0]);
-    await_end(launch, files, pid, &lifeline,
+    await_end(launch, files, pid, &lifeline, nudge,
               &(struct echo){.path = launch->echo_output ? output : NULL});
     spawn_read_log(log, said);
     return interrupt_check(err);

@@ -128,7 +128,7 @@ static int add_writable(struct view *view, const struct launch *launch, struct e
 {
     for (size_t i = 0; i < launch->settings->writable.count; i++) {
         AUTO_FREE char *real = realpath(launch->settings->writable.items[i], NULL);
-        if (real && launch->plan->numbers.armed)
+        if (real && launch_keeps_writes(launch))
             view_add(view, MOUNT_WRITABLE, real, real);
         else if (real && scratch_add(view, real, SCRATCH_OWN, err) < 0)
             return -1;

@@ -269,6 +269,38 @@ deletes_in_place() {
   each holds bwrap no-overlays
 }
 
+@test "a script that moves a --writable directory away is told that its new one is not kept" {
+  rotates() {
+    user mkdir -p runs/last
+    run -2 user "${RUN[@]}" --writable runs/last -- sh -c 'mv runs old && mkdir -p runs/last'
+    assert_output --partial "the command moved $PWD/runs/last away"
+    run -0 user "${RUN[@]}" --writable runs --writable runs/last -- sh -c 'echo x >runs/last/new'
+    rm runs/last/new
+  }
+  each rotates none
+  # Only root's overlay can move a directory that has a mount below it.
+  WHO=self ROUTE=bwrap RUN=(loaderlab run --backend bwrap)
+  ((EUID != 0)) || rotates
+}
+
+@test "an ordinary user writes in a folder of another of their groups, and meets the damage there" {
+  ((EUID == 0)) || missing "needs root, to give files away"
+  make_project
+  echo 0123456789 >data/a
+  chown -hR 65534:100 "$BOX"
+  chown -R 0 runs && chmod -R g+w runs
+  chown 65534:65534 out/last/model.pt
+  local route
+  for route in bwrap bwrap-0.6; do
+    run setpriv --reuid 65534 --regid 65534 --groups 100 env -u XDG_CACHE_HOME HOME="$BOX/home" \
+      TMPDIR="$BOX/temp" PATH="$KIT/$route:$KIT/bin:/usr/bin:/bin" \
+      loaderlab run --backend bwrap --data data --damage truncate:path=a -- sh -ec '
+        echo x >>train.log; echo x >runs/a/b/new; echo x >>out/last/model.pt; mv out/last out/previous
+        echo x >>~/.cache/hub/x/old; grep -q 9 data/a || echo damaged'
+    assert_line damaged
+  done
+}
+
 reaches_no_socket() {
   local places=("$OUTSIDE" "$BOX/home" "$BOX/temp" "$PWD" "$BOX/kept") more=()
   [[ $ROUTE == none* ]] || more=(--mount "$OUTSIDE")
@@ -294,6 +326,24 @@ reaches_no_socket() {
   each reaches_no_socket docker{,-without-landlock}
 }
 
+@test "docker: a trial starts anew if something that it mounts goes as its container is made" {
+  needs_docker
+  truncate -s 1G ../temp/passing
+  mkdir ../racing
+  # Docker's own command then waits for the container's removal, which nothing brings about.
+  cat >../racing/docker <<END
+#!/usr/bin/env bash
+docker() { $KIT/docker-without-overlays/docker "\$@"; }
+[[ \$1 == run && \$* == *temp/passing* ]] || { docker "\$@"; exit; }
+id=\$(docker create "\${@:2}") && rm $BOX/temp/passing
+while docker inspect "\$id" >/dev/null; do sleep 0.1; done
+exit 125
+END
+  chmod +x ../racing/docker
+  PATH=$BOX/racing:$PATH TMPDIR=$BOX/temp run -0 loaderlab run --backend docker -- true
+  assert [ ! -e ../temp/passing ]
+}
+
 @test "none: files are safe from a write by their absolute path, unless --writable allows it" {
   needs_landlock
   mkdir out && echo real | tee best.pt ../home/model >../beside
@@ -315,6 +365,12 @@ reaches_no_socket() {
     assert_line --partial "18 delivered"
   }
   each named none
+}
+
+@test "none: a trial starts at the resolved path of its control" {
+  run -0 loaderlab run --backend none --check -- \
+    sh -c 'printf "sample\ts\t%s\t1\n" "$(pwd -P | cksum)" >>"$LOADERLAB_LEDGER"'
+  assert_output --partial "by their digests"
 }
 
 @test "none: a directory that is too large to copy is read-only, or without Landlock refused" {

@@ -18,7 +18,7 @@ static int probe_command(struct subject *subject, const char *suffix, const char
     AUTO_SPEC struct spec spec = spec_defaults();
     if (spec_apply(&spec, &settings->options, err) < 0)
         return -1;
-    spec.quiet = true;
+    spec.quiet = spec.sandbox.is_rehearsal = true;
     spec.data = settings->common->data;
     strings_extend(&spec.command, &settings->common->command);
     size_t first = spec.faults.count, count = ARRAY_LENGTH(probes) - !spec.data;

@@ -231,3 +231,9 @@ END
 train.py|a command goes after --
 END
 }
+
+@test "the run that finds a command's features leaves nothing in --writable" {
+  mkdir box
+  run -0 loaderlab suite --shm 8m --writable box --filter '^healthy/nothing' -- sh -c 'echo ran >>box/log'
+  assert_equal "$(cat box/log)" ran
+}

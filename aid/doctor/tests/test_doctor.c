@@ -1,7 +1,7 @@
 /* The machines that this one is not, as trees of files. */
+#include "aid/doctor/checkup.h"
 #include "base/files.h"
 #include "base/tests/unit.h"
-#include "aid/doctor/checkup.h"
 
 #include <libgen.h>
 

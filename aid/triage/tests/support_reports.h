@@ -1,9 +1,9 @@
 /* What the tests of triage share: the rules, loaded once, and the labelled reports. */
 #pragma once
 
+#include "aid/triage/triage.h"
 #include "base/json.h"
 #include "base/tests/unit.h"
-#include "aid/triage/triage.h"
 
 /* For cmocka_run_group_tests; the state is the rules. */
 int rules_setup(void **state);
