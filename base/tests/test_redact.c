@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the cases are joined from macros */
 /* Split, so that scanners of this repository do not take them for real. */
 #define HF \
     "hf"   \
@@ -242,3 +243,4 @@ int main(void)
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
