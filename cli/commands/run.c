@@ -96,8 +96,9 @@ const struct command command_run = {
     .name = "run",
     .summary = "Run one command under limits and faults, and judge what it did",
     .usage = "[OPTIONS] -- COMMAND...",
-    .details = "The command runs in a sandbox, where what it writes has no lasting effect. For "
-               "--check and for faults at a batch it must write a ledger, as loaderlab load does, "
+    .details = "The command runs in a sandbox, where what it writes has no lasting effect "
+               "without --writable. For --check and for faults at a batch it must write a ledger, "
+               "as loaderlab load does, "
                "and any PyTorch script with --watch torch.",
     .examples = "loaderlab run --shm 1m --check -- loaderlab load photos --workers 2\n"
                 "loaderlab run --check --fault batch:signal=KILL:who=worker:when=1 -- loaderlab "

@@ -1,5 +1,5 @@
-/* Without a sandbox each run has a mirror of its own (faults/sandbox/none.c). Samples that are
- * named by their absolute paths must have the same IDs in a trial and its control all the same. */
+/* Without a sandbox the subject runs in a mirror of / (faults/sandbox/none.c). Samples that are
+ * named by their absolute paths keep the IDs that they have in a sandbox. */
 #pragma once
 
 #include <stdint.h>

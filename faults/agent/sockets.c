@@ -81,9 +81,9 @@ static bool may_reach(const struct call *call, uint64_t pointer, uint64_t length
     AUTO_FREE char *name = read_name(call, pointer, length);
     if (!name || strings_contain(&own_names, name))
         return true;
-    const char *gate = getenv(AGENT_LINK_VARIABLE);
+    const char *barrier = getenv(AGENT_LINK_VARIABLE);
     if (*name == '@')
-        return has_own_network || (gate && strcmp(name + 1, gate) == 0);
+        return has_own_network || (barrier && strcmp(name + 1, barrier) == 0);
     for (const char *const *directory = gpu_sockets; *directory; directory++) {
         if (path_is_within(name, *directory))
             return true;

@@ -1,4 +1,4 @@
-/* The reproducers: each folder that holds a reproducer.json (docs/reproducers.md). */
+/* The reproducers: each folder that holds a reproducer.json (docs/causes.md). */
 #pragma once
 
 #include "base/json.h"

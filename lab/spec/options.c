@@ -172,7 +172,7 @@ static const struct spec_option table[] = {
     SUBJECT(sandbox.mounts, repeated, "mount", "SRC:DST",
             "show a path of the host at DST, read-only"),
     SUBJECT(sandbox.writable, repeated, "writable", "DIR",
-            "keep what the subject writes in this directory"),
+            "keep what it writes there; not if data is spoiled"),
     SUBJECT(sandbox.env, repeated, "env", "K=V", "set a variable for the subject"),
     SUBJECT(sandbox.gpus, string, "gpus", "G", "the GPUs of the container, as for docker run"),
     SUBJECT(sandbox.docker_args, repeated, "docker-arg", "ARG", "one more argument for docker run"),
