@@ -90,7 +90,8 @@ static bool is_taken(const struct shell_line *line, const char *name, const char
         if (strcmp(line->names.items[i], name) == 0)
             return strcmp(line->values.items[i], value) != 0;
     }
-    return getenv(name) && strcmp(getenv(name), value) != 0;
+    const char *exported = getenv(name);
+    return exported && strcmp(exported, value) != 0;
 }
 
 static void add_variable(struct shell_line *line, const char *wanted, const char *value)

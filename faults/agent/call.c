@@ -39,8 +39,8 @@ const struct syscall_info syscalls[] = {
     {SYS_sendto, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_bind, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_connect, NO_POINT, NONE, NONE, GUARD_SOCKETS},
-    {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES},
-    {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES},
+    {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
+    {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
 #ifdef SYS_open /* aarch64 has none of the old calls */
     {SYS_open, POINT_OPEN, NONE, 0, 0},
     {SYS_creat, POINT_OPEN, NONE, 0, 0},
@@ -49,7 +49,7 @@ const struct syscall_info syscalls[] = {
     {SYS_fork, POINT_FORK, NONE, NONE, 0},
     {SYS_vfork, POINT_FORK, NONE, NONE, 0},
     {SYS_pipe, POINT_PIPE, NONE, NONE, 0},
-    {SYS_rename, NO_POINT, NONE, 0, GUARD_RENAMES},
+    {SYS_rename, NO_POINT, NONE, 0, GUARD_RENAMES | GUARD_KEPT},
 #endif
     {.number = -1},
 };
@@ -137,6 +137,16 @@ const char *call_path(struct call *call)
         find_path(call);
     call->path_known = true;
     return call->path + (path_is_within(call->path, mirror) ? strlen(mirror) : 0);
+}
+
+struct call call_of_target(const struct call *rename)
+{
+    struct call target = *rename;
+    int each = rename->syscall->path + 1; /* arguments for each of its two paths */
+    memcpy(target.arguments, rename->arguments + each, (size_t)each * sizeof *target.arguments);
+    find_path(&target);
+    target.path_known = true;
+    return target;
 }
 
 /* O_TMPFILE makes an object in the directory that it names. */

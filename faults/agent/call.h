@@ -18,13 +18,14 @@ enum {
 enum guard {
     GUARD_SOCKETS = 1 << 0,
     GUARD_RENAMES = 1 << 1,
+    GUARD_KEPT = 1 << 2,
 };
 
 struct syscall_info {
     int number;
     enum point point;
     int fd, path;   /* which arguments these are; with both, the path starts at the descriptor */
-    unsigned guard; /* the one that needs to see it, if any (guard.h) */
+    unsigned guard; /* those that need to see it (guard.h) */
 };
 
 /* A negative number ends it. */
@@ -45,6 +46,8 @@ bool call_decode(struct call *call, const struct seccomp_notif *notification);
 /* Absolute, as the subject sees it; "" if it has none. Found on first use, since that costs more
  * than the trap itself. */
 const char *call_path(struct call *call);
+/* The same call, but with the path to which it renames. */
+struct call call_of_target(const struct call *rename);
 /* From now on, a path below `root` is given as the path that it stands for (mirror.h). */
 void call_set_mirror(const char *root);
 bool call_is_from_linker(const struct call *call);

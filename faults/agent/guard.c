@@ -1,5 +1,6 @@
 #include "faults/agent/guard.h"
 
+#include "faults/agent/kept.h"
 #include "faults/agent/renames.h"
 #include "faults/agent/sockets.h"
 #include "faults/landlock.h"
@@ -10,7 +11,9 @@ static bool has_own_network;
 void guard_start(const struct plan *plan)
 {
     has_own_network = plan->numbers.isolated;
-    guards = (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
+    kept_start(plan);
+    guards = (plan->kept.count ? GUARD_KEPT : 0) |
+             (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
              (landlock_version() < LANDLOCK_WITH_SOCKET_FILES ? GUARD_SOCKETS : 0);
 }
 
@@ -27,7 +30,9 @@ bool guard_wants(const struct syscall_info *syscall)
 bool guard_allows(struct call *call)
 {
     unsigned guard = call->syscall->guard & guards;
-    if (guard == GUARD_RENAMES)
+    if (guard & GUARD_KEPT && !kept_allows(call))
+        return false;
+    if (guard & GUARD_RENAMES)
         renames_prepare(call_path(call));
     return guard != GUARD_SOCKETS || sockets_allow(call, has_own_network);
 }

@@ -1,4 +1,5 @@
-/* The calls that are trapped for the sandbox's sake, and not for a fault (sockets.h, renames.h). */
+/* The calls that are trapped for the sandbox's sake, and not for a fault (sockets.h, renames.h,
+ * kept.h). */
 #pragma once
 
 #include "faults/agent/call.h"
@@ -9,5 +10,5 @@ void guard_start(const struct plan *plan);
 bool guard_is_needed(void);
 /* Whether the call, one of `syscalls`, must be trapped for them. */
 bool guard_wants(const struct syscall_info *syscall);
-/* False if the call must fail with EACCES. */
+/* False if the call must not run. */
 bool guard_allows(struct call *call);

@@ -73,7 +73,6 @@ static int take_plan(struct plan *plan, const char *directory, struct error *err
 static int settle_in(const struct plan *plan, struct error *err)
 {
     guard_start(plan);
-    kept_note(plan);
     if (plan->mirror.count)
         call_set_mirror(plan->mirror.items[0]);
     if (plan->directory.count && chdir(plan->directory.items[0]) < 0)
@@ -234,7 +233,7 @@ int main(int argc, char **argv)
     }
     watch_subject(&agent);
     finish(&agent);
-    if (kept_check(&agent.plan, &err) < 0)
+    if (kept_check(&err) < 0)
         refuse(&err);
     return 0;
 }

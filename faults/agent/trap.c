@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "faults/agent/guard.h"
+#include "faults/agent/kept.h"
 
 #include <sched.h>
 #include <seccomp.h>
@@ -91,7 +92,10 @@ bool trap_receive(int listener, struct call *call)
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return false;
     bool known = call_decode(call, &notification);
-    if (known && !guard_allows(call))
+    bool allowed = !known || guard_allows(call);
+    if (kept_is_threatened())
+        return false;
+    if (!allowed)
         trap_answer(listener, notification.id, -EACCES);
     else if (known && call->point != NO_POINT)
         return true;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/kept.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -175,7 +176,7 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
         take_signals(agent);
         reap(agent);
     }
-    if (slots[SLOT_LIFELINE].revents)
+    if (slots[SLOT_LIFELINE].revents || kept_is_threatened())
         agent->end = END_ABANDONED;
     return ledger_is_behind;
 }

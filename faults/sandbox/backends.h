@@ -28,8 +28,8 @@ int docker_command(const struct launch *launch, const struct view *view,
 /* Whether the engine reports an OOM kill in the container since `started`. */
 bool docker_saw_oom_kill(const struct container *container, time_t started);
 /* If the source of a mount goes between a container's creation and its start, `docker run --rm`
- * waits for ever for its removal. This removes such a container, and never one that runs. */
-void docker_release(const void *container);
+ * waits for ever for its removal. `context` is the container, which this then removes. */
+void docker_release(const void *context);
 /* For a container whose agent did not end in order; others remove themselves. */
 void docker_remove(const struct container *container);
 /* `directory` is the view's store. */

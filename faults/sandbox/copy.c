@@ -78,6 +78,14 @@ int copy_directory_alone(const char *from, const char *to, struct strings *names
     return 0;
 }
 
+void copy_times(const char *from, const char *to)
+{
+    struct stat status;
+    if (lstat(from, &status) == 0)
+        utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim},
+                  AT_SYMLINK_NOFOLLOW);
+}
+
 static int copy_directory(const struct copier *copier, const char *from, const char *to,
                           struct error *err)
 {
@@ -90,6 +98,7 @@ static int copy_directory(const struct copier *copier, const char *from, const c
         if (copy_tree(copier, entry, copy, err) < 0)
             return -1;
     }
+    copy_times(from, to);
     return 0;
 }
 

@@ -31,6 +31,8 @@ struct copier {
 bool copy_fits(const struct copier *copier, const char *path, struct allowance allowance);
 /* Entries are made in the order of their names, so that two copies are listed alike. */
 int copy_tree(const struct copier *copier, const char *from, const char *to, struct error *err);
+/* For a directory once it is filled: a script may take the newest of several. */
+void copy_times(const char *from, const char *to);
 /* Makes `to` with the mode of the directory `from`, and lists what is to go into it. */
 int copy_directory_alone(const char *from, const char *to, struct strings *names,
                          struct error *err);

@@ -4,6 +4,6 @@
 
 #include "faults/sandbox/view.h"
 
-/* Puts our own copy of each such entry that the user may write into the overlay's store. It leaves
+/* Puts our own copy of each such entry that the user may change into the overlay's store. It leaves
  * what is there already, so damage must be applied first. */
 int foreign_copy_up(const struct view *view, struct error *err);

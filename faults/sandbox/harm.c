@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "faults/data/edit.h"
+#include "faults/sandbox/copy.h"
 #include "faults/sandbox/mounts.h"
 
 #include <fcntl.h>
@@ -159,6 +160,14 @@ static char *find_overlay_source(const struct change *change, const struct view 
     return found;
 }
 
+/* Of each directory in `rest`, with which both paths end: the control's are untouched. */
+static void restore_times_above(const char *original, const char *changed, const char *rest)
+{
+    AUTO_FREE char *from = xstrdup(original), *to = xstrdup(changed);
+    for (; (rest = strchr(rest, '/')); rest++)
+        copy_times(dirname(from), dirname(to));
+}
+
 static int change_in_mount(const struct change *change, struct view *view, struct mount *mount,
                            const char *place, struct strings *own_data, struct error *err)
 {
@@ -173,8 +182,11 @@ static int change_in_mount(const struct change *change, struct view *view, struc
         const char *rest = place + strlen(mount->target);
         AUTO_FREE char *path = mount->is_copy ? xformat("%s%s", mount->source, rest)
                                               : xformat("%s/upper%s", mount->store, rest);
-        return mount->is_copy ? change_in_copy(change, view, path, err)
-                              : change_in_overlay(change, path, err);
+        if ((mount->is_copy ? change_in_copy(change, view, path, err)
+                            : change_in_overlay(change, path, err)) < 0)
+            return -1;
+        restore_times_above(change->path, path, rest);
+        return 0;
     }
     if (change->kind != CHANGE_WRITE)
         return error_set(err, ERROR_UNSUPPORTED,

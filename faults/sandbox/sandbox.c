@@ -70,14 +70,17 @@ struct run {
     const struct harm *harm;
 };
 
-/* Below another of them, whatever the subject does is real. */
+/* By their real paths and by those given. Below another of them, whatever happens is real. */
 static void list_kept(const struct launch *launch, struct plan *own)
 {
     AUTO_STRINGS struct strings all = {0};
     for (size_t i = 0; launch_keeps_writes(launch) && i < launch->settings->writable.count; i++) {
-        char *real = realpath(launch->settings->writable.items[i], NULL);
-        if (real)
-            strings_adopt(&all, real);
+        const char *given = launch->settings->writable.items[i];
+        AUTO_FREE char *real = realpath(given, NULL), *here = getcwd(NULL, 0);
+        if (real && here) {
+            strings_add(&all, real);
+            strings_adopt(&all, *given == '/' ? xstrdup(given) : path_below(here, given));
+        }
     }
     strings_sort(&all);
     for (size_t i = 0; i < all.count; i++) {

@@ -92,6 +92,7 @@ static int take_apart(const struct copier *copier, const char *from, const char 
         if (add_part(copier, entry, copy, allowance_share(allowance, names.count), err) < 0)
             return -1;
     }
+    copy_times(from, to);
     return 0;
 }
 

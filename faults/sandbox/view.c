@@ -42,6 +42,7 @@ int overlay_store_make(const char *store, const char *source, struct error *err)
     struct stat status;
     if (stat(source, &status) == 0)
         chmod(upper, (status.st_mode & 07777) | S_IRWXU);
+    copy_times(source, upper);
     return 0;
 }
 

@@ -269,18 +269,40 @@ deletes_in_place() {
   each holds bwrap no-overlays
 }
 
-@test "a script that moves a --writable directory away is told that its new one is not kept" {
-  rotates() {
-    user mkdir -p runs/last
-    run -2 user "${RUN[@]}" --writable runs/last -- sh -c 'mv runs old && mkdir -p runs/last'
-    assert_output --partial "the command moved $PWD/runs/last away"
-    run -0 user "${RUN[@]}" --writable runs --writable runs/last -- sh -c 'echo x >runs/last/new'
-    rm runs/last/new
+moves_nothing_out() {
+  local move
+  user mkdir -p runs/last/old
+  for move in 'runs older' 'runs/last runs/older' 'runs/last/old .'; do
+    run -2 user "${RUN[@]}" --writable runs/last -- sh -c "mv $move"
+    assert_output --partial "was stopped before it moved $PWD/${move% *} to"
+    assert [ -d runs/last/old ]
+  done
+  run -0 user "${RUN[@]}" --writable runs/last -- sh -ec 'cd runs; touch a; mv a b; mv b last; mv last/b last/c'
+  rm runs/last/c
+  ln -sfn runs/last link
+  run -2 user "${RUN[@]}" --writable link -- sh -c 'rm link; mkdir link'
+  assert_output --partial "made $PWD/link anew"
+}
+
+@test "a script is stopped before it moves anything out of --writable, and told if it replaces one" {
+  each moves_nothing_out bwrap no-overlays none
+}
+
+@test "docker: the same for moves" {
+  needs_docker
+  each moves_nothing_out docker
+}
+
+@test "folders keep their times, even above damage" {
+  mkdir -p data/{a,b,c} && echo 0123456789 >data/a/file
+  touch -d 2001-01-01 data/{a,b,c} data .
+  dated() {
+    local damage=(--data data --damage truncate)
+    [[ $ROUTE != none ]] || damage=()
+    run user "${RUN[@]}" "${damage[@]}" -- sh -c 'stat -c %y . data data/* | cut -c -4 | xargs'
+    assert_line "2001 2001 2001 2001 2001"
   }
-  each rotates none
-  # Only root's overlay can move a directory that has a mount below it.
-  WHO=self ROUTE=bwrap RUN=(loaderlab run --backend bwrap)
-  ((EUID != 0)) || rotates
+  each dated bwrap no-overlays none
 }
 
 @test "an ordinary user writes in a folder of another of their groups, and meets the damage there" {
@@ -290,12 +312,14 @@ deletes_in_place() {
   chown -hR 65534:100 "$BOX"
   chown -R 0 runs && chmod -R g+w runs
   chown 65534:65534 out/last/model.pt
+  chown 0 best.pt && touch -d 2001-01-01 runs/a
   local route
   for route in bwrap bwrap-0.6; do
     run setpriv --reuid 65534 --regid 65534 --groups 100 env -u XDG_CACHE_HOME HOME="$BOX/home" \
       TMPDIR="$BOX/temp" PATH="$KIT/$route:$KIT/bin:/usr/bin:/bin" \
       loaderlab run --backend bwrap --data data --damage truncate:path=a -- sh -ec '
         echo x >>train.log; echo x >runs/a/b/new; echo x >>out/last/model.pt; mv out/last out/previous
+        mv latest.pt link; mv best.pt theirs.pt; [ ! -w theirs.pt ]; stat -c %y runs/a | grep -q ^2001
         echo x >>~/.cache/hub/x/old; grep -q 9 data/a || echo damaged'
     assert_line damaged
   done
