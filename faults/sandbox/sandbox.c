@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "faults/sandbox/backends.h"
+#include "faults/sandbox/copy.h"
 #include "faults/sandbox/foreign.h"
 #include "faults/sandbox/harm.h"
 #include "faults/sandbox/store.h"
@@ -11,7 +12,7 @@
 #include <time.h>
 
 enum {
-    STALE_VIEWS_MAX = 5
+    STALE_VIEWS_MAX = 20
 };
 
 /* The name of the first option that only an engine can honour, or NULL. */
@@ -265,6 +266,12 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
         return -1;
     *err = result->history.refusal;
     return err->kind == ERROR_NONE ? 0 : -1;
+}
+
+char *sandbox_make_directory(struct error *err)
+{
+    return directory_make_temporary_in(directory_of_temporaries(), STORE_PREFIX, NAME_AT_RANDOM,
+                                       err);
 }
 
 bool launch_keeps_writes(const struct launch *launch)

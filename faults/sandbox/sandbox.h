@@ -24,6 +24,9 @@ struct launch {
     void *context;
 };
 
+/* A temporary one for a launch. Copies of $TMPDIR leave it out: it may be gone before they are
+ * used. */
+char *sandbox_make_directory(struct error *err);
 /* Whether what the subject writes in the directories of --writable is to last. */
 bool launch_keeps_writes(const struct launch *launch);
 

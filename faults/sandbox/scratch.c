@@ -5,6 +5,7 @@
 #include "faults/sandbox/mounts.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 const struct allowance scratch_allowances[] = {
     [SCRATCH_SHARED] = {512, 8 * MIB},
@@ -26,9 +27,16 @@ static int make_mount_point(const char *from, const char *to, struct error *err)
 static int leave_read_only(void *view, const char *from, const char *to, struct error *err)
 {
     const struct mount *mount = view_find(view, from);
-    if (strcmp(mount->target, from) != 0)
+    if (make_mount_point(from, to, err) < 0)
+        return -1;
+    if (strcmp(mount->target, from) == 0)
+        return 0;
+    /* Other users' temporaries come and go, and a mount of one that has gone stops a container. */
+    if (access(from, is_directory(from) ? X_OK : R_OK) < 0)
+        chmod(to, 0);
+    else
         view_add(view, MOUNT_READ_ONLY, from, from);
-    return make_mount_point(from, to, err);
+    return 0;
 }
 
 static bool is_in_working_directory(const struct view *view, const char *path)

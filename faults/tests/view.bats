@@ -368,6 +368,17 @@ END
   assert [ ! -e ../temp/passing ]
 }
 
+@test "without overlays, other trials' files and those that a user cannot open are not mounted" {
+  ((EUID == 0)) || missing "needs root, to give files away"
+  mkdir ../temp/{shut,loaderlab-view-other} && truncate -s 1G ../temp/{shut,loaderlab-view-other}/large
+  chown -R 65534:65534 "$BOX" && chown 0 ../temp/shut && chmod 700 ../temp/shut
+  WHO=guest ROUTE=no-overlays
+  run -0 user loaderlab run --backend bwrap -- sh -c 'ls "$TMPDIR"; ls "$TMPDIR/shut"
+    ! grep "$TMPDIR/[sl][^ /]* " /proc/self/mounts'
+  assert_line --index 0 shut
+  assert_line --index 1 --partial "Permission denied"
+}
+
 @test "none: files are safe from a write by their absolute path, unless --writable allows it" {
   needs_landlock
   mkdir out && echo real | tee best.pt ../home/model >../beside

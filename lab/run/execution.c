@@ -92,7 +92,7 @@ int execution_run(const struct spec *spec, enum execution_role role, struct plac
     strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
     strings_extend(&plan.faults, &spec->faults);
-    if (!(execution->directory = directory_make_temporary(err)))
+    if (!(execution->directory = sandbox_make_directory(err)))
         return -1;
     struct looks looks = {.place = place};
     struct launch launch = {.settings = &spec->sandbox,
