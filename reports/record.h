@@ -195,10 +195,11 @@ const char *record_cause(const struct record *record);
 /* The diagnosis in one line, which the caller frees; NULL if it names no cause. */
 char *record_describe_cause(const struct record *record);
 
-/* Both of these hide secrets (base/redact.h), and no record reaches a file but through them. */
-NEVER_NULL json_t *record_to_json(const struct record *record);
 /* As it is stored. One that held a secret gets a mark, so that two such names stay apart. */
 NEVER_NULL char *record_redact_name(const char *name);
+
+/* Both of these hide secrets (base/redact.h), and no record reaches a file but through them. */
+NEVER_NULL json_t *record_to_json(const struct record *record);
 /* Refuses JSON that is damaged or of a newer schema. The message calls it `source`. */
 struct record *record_from_json(const json_t *json, const char *source, struct error *err);
 

@@ -191,7 +191,7 @@ char *record_redact_name(const char *name)
     AUTO_FREE char *redacted = redact_string(name);
     if (strcmp(redacted, name) == 0)
         return take_pointer(&redacted);
-    /* Too few bits to confirm a guess at the secret. */
+    /* Few bits, since each one helps to test a guess at the secret. */
     return xformat("%s ~%04x", redacted, (unsigned)(XXH3_64bits(name, strlen(name)) & 0xffff));
 }
 

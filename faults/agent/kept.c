@@ -67,8 +67,11 @@ bool kept_is_threatened(void)
 
 int kept_check(struct error *err)
 {
-    *err = threat;
-    for (size_t i = 0; !kept_is_threatened() && i < names->count; i++) {
+    if (kept_is_threatened()) {
+        *err = threat;
+        return -1;
+    }
+    for (size_t i = 0; i < names->count; i++) {
         struct stat now;
         if (at_start[i].st_ino && stat(names->items[i], &now) == 0 &&
             (now.st_dev != at_start[i].st_dev || now.st_ino != at_start[i].st_ino))
@@ -77,5 +80,5 @@ int kept_check(struct error *err)
                              "--writable the directory above it",
                              names->items[i] + mirror_length);
     }
-    return kept_is_threatened() ? -1 : 0;
+    return 0;
 }

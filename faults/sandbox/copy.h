@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* The name of every view's store starts so. No copy holds one: it may be the copy's own. */
+/* Stores and launches' directories start so. No copy holds one: it may be the copy's own. */
 #define STORE_PREFIX "loaderlab-view-"
 
 /* What a copy may cost. */

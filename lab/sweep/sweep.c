@@ -19,9 +19,7 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
     plans_add_counters(sweeping->plans.sweep, &counters);
     const struct record *clean = result->clean = sweep_try(&sweeping->state, &counters, err);
     if (!clean)
-        return err->kind == ERROR_INPUT && sweeping->state.base.sandbox.writable.count
-                   ? error_prefix(err, "a sweep makes calls fail")
-                   : -1;
+        return -1;
     if (!outcome_is_finished(clean->outcome))
         return error_set(err,
                          clean->outcome == OUTCOME_UNSUPPORTED ? ERROR_UNSUPPORTED : ERROR_SYSTEM,
