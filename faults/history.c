@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/numbers.h"
 
 #include <math.h>
 
@@ -56,6 +57,30 @@ static void read_thread(const json_t *event, struct history *history)
                               json_get_string(event, "state"), json_get_string(event, "waits_in")};
 }
 
+static int compare_ranks(const void *left, const void *right)
+{
+    return compare_numbers(((const struct stuck_rank *)left)->rank,
+                           ((const struct stuck_rank *)right)->rank);
+}
+
+static void read_rank(const json_t *event, struct history *history)
+{
+    history->ranks = xrealloc(history->ranks, history->rank_count + 1, sizeof *history->ranks);
+    history->ranks[history->rank_count++] =
+        (struct stuck_rank){json_get_integer(event, "rank"), json_get_integer(event, "batches"),
+                            json_get_bool(event, "ended")};
+    qsort(history->ranks, history->rank_count, sizeof *history->ranks, compare_ranks);
+}
+
+static void read_stack(const json_t *event, struct history *history)
+{
+    history->stacks = xrealloc(history->stacks, history->stack_count + 1, sizeof *history->stacks);
+    history->stacks[history->stack_count++] =
+        (struct python_stack){json_get_integer(event, "pid"), json_get_integer(event, "rank"),
+                              json_get_integer(event, "worker"), json_get_string(event, "role"),
+                              json_get_string(event, "text")};
+}
+
 static void read_faults(const json_t *list, struct history *history)
 {
     history->fault_count = json_array_size(list);
@@ -64,9 +89,10 @@ static void read_faults(const json_t *list, struct history *history)
     const json_t *fault;
     json_array_foreach (list, i, fault)
         history->faults[i] = (struct fault_total){
-            json_get_integer(fault, "count"), json_get_integer(fault, "calls"),
-            read_time(fault, "first_at"),     json_get_bool(fault, "asynchronous"),
-            json_get_bool(fault, "hit_main"), json_get_bool(fault, "hit_linker")};
+            json_get_integer(fault, "count"),      json_get_integer(fault, "calls"),
+            read_time(fault, "first_at"),          json_get_bool(fault, "asynchronous"),
+            json_get_bool(fault, "hit_main"),      json_get_bool(fault, "hit_linker"),
+            json_get_integer(fault, "first_line"), json_get_bool(fault, "recent")};
 }
 
 static void read_end(const json_t *end, struct history *history)
@@ -81,6 +107,12 @@ static void read_end(const json_t *end, struct history *history)
     history->resumed_at = read_time(end, "resumed_at");
     history->stall = read_time(end, "stall");
     history->was_waiting = json_get_bool(end, "waiting");
+    history->trickled = json_get_bool(end, "trickled");
+    history->disk_was_full = json_get_bool(end, "disk_was_full");
+    history->reached_stop = json_get_bool(end, "reached_stop");
+    history->ids_at_stop = (uint64_t)json_get_integer(end, "ids_at_stop");
+    history->ledger_lines = json_get_integer(end, "ledger_lines");
+    history->judged_lines = json_get_integer(end, "judged_lines");
     history->batches = json_get_integer(end, "batches");
     history->ledger_bytes = json_get_integer(end, "ledger_bytes");
     history->shm_peak = json_get_integer(end, "shm_peak");
@@ -88,10 +120,12 @@ static void read_end(const json_t *end, struct history *history)
     history->latency_p50 = read_time(latency, "p50");
     history->latency_p99 = read_time(latency, "p99");
     history->latency_max = read_time(latency, "max");
-    const json_t *usage = json_object_get(end, "usage");
-    history->cpu_seconds = read_time(usage, "cpu_s");
-    history->memory_peak = json_get_integer(usage, "memory_peak_bytes");
-    history->memory_seen = json_get_integer(end, "memory_seen");
+    history->cpu_seconds = read_time(end, "cpu_s");
+    history->memory_peak = json_get_integer(end, "memory_peak");
+    history->private_peak = json_get_integer(end, "private_peak");
+    history->shared_peak = json_get_integer(end, "shared_peak");
+    history->private_memory = json_object_get(end, "private_memory");
+    history->shared_memory = json_object_get(end, "shared_memory");
     history->batch_times = json_object_get(end, "batch_times");
     history->shm_usage = json_object_get(end, "shm_usage");
 }
@@ -112,7 +146,12 @@ static void read_event(json_t *event, struct history *history)
         read_exit(event, history);
     } else if (strcmp(kind, "thread") == 0) {
         read_thread(event, history);
+    } else if (strcmp(kind, "rank") == 0) {
+        read_rank(event, history);
+    } else if (strcmp(kind, "stack") == 0) {
+        read_stack(event, history);
     } else if (strcmp(kind, "leak") == 0) {
+        history->was_forced = json_get_bool(event, "forced");
         read_strings(event, "processes", &history->leaked_processes);
         read_strings(event, "shm", &history->leaked_shm);
         read_strings(event, "ignored", &history->ignored_shm);
@@ -141,6 +180,8 @@ void history_free(struct history *history)
     free(history->exits);
     free(history->faults);
     free(history->threads);
+    free(history->ranks);
+    free(history->stacks);
     strings_free(&history->leaked_processes);
     strings_free(&history->leaked_shm);
     strings_free(&history->ignored_shm);

@@ -7,6 +7,8 @@
  *   exit      the command, or a main process, ended
  *   oom       the memory limit killed a process
  *   thread    one thread of a subject that hangs
+ *   rank      one of its main processes
+ *   stack     the Python stack of one of its processes
  *   leak      what outlived the command
  *   end       why the agent ended the trial, and its totals
  */
@@ -39,11 +41,23 @@ struct fault_total {
     int64_t count, calls; /* how often it fired, and how many calls matched */
     double first_at;
     bool asynchronous, hit_main, hit_linker;
+    int64_t first_line; /* how many lines the ledger had when it first fired */
+    bool is_recent;     /* what it struck may not have reached the consumer yet */
 };
 
 struct stuck_thread {
     int64_t pid, tid;
     const char *name, *role, *state, *waits_in;
+};
+
+struct stuck_rank {
+    int64_t rank, batches;
+    bool has_ended;
+};
+
+struct python_stack {
+    int64_t pid, rank, worker; /* the last two may be -1 */
+    const char *role, *text;
 };
 
 /* Times are seconds from the subject's start, and NAN for what never happened. */
@@ -55,21 +69,30 @@ struct history {
     struct process_exit *exits;
     struct fault_total *faults; /* in the order of the plan */
     struct stuck_thread *threads;
-    size_t exit_count, fault_count, thread_count;
+    struct stuck_rank *ranks;
+    struct python_stack *stacks;
+    size_t exit_count, fault_count, thread_count, rank_count, stack_count;
     struct strings leaked_processes, leaked_shm, ignored_shm;
+    bool was_forced; /* at --stop-after, it did not end when it was asked to */
+    bool disk_was_full;
+
+    bool reached_stop;
+    uint64_t ids_at_stop;
+    int64_t ledger_lines, judged_lines; /* the latter: without those of a trial that ran on */
 
     double ended_at, first_line_at, last_line_at, first_batch_at;
     double resumed_at; /* the first batch after a fault */
     double stall;
     bool was_waiting; /* for a batch, at the end */
+    bool trickled;    /* threads in the background were active at the end */
     int64_t batches, ledger_bytes, shm_peak;
     double latency_p50, latency_p99, latency_max;
-    double cpu_seconds;  /* these two only if the plan measures usage */
-    int64_t memory_peak; /* each shared page counted once */
-    int64_t memory_seen; /* roughly, if the plan reports idleness */
+    double cpu_seconds;
+    int64_t memory_peak, private_peak, shared_peak; /* see observe/memory.h */
 
-    json_t *batch_times, *shm_usage, *firings; /* for the timeline, which only the page reads */
-    json_t *events;                            /* keeps the strings and arrays above alive */
+    /* For the timeline, which only the page reads. */
+    json_t *batch_times, *shm_usage, *private_memory, *shared_memory, *firings;
+    json_t *events; /* keeps the strings and arrays above alive */
 };
 
 #define AUTO_HISTORY CLEANUP(history_free)

@@ -12,6 +12,10 @@
 #define LEDGER_FILE "ledger"
 #define OUTPUT_FILE "output"
 #define IDLE_FILE "idle"
+#define ACCESS_FILE "accesses" /* see faults/accesses.h */
+#define STACKS_FILE "stacks"   /* where Python prints its stack when it gets STACKS_SIGNAL */
+#define STACKS_VARIABLE "LOADERLAB_STACKS"
+#define STACKS_SIGNAL 61 /* a real-time one; python/inject/sitecustomize.py has it too */
 /* A FIFO that only the host holds open for writing: when the host goes, the agent ends it all. */
 #define LIFELINE_FILE "lifeline"
 
@@ -42,6 +46,12 @@ struct heritage {
     struct rlimit limits[RLIM_NLIMITS];
 };
 
+/* A trial that is not settled at --stop-after goes on to so many times as far (agent/stop.h). */
+enum {
+    RUN_ON_BATCHES = 4,
+    RUN_ON_TIME = 2,
+};
+
 struct plan {
     struct strings command;
     struct strings env;        /* K=V, or K to remove it */
@@ -61,12 +71,16 @@ struct plan {
         struct heritage heritage;
         bool armed;         /* false for a control: calls are trapped, and nothing fires */
         bool isolated;      /* it runs in a sandbox */
+        bool owns_scratch;  /* no --docker-arg can have replaced /tmp or the working directory */
         bool mends_renames; /* some overlay cannot rename a directory by itself */
-        bool measures_usage;
-        bool reports_load; /* see agent/load.h */
+        bool timed;         /* its costs are measured closely, and it stops exactly where told */
+        bool notes_opens, notes_looks; /* in ACCESS_FILE; the latter are stat and access */
+        bool reports_load;             /* see agent/load.h */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;
         int64_t stop_after_batches, stop_after_time;
+        bool knows_ids; /* the control had `control_ids` at its stop: see agent/stop.h */
+        uint64_t control_ids;
         int64_t stall, grace, timeout;
     } numbers;
 };

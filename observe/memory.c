@@ -5,10 +5,6 @@
 #include "base/units.h"
 #include "observe/proc.h"
 
-enum {
-    PAUSE_PER_COST = 20
-};
-
 static struct memory add_up(const struct processes *tree)
 {
     struct memory sum = {0};
@@ -16,22 +12,27 @@ static struct memory add_up(const struct processes *tree)
         char rollup[2048];
         proc_read(rollup, sizeof rollup, "/proc/%d/smaps_rollup", tree->items[i].pid);
         sum.whole += proc_bytes(rollup, "Pss:");
-        sum.without_files += proc_bytes(rollup, "Pss_Anon:") + proc_bytes(rollup, "Pss_Shmem:");
+        sum.anonymous += proc_bytes(rollup, "Pss_Anon:");
+        sum.shared += proc_bytes(rollup, "Pss_Shmem:");
     }
+    sum.without_files = sum.anonymous + sum.shared;
     return sum;
 }
 
 /* A process that ends after it was read leaves its share to one that is read later, and it counts
  * twice. So this takes the smaller of two sums. */
-void memory_raise_peak(struct memory *peak, pid_t root)
+struct memory memory_raise_peak(struct memory *peak, pid_t root)
 {
     AUTO_PROCESSES struct processes tree = processes_of_tree(root);
     struct memory first = add_up(&tree);
-    if (first.whole <= peak->whole && first.without_files <= peak->without_files)
-        return;
+    if (first.whole <= peak->whole && first.anonymous <= peak->anonymous &&
+        first.shared <= peak->shared && first.without_files <= peak->without_files)
+        return first;
     struct memory second = add_up(&tree), least = first.whole < second.whole ? first : second;
-    peak->whole = greater(peak->whole, least.whole);
-    peak->without_files = greater(peak->without_files, least.without_files);
+    *peak = (struct memory){
+        greater(peak->anonymous, least.anonymous), greater(peak->shared, least.shared),
+        greater(peak->without_files, least.without_files), greater(peak->whole, least.whole)};
+    return least;
 }
 
 static int64_t own_cpu_time(void)
@@ -41,11 +42,12 @@ static int64_t own_cpu_time(void)
     return used.tv_sec * SECOND + used.tv_nsec;
 }
 
-void memory_sample_sparingly(struct memory_sampler *sampler, pid_t root)
+bool memory_sample_sparingly(struct memory_sampler *sampler, pid_t root)
 {
     if (clock_now() < sampler->next_sample_at)
-        return;
+        return false;
     int64_t before = own_cpu_time();
-    memory_raise_peak(&sampler->peak, root);
-    sampler->next_sample_at = clock_now() + PAUSE_PER_COST * (own_cpu_time() - before);
+    sampler->last = memory_raise_peak(&sampler->peak, root);
+    sampler->next_sample_at = clock_now() + sampler->pause_per_cost * (own_cpu_time() - before);
+    return true;
 }

@@ -113,6 +113,21 @@ int64_t thread_cpu_wait(pid_t pid, pid_t thread)
     return strtoll(strchrnul(schedstat, ' '), NULL, 10);
 }
 
+bool thread_has_signal(pid_t thread, const char *set, int number)
+{
+    char status[4096];
+    return proc_read(status, sizeof status, "/proc/%d/status", thread) > 0 &&
+           (uint64_t)proc_field(status, set, 16) >> (number - 1) & 1;
+}
+
+pid_t proc_newest_id(void)
+{
+    char load[128];
+    proc_read(load, sizeof load, "/proc/loadavg");
+    const char *last = strrchr(load, ' ');
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
     for (struct process process; pid > 1 && process_read(pid, &process); pid = process.parent) {

@@ -41,6 +41,10 @@ bool process_read(pid_t pid, struct process *process);
 void process_command_line(pid_t pid, char *buffer, size_t size);
 /* How long the thread has been ready to run and has had no CPU; 0 if it is gone. */
 int64_t thread_cpu_wait(pid_t pid, pid_t thread);
+/* Whether the signal is in that set of the thread's status: "SigCgt:", "SigIgn:", "SigPnd:"... */
+bool thread_has_signal(pid_t thread, const char *set, int number);
+/* The ID of the latest process or thread to be made in this PID namespace. */
+pid_t proc_newest_id(void);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 /* `root` and its descendants, those that still run, by rising PID. The caller is never among them,
  * so getpid() gives the caller's descendants. */

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 
+#include <limits.h>
 #include <string.h>
 
 static bool command_line_has(pid_t pid, const char *words)
@@ -25,6 +26,14 @@ bool process_is_service(pid_t pid)
     struct process process;
     return command_line_has(pid, fork_server) && process_read(pid, &process) &&
            !command_line_has(process.parent, fork_server);
+}
+
+bool process_is_shell(const struct process *process)
+{
+    static const char *const shells[] = {"sh", "bash", "dash", "ash", "ksh", "zsh", NULL};
+    char program[PATH_MAX];
+    proc_link(program, sizeof program, "/proc/%d/exe", process->pid);
+    return index_of(shells, basename(program)) >= 0 || index_of(shells, process->name) >= 0;
 }
 
 int64_t process_declared_rank(pid_t pid)

@@ -8,7 +8,8 @@
 #include <libgen.h>
 
 #define HEADER "loaderlab baseline "
-#define COLUMNS "# verdict    outcome      fired checked trial"
+#define COLUMNS_START "# verdict    outcome      fired checked "
+#define COLUMNS COLUMNS_START "fidelity  trial"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
@@ -20,6 +21,7 @@ struct standing standing_of(const struct record *record)
         .fired = (int64_t)record_count_fired(record),
         .faults = (int64_t)record->faults.count,
         .checked = record->checked,
+        .fidelity = (int)record->fidelity,
     };
 }
 
@@ -94,9 +96,17 @@ static int parse_fired(char *word, struct standing *standing, struct error *err)
     return parse_integer(word, 0, standing->faults, &standing->fired, err);
 }
 
-static int parse_entry(char *line, const char *note, struct baseline *baseline, struct error *err)
+static int parse_fidelity(const char *word, struct standing *standing, struct error *err)
 {
-    struct standing standing = {0};
+    if (strcmp(word, "-") == 0)
+        return 0;
+    return standing->fidelity = parse_choice(word, fidelity_names, "a fidelity", err);
+}
+
+static int parse_entry(char *line, int version, const char *note, struct baseline *baseline,
+                       struct error *err)
+{
+    struct standing standing = {.fidelity = FIDELITY_UNKNOWN};
     int verdict = parse_choice(next_word(&line), verdict_names, "a verdict", err);
     if (verdict < 0)
         return -1;
@@ -104,7 +114,7 @@ static int parse_entry(char *line, const char *note, struct baseline *baseline, 
     if (outcome < 0 || parse_fired(next_word(&line), &standing, err) < 0)
         return -1;
     int checked = parse_choice(next_word(&line), checked_names, "a kind of check", err);
-    if (checked < 0)
+    if (checked < 0 || (version > 1 && parse_fidelity(next_word(&line), &standing, err) < 0))
         return -1;
     standing.verdict = verdict;
     standing.outcome = outcome;
@@ -126,7 +136,8 @@ static char *trimmed(char *line)
     return line + strspn(line, BLANKS);
 }
 
-static int check_header(const char *line, const char *path, struct error *err)
+/* Returns the version. */
+static int read_header(const char *line, const char *path, struct error *err)
 {
     int64_t version;
     if (!starts_with(line, HEADER) ||
@@ -139,7 +150,7 @@ static int check_header(const char *line, const char *path, struct error *err)
                          "%s has version %" PRId64
                          ", and this loaderlab reads up to %d: upgrade it",
                          path, version, BASELINE_VERSION);
-    return 0;
+    return (int)version;
 }
 
 int baseline_load(const char *path, struct baseline *baseline, struct error *err)
@@ -152,7 +163,8 @@ int baseline_load(const char *path, struct baseline *baseline, struct error *err
     const char *start = text_get(&contents);
     AUTO_STRINGS struct strings lines = {0};
     strings_split(&lines, start + (starts_with(start, BYTE_ORDER_MARK) ? 3 : 0), '\n');
-    if (check_header(trimmed(lines.items[0]), path, err) < 0)
+    int version = read_header(trimmed(lines.items[0]), path, err);
+    if (version < 0)
         return -1;
     if (strlen(start) != contents.length)
         return error_set(err, ERROR_INPUT, "%s is damaged: it holds a zero byte", path);
@@ -160,14 +172,14 @@ int baseline_load(const char *path, struct baseline *baseline, struct error *err
     for (size_t i = 1; i < lines.count; i++) {
         char *line = trimmed(lines.items[i]);
         if (*line == '#') {
-            if (strcmp(line, COLUMNS) != 0)
+            if (!starts_with(line, COLUMNS_START))
                 text_addf(&comments, "%s\n", line);
             continue;
         }
         AUTO_FREE char *note = text_take(&comments);
         if (!*line)
             text_add(&preface, note);
-        else if (parse_entry(line, note, baseline, err) < 0)
+        else if (parse_entry(line, version, note, baseline, err) < 0)
             return error_prefix(err, "%s, line %zu", path, i + 1);
     }
     baseline->preface = text_take(&preface);
@@ -184,9 +196,10 @@ int baseline_save(const struct baseline *baseline, const char *path, struct erro
         const struct baseline_entry *entry = &baseline->entries[i];
         const struct standing *standing = &entry->standing;
         AUTO_FREE char *fired = xformat("%" PRId64 "/%" PRId64, standing->fired, standing->faults);
-        text_addf(&text, "%s%-12s %-12s %-5s %-7s %s\n", entry->note,
+        text_addf(&text, "%s%-12s %-12s %-5s %-7s %-9s %s\n", entry->note,
                   verdict_names[standing->verdict], outcome_names[standing->outcome], fired,
-                  checked_names[standing->checked], entry->name);
+                  checked_names[standing->checked],
+                  standing->fidelity < 0 ? "-" : fidelity_names[standing->fidelity], entry->name);
     }
     AUTO_FREE char *copy = xstrdup(path);
     if (directory_make(dirname(copy), err) < 0)

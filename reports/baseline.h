@@ -4,7 +4,8 @@
 #include "reports/record.h"
 
 enum {
-    BASELINE_VERSION = 1
+    BASELINE_VERSION = 2,
+    FIDELITY_UNKNOWN = -1,
 };
 
 /* What the gate holds a trial to. Nothing in it depends on the machine's speed. */
@@ -13,6 +14,7 @@ struct standing {
     enum outcome outcome;
     int64_t fired, faults;
     enum checked checked;
+    int fidelity; /* an enum fidelity; FIDELITY_UNKNOWN from version 1, which has no such column */
 };
 
 struct baseline_entry {

@@ -106,6 +106,8 @@ struct board board_arrange(const struct records *records)
     for (size_t i = 0; i < count; i++) {
         copies[i] = record_copy(records->items[i]);
         board.tally[copies[i]->verdict]++;
+        board.unchecked +=
+            verdict_passes(copies[i]->verdict) && copies[i]->checked == CHECKED_NOTHING;
         board.known += copies[i]->baseline.known;
         board.gate_failures += copies[i]->baseline.failure != NULL;
     }
@@ -158,12 +160,40 @@ char *board_heading(const struct board_table *table, size_t column)
     return xformat("%s%s%s", key->subject, *key->subject && *key->shm ? " " : "", key->shm);
 }
 
-/* Whether the row's column of fidelities would leave this cell's in doubt. */
-static bool needs_fidelity(const struct board_table *table, const struct board_row *row,
-                           const struct record *record)
+static const char *fidelity_of(const struct record *record)
 {
-    AUTO_FREE char *all = board_fidelity(table, row);
-    return record->verdict != VERDICT_SKIP && strcmp(all, fidelity_names[record->fidelity]) != 0;
+    return fidelity_names[record->fidelity];
+}
+
+static const char *checked_of(const struct record *record)
+{
+    return checked_names[record->checked];
+}
+
+/* The different words that the row's trials have, for a column of its own. */
+static char *list_words(const struct board_table *table, const struct board_row *row,
+                        const char *(*word_of)(const struct record *))
+{
+    AUTO_STRINGS struct strings seen = {0};
+    AUTO_TEXT struct text text = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!row->cells[i] || row->cells[i]->verdict == VERDICT_SKIP)
+            continue;
+        const char *word = word_of(row->cells[i]);
+        if (strings_contain(&seen, word))
+            continue;
+        text_addf(&text, "%s%s", seen.count > 0 ? ", " : "", word);
+        strings_add(&seen, word);
+    }
+    return seen.count > 0 ? text_take(&text) : xstrdup("-");
+}
+
+/* Whether that column would leave this cell's word in doubt. */
+static bool needs_word(const struct board_table *table, const struct board_row *row,
+                       const struct record *record, const char *(*word_of)(const struct record *))
+{
+    AUTO_FREE char *all = list_words(table, row, word_of);
+    return record->verdict != VERDICT_SKIP && strcmp(all, word_of(record)) != 0;
 }
 
 char *board_cell(const struct board_table *table, const struct board_row *row, size_t column)
@@ -189,25 +219,21 @@ char *board_cell(const struct board_table *table, const struct board_row *row, s
     const char *shm = json_get_string(record->limits, "shm");
     if (*shm && strcmp(record_label(record, "shm"), "own") == 0)
         text_addf(&cell, " at %s", shm);
-    if (needs_fidelity(table, row, record))
-        text_addf(&cell, ", %s", fidelity_names[record->fidelity]);
+    if (needs_word(table, row, record, fidelity_of))
+        text_addf(&cell, ", %s", fidelity_of(record));
+    if (record->checked != CHECKED_DIGESTS && needs_word(table, row, record, checked_of))
+        text_addf(&cell, ", checked %s", checked_of(record));
     return text_take(&cell);
 }
 
 char *board_fidelity(const struct board_table *table, const struct board_row *row)
 {
-    AUTO_STRINGS struct strings seen = {0};
-    AUTO_TEXT struct text text = {0};
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (!row->cells[i] || row->cells[i]->verdict == VERDICT_SKIP)
-            continue;
-        const char *fidelity = fidelity_names[row->cells[i]->fidelity];
-        if (strings_contain(&seen, fidelity))
-            continue;
-        text_addf(&text, "%s%s", seen.count > 0 ? ", " : "", fidelity);
-        strings_add(&seen, fidelity);
-    }
-    return seen.count > 0 ? text_take(&text) : xstrdup("-");
+    return list_words(table, row, fidelity_of);
+}
+
+char *board_checked(const struct board_table *table, const struct board_row *row)
+{
+    return list_words(table, row, checked_of);
 }
 
 char *board_totals(const struct board *board)
@@ -223,6 +249,8 @@ char *board_totals(const struct board *board)
             text_addf(&text, ", %zu %s", tally[verdict],
                       verdict == VERDICT_SKIP ? "skipped" : verdict_names[verdict]);
     }
+    if (board->unchecked > 0)
+        text_addf(&text, "; no data was checked in %zu of the passes", board->unchecked);
     if (board->known > 0)
         text_addf(&text, "; %zu known from the baseline", board->known);
     if (board->gate_failures > 0)

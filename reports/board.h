@@ -27,6 +27,7 @@ struct board {
     struct board_table *tables;
     size_t table_count;
     size_t tally[VERDICT_KINDS];
+    size_t unchecked;            /* passes in which no sample was compared */
     size_t known, gate_failures; /* see struct record_baseline */
 };
 
@@ -44,8 +45,9 @@ int board_status(const struct board *board);
 
 /* Words that all renderers share, as plain text. The caller frees them. */
 NEVER_NULL char *board_heading(const struct board_table *table, size_t column);
-/* "pass (ok) 812/s", and its fidelity where the row has several. */
+/* "pass (ok) 812/s", and its fidelity and check where the row has several. */
 NEVER_NULL char *board_cell(const struct board_table *table, const struct board_row *row,
                             size_t column);
 NEVER_NULL char *board_fidelity(const struct board_table *table, const struct board_row *row);
+NEVER_NULL char *board_checked(const struct board_table *table, const struct board_row *row);
 NEVER_NULL char *board_totals(const struct board *board); /* "9 passed, 0 failed, 1 skipped" */

@@ -32,6 +32,9 @@ static const char *why_worse(struct standing was, struct standing now)
         return "its outcome is worse";
     if (is_checked_less(was, now))
         return "its samples are checked less";
+    if (was.fidelity != FIDELITY_UNKNOWN && now.fidelity > was.fidelity)
+        return now.fidelity == FIDELITY_SIMULATED ? "it is now only simulated"
+                                                  : "its fault is now only injected";
     return NULL;
 }
 
@@ -122,8 +125,13 @@ struct changes changes_find(const struct baseline *baseline, struct records *rec
     return changes;
 }
 
+static bool never_fired(struct standing standing)
+{
+    return standing.outcome == OUTCOME_NOT_FIRED && !verdict_passes(standing.verdict);
+}
+
 struct baseline changes_accept(const struct baseline *old, const struct records *records,
-                               bool partial)
+                               bool partial, struct strings *refused)
 {
     struct baseline accepted = {.preface = old->preface ? xstrdup(old->preface) : NULL};
     for (size_t i = 0; i < records->count; i++) {
@@ -131,7 +139,12 @@ struct baseline changes_accept(const struct baseline *old, const struct records 
         struct standing now = standing_of(records->items[i]);
         const struct baseline_entry *before = baseline_find(old, name);
         struct baseline_entry *twin = baseline_find(&accepted, name);
-        if (!twin)
+        /* Such a line would pass for ever, and test nothing; only its user may write one. */
+        if (never_fired(now) && !(before && never_fired(before->standing))) {
+            strings_add(refused, name);
+            if (before && !twin)
+                baseline_add(&accepted, name, before->note, before->standing);
+        } else if (!twin)
             baseline_add(&accepted, name, before ? before->note : "", now);
         else if (why_worse(twin->standing, now))
             twin->standing = now;

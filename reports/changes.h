@@ -18,9 +18,10 @@ struct changes {
 /* Also gives each record its member `baseline`. If `partial`, no trial counts as vanished. */
 struct changes changes_find(const struct baseline *baseline, struct records *records, bool partial);
 /* The baseline that these records meet. Of several with one name, the worst counts. Comments are
- * kept, and so, if `partial`, are the trials that have no record. */
+ * kept, and so, if `partial`, are the trials that have no record. A trial whose fault never fired
+ * stays as it was in `old`, and its name is added to `refused`. */
 struct baseline changes_accept(const struct baseline *old, const struct records *records,
-                               bool partial);
+                               bool partial, struct strings *refused);
 /* For reports: gives `baseline.failure` to each of those records that fails the gate without its
  * verdict showing it, and adds an empty record for each trial that vanished. */
 void changes_show_in_records(const struct changes *changes, struct records *records);

@@ -38,12 +38,13 @@ static json_t *describe_cell(const struct record *record, size_t line)
 {
     const struct record_baseline *gate = &record->baseline;
     json_t *latency = record->competed ? NULL : json_object_get(record->stored, "batch_latency_s");
-    return json_pack("{sI sb ss* ss ss ss ss sf sO?}", "line", (json_int_t)line, "known",
+    return json_pack("{sI sb ss* ss ss ss ss ss sf sO?}", "line", (json_int_t)line, "known",
                      gate->known, "gate", gate->failure ? change_names[gate->change] : NULL,
                      "verdict", verdict_names[record->verdict], "outcome",
                      outcome_names[record->outcome], "fidelity", fidelity_names[record->fidelity],
-                     "summary", gate->failure ? gate->failure : record->summary, "rate",
-                     board_rate(record), "latency", latency);
+                     "checked", checked_names[record->checked], "summary",
+                     gate->failure ? gate->failure : record->summary, "rate", board_rate(record),
+                     "latency", latency);
 }
 
 /* Cells, read row by row, stand in the order of the board's records. */

@@ -94,6 +94,7 @@ static void add_properties(struct text *out, const struct board_table *table)
         add_property(out, record, "verdict", verdict_names[record->verdict]);
         add_property(out, record, "outcome", outcome_names[record->outcome]);
         add_property(out, record, "fidelity", fidelity_names[record->fidelity]);
+        add_property(out, record, "checked", checked_names[record->checked]);
         if (board_rate(record) > 0)
             add_property(out, record, "samples_per_s", rate);
     }
@@ -113,8 +114,9 @@ static void add_problem(struct text *out, const struct record *record)
     add_attribute(out, "message", message);
     text_add(out, ">");
     /* Some viewers show the text alone, and others the message alone. */
-    AUTO_FREE char *text = xformat("%s\nfidelity: %s\nreplay: %s", message,
-                                   fidelity_names[record->fidelity], record->replay);
+    AUTO_FREE char *text =
+        xformat("%s\nchecked: %s\nfidelity: %s\nreplay: %s", message,
+                checked_names[record->checked], fidelity_names[record->fidelity], record->replay);
     add_escaped(out, text, true);
     text_addf(out, "</%s>\n      <system-out>", element);
     add_escaped(out, record->output_tail, true);
@@ -136,6 +138,10 @@ static void add_case(struct text *out, const char *family, struct record *record
         text_add(out, "/>\n");
     } else if (result_of(record) != PASSED) {
         add_problem(out, record);
+    } else {
+        text_addf(out, "      <system-out>checked: %s\n", checked_names[record->checked]);
+        add_escaped(out, record->summary, false);
+        text_add(out, "</system-out>\n");
     }
     text_add(out, "    </testcase>\n");
 }

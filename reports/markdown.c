@@ -65,8 +65,8 @@ static void add_table(struct page *page, const struct board_table *table)
     text_add(&head, "\n\n| Scenario |");
     for (size_t column = 0; column < table->column_count; column++)
         add_cell(&head, board_heading(table, column), false);
-    text_add(&head, " Fidelity |\n|");
-    for (size_t column = 0; column < table->column_count + 2; column++)
+    text_add(&head, " Checked | Fidelity |\n|");
+    for (size_t column = 0; column < table->column_count + 3; column++)
         text_add(&head, "---|");
     text_add(&head, "\n");
     add_piece(page, &head);
@@ -77,6 +77,7 @@ static void add_table(struct page *page, const struct board_table *table)
         add_cell(&line, xstrdup(row->title), false);
         for (size_t column = 0; column < table->column_count; column++)
             add_cell(&line, board_cell(table, row, column), stands_out(row->cells[column]));
+        add_cell(&line, board_checked(table, row), false);
         add_cell(&line, board_fidelity(table, row), false);
         text_add(&line, "\n");
         add_piece(page, &line);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "reports/out.h"
 
 #include <inttypes.h>
 
@@ -48,11 +49,16 @@ static int load_directory(struct records *records, struct strings *loaded, const
                            "%s has no records/: name a directory that --out filled", directory);
 }
 
-int merge_load(struct records *records, const struct strings *directories, struct error *err)
+int merge_load(struct records *records, const struct strings *directories, bool partial,
+               struct error *err)
 {
     AUTO_STRINGS struct strings loaded = {0};
     for (size_t i = 0; i < directories->count; i++) {
         if (load_directory(records, &loaded, directories->items[i], err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < loaded.count && !partial; i++) {
+        if (out_check_started(loaded.items[i], err) < 0)
             return -1;
     }
     if (records->count == 0)

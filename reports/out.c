@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#define START_NOTE "not-started-"
+#define START_NOTES START_NOTE "+([0-9])-of-+([0-9])"
 #define SWEEP_RECORDS "sweep-@(findings|unconfirmed)-+([0-9]).json"
 
 /* Each pattern matches how the file begins, as every release has written it. */
@@ -321,4 +323,48 @@ int out_claim_for_suite(const char *directory, struct suite_identity *suite,
         return -1;
     return resumed ? resume(directory, suite, &own_paths, resumed, err)
                    : set_aside(directory, suite, &own_paths, err);
+}
+
+void out_note_start(const char *directory, const char *shard)
+{
+    static const char words[] = "A suite failed to start here, so these records are older ones.\n";
+    struct error told_by_the_claim;
+    AUTO_STRINGS struct strings records = {0};
+    AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    list_records(directory, "*.json", &records, &told_by_the_claim);
+    if (records.count == 0 || is_locked_by_another(fd, 0, GROUPS))
+        return;
+    AUTO_FREE char *path = xformat("%s/" START_NOTE "%s", directory, shard);
+    if (!path_exists(path))
+        file_write_atomic(path, words, strlen(words), &told_by_the_claim);
+    remove_reports(directory, &told_by_the_claim);
+}
+
+void out_clear_start(const char *directory, const char *shard)
+{
+    struct error none;
+    AUTO_STRINGS struct strings names = {0};
+    directory_list(directory, &names, &none);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        AUTO_FREE char *path = path_below(directory, name);
+        if (fnmatch(START_NOTES, name, FNM_EXTMATCH) == 0 &&
+            (strcmp(name + strlen(START_NOTE), shard) == 0 || !ends_with(name, strchr(shard, '-'))))
+            unlink(path);
+    }
+}
+
+int out_check_started(const char *directory, struct error *err)
+{
+    struct error none;
+    AUTO_STRINGS struct strings names = {0};
+    directory_list(directory, &names, &none);
+    for (size_t i = 0; i < names.count; i++) {
+        if (fnmatch(START_NOTES, names.items[i], FNM_EXTMATCH) == 0)
+            return error_set(err, ERROR_INPUT,
+                             "the last suite in %s failed to start, so the records there are an "
+                             "earlier one's: run it again, or give --partial to see them",
+                             directory);
+    }
+    return 0;
 }

@@ -34,6 +34,15 @@ struct suite_identity {
  * shard's finished records are added to `resumed`. */
 int out_claim_for_suite(const char *directory, struct suite_identity *suite,
                         struct records *resumed, int *claim, struct error *err);
+/* Until a suite has claimed the directory, the records there are an earlier one's, and would be
+ * taken for its own if it failed or were killed. So it first leaves a note, and removes the
+ * reports; unless there are no records, or another command is at work there. `shard` is "I-of-N".
+ */
+void out_note_start(const char *directory, const char *shard);
+/* Removes that note, and those from any other number of shards. */
+void out_clear_start(const char *directory, const char *shard);
+/* ERROR_INPUT if there is such a note. */
+int out_check_started(const char *directory, struct error *err);
 /* `bits` has the OUT_BIT of each file that will be written. */
 int out_claim_for_reports(const char *directory, unsigned bits, int *claim, struct error *err);
 /* A sweep names its records sweep-findings-N and sweep-unconfirmed-N. */

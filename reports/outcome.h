@@ -9,7 +9,7 @@
 #define OUTCOME_TABLE(ROW)                                                                    \
     ROW(UNSUPPORTED, "unsupported", false, "the trial cannot run here, or on this subject")   \
     ROW(INCONCLUSIVE, "inconclusive", false, "the trial could not tell what happened")        \
-    ROW(CORRUPT, "corrupt", true, "samples were lost, repeated or wrong")                     \
+    ROW(CORRUPT, "corrupt", true, "samples were lost, repeated, extra or wrong")              \
     ROW(HANG, "hang", true, "the subject stopped making progress")                            \
     ROW(CRASH, "crash", true, "a main process died of a signal that nobody planned")          \
     ROW(LEAK, "leak", true, "processes or shared memory were left behind")                    \
@@ -31,7 +31,7 @@ enum verdict {
     VERDICT_AVOIDED, /* a pass: the design rules the fault out, and it fires in a twin */
     VERDICT_FAIL,
     VERDICT_BLOCKED,      /* the subject died before any fault fired: neither pass nor fail */
-    VERDICT_INCONCLUSIVE, /* the control failed, time ran out, or a fault never fired */
+    VERDICT_INCONCLUSIVE, /* the control failed, a fault never fired, or a check could not tell */
     VERDICT_SKIP,         /* it cannot run here, or on this subject */
 };
 
@@ -51,6 +51,7 @@ enum checked {
     CHECKED_UNIQUE,
     CHECKED_COUNTS,
     CHECKED_IDS,
+    CHECKED_FIELDS, /* IDs, and those fields of the digests that the subject repeats */
     CHECKED_DIGESTS,
 };
 

@@ -87,10 +87,10 @@ struct record_fault *record_add_fault(struct record *record, const char *spec)
     return fault;
 }
 
-void record_add_damage(struct record *record, const char *path, const char *kind)
+void record_add_damage(struct record *record, const char *path, const char *kind, bool read)
 {
     if (record->damage.count < LISTED_DAMAGE_MAX)
-        *APPEND(record->damage) = (struct record_damage){xstrdup(path), xstrdup(kind)};
+        *APPEND(record->damage) = (struct record_damage){xstrdup(path), xstrdup(kind), read};
 }
 
 void record_add_thread(struct record *record, const struct record_thread *thread)
@@ -103,6 +103,12 @@ void record_add_thread(struct record *record, const struct record_thread *thread
         .state = xstrdup(thread->state),
         .waits_in = xstrdup(thread->waits_in),
     };
+}
+
+void record_add_stack(struct record *record, const struct record_stack *stack)
+{
+    *APPEND(record->stacks) = (struct record_stack){stack->pid, stack->rank, stack->worker,
+                                                    xstrdup(stack->role), xstrdup(stack->text)};
 }
 
 const char *record_label(const struct record *record, const char *name)

@@ -37,6 +37,7 @@ struct record_fault {
 
 struct record_damage {
     char *path, *kind;
+    bool read; /* the subject opened it, or asked for one that was deleted */
 };
 
 struct record_thread {
@@ -44,8 +45,13 @@ struct record_thread {
     char *name, *role, *state, *waits_in;
 };
 
+struct record_stack {
+    int64_t pid, rank, worker; /* the last two are -1 where they do not apply */
+    char *role, *text;
+};
+
 struct record_samples {
-    int64_t delivered, lost, duplicated, wrong, skipped, padded, unchecked;
+    int64_t delivered, lost, duplicated, wrong, skipped, padded, unchecked, extra;
 };
 
 struct record_latency {
@@ -61,13 +67,13 @@ struct record_exit {
 struct record_usage {
     bool present;
     double cpu_s;
-    int64_t memory_peak_bytes;
+    int64_t memory_peak_bytes, private_peak_bytes, shared_peak_bytes;
 };
 
 /* Arrays that only the HTML page reads: times, [time, bytes] and [time, index of a fault]. */
 struct record_timeline {
     bool present;
-    json_t *batches, *shm, *faults; /* NULL counts as empty */
+    json_t *batches, *shm, *private_memory, *shared_memory, *faults; /* NULL counts as empty */
 };
 
 struct record_leaks {
@@ -115,6 +121,7 @@ struct record {
     enum outcome outcome;
     enum verdict verdict;
     char *summary;
+    char *doubt;       /* why its outcome, even if expected, proves nothing; or NULL */
     unsigned expected; /* OUTCOME_BITs */
     enum fidelity fidelity;
     LIST_OF(struct record_finding) findings;
@@ -140,6 +147,7 @@ struct record {
     struct record_exit exit;
     bool oom_killed;
     LIST_OF(struct record_thread) threads;
+    LIST_OF(struct record_stack) stacks;
     struct record_leaks leaks;
     struct record_named named;
     char *output_tail;
@@ -183,9 +191,10 @@ PRINTF_LIKE(3) void record_add_finding(struct record *record, int outcome, const
 /* The new fault has not fired. The pointer holds until the next one is added. */
 struct record_fault *record_add_fault(struct record *record, const char *spec);
 /* Only the first 1,000 files are kept. */
-void record_add_damage(struct record *record, const char *path, const char *kind);
-/* Copies the thread's text. */
+void record_add_damage(struct record *record, const char *path, const char *kind, bool read);
+/* These copy the text. */
 void record_add_thread(struct record *record, const struct record_thread *thread);
+void record_add_stack(struct record *record, const struct record_stack *stack);
 
 /* "" if it has no such label. */
 const char *record_label(const struct record *record, const char *name);

@@ -36,6 +36,7 @@ static const struct member fault_members[] = {
 static const struct member damage_members[] = {
     ROW(record_damage, path, TEXT, REQUIRED),
     ROW(record_damage, kind, TEXT, REQUIRED),
+    ROW(record_damage, read, FLAG, OPTIONAL),
     {0},
 };
 
@@ -49,11 +50,22 @@ static const struct member thread_members[] = {
     {0},
 };
 
+static const struct member stack_members[] = {
+    ROW(record_stack, pid, COUNT, REQUIRED),       ROW(record_stack, role, TEXT, REQUIRED),
+    ROW(record_stack, rank, COUNT_OR_NULL, USUAL), ROW(record_stack, worker, COUNT_OR_NULL, USUAL),
+    ROW(record_stack, text, TEXT, REQUIRED),       {0},
+};
+
 static const struct member samples_members[] = {
-    ROW(record_samples, delivered, COUNT, REQUIRED),  ROW(record_samples, lost, COUNT, REQUIRED),
-    ROW(record_samples, duplicated, COUNT, REQUIRED), ROW(record_samples, wrong, COUNT, REQUIRED),
-    ROW(record_samples, skipped, COUNT, REQUIRED),    ROW(record_samples, padded, COUNT, REQUIRED),
-    ROW(record_samples, unchecked, COUNT, REQUIRED),  {0},
+    ROW(record_samples, delivered, COUNT, REQUIRED),
+    ROW(record_samples, lost, COUNT, REQUIRED),
+    ROW(record_samples, duplicated, COUNT, REQUIRED),
+    ROW(record_samples, wrong, COUNT, REQUIRED),
+    ROW(record_samples, skipped, COUNT, REQUIRED),
+    ROW(record_samples, padded, COUNT, REQUIRED),
+    ROW(record_samples, unchecked, COUNT, REQUIRED),
+    ROW(record_samples, extra, COUNT, OPTIONAL),
+    {0},
 };
 
 static const struct member latency_members[] = {
@@ -72,6 +84,8 @@ static const struct member exit_members[] = {
 static const struct member usage_members[] = {
     ROW(record_usage, cpu_s, REAL, REQUIRED),
     ROW(record_usage, memory_peak_bytes, COUNT, REQUIRED),
+    ROW(record_usage, private_peak_bytes, COUNT, USUAL),
+    ROW(record_usage, shared_peak_bytes, COUNT, USUAL),
     {0},
 };
 
@@ -79,6 +93,8 @@ static const struct member timeline_members[] = {
     ROW(record_timeline, faults, JSON_ARRAY, USUAL),
     ROW(record_timeline, batches, JSON_ARRAY, USUAL),
     ROW(record_timeline, shm, JSON_ARRAY, USUAL),
+    ROW(record_timeline, private_memory, JSON_ARRAY, OPTIONAL),
+    ROW(record_timeline, shared_memory, JSON_ARRAY, OPTIONAL),
     {0},
 };
 
@@ -152,6 +168,7 @@ static const struct member record_members[] = {
     ROW(record, output_tail, TEXT, REQUIRED),
     ROW(record, replay, TEXT, REQUIRED),
     ROW(record, environment, PART, REQUIRED, .members = environment_members),
+    ROW(record, doubt, TEXT_OR_NULL, OPTIONAL),
     ROW(record, competed, FLAG, OPTIONAL),
     ROW(record, batches, COUNT_OR_NULL, OPTIONAL),
     ROW(record, usage, PART, OPTIONAL, .members = usage_members),
@@ -160,6 +177,7 @@ static const struct member record_members[] = {
     ROW(record, oom_killed, FLAG, OPTIONAL),
     ROW(record, leaks, PART, OPTIONAL, .members = leaks_members),
     ROW(record, threads, LIST, OPTIONAL, ITEMS(record_thread, thread_members)),
+    ROW(record, stacks, LIST, OPTIONAL, ITEMS(record_stack, stack_members)),
     ROW(record, named, PART, OPTIONAL, .members = named_members),
     ROW(record, diagnosis, JSON_OBJECT, OPTIONAL),
     ROW(record, expected, NAMES, OPTIONAL, .names = outcome_names),

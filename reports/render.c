@@ -8,7 +8,9 @@ const char render_legend[] =
     "A cell gives the verdict, the outcome, and samples per second where the run finished. An "
     "honest error can pass. \"Avoided\" is a pass: the design rules the fault out, and it fires in "
     "a broken twin. \"Blocked\" (the subject died before its fault), \"inconclusive\" and \"skip\" "
-    "are not passes. Fidelity is real (a real limit, signal or damaged file), injected (a forced "
+    "are not passes. Checked says what was compared with a control: digests of whole samples, some "
+    "of their fields, ids, counts, or nothing; unique, that none came twice. Fidelity is real (a "
+    "real limit, signal or damaged file), injected (a forced "
     "result in a real program) or simulated (a stand-in device). Columns name the subject and the "
     "size of /dev/shm; \"own\" is for scenarios that set it themselves. A broken reproducer passes "
     "by failing as it should. A trial that shared the CPUs with others shows no timings.";

@@ -47,7 +47,12 @@ static size_t measure_titles(const struct board *board)
 
 static size_t *measure_cells(const struct board_table *table)
 {
-    size_t *widths = xcalloc(table->column_count, sizeof *widths);
+    size_t *widths = xcalloc(table->column_count + 1, sizeof *widths);
+    widen(&widths[table->column_count], "checked", 0);
+    for (size_t row = 0; row < table->row_count; row++) {
+        AUTO_FREE char *checked = board_checked(table, &table->rows[row]);
+        widen(&widths[table->column_count], checked, 0);
+    }
     for (size_t column = 0; column < table->column_count; column++) {
         AUTO_FREE char *heading = board_heading(table, column);
         widen(&widths[column], heading, 0);
@@ -82,7 +87,8 @@ static void put_row(struct screen *screen, const struct board_table *table,
         put(screen, cell, record ? verdict_colours[record->verdict] : NULL,
             screen->cell_widths[column]);
     }
-    AUTO_FREE char *fidelity = board_fidelity(table, row);
+    AUTO_FREE char *checked = board_checked(table, row), *fidelity = board_fidelity(table, row);
+    put(screen, checked, NULL, screen->cell_widths[table->column_count]);
     put(screen, fidelity, NULL, 0);
     text_add(screen->out, "\n");
 }
@@ -95,6 +101,7 @@ static void put_table(struct screen *screen, const struct board_table *table)
         AUTO_FREE char *heading = board_heading(table, column);
         put(screen, heading, BOLD, screen->cell_widths[column]);
     }
+    put(screen, "checked", BOLD, screen->cell_widths[table->column_count]);
     put(screen, "fidelity", BOLD, 0);
     text_add(screen->out, "\n");
     for (size_t row = 0; row < table->row_count; row++)

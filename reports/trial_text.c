@@ -5,7 +5,9 @@
 #include <inttypes.h>
 
 enum {
-    SHOWN_THREADS_MAX = 24
+    SHOWN_THREADS_MAX = 24,
+    SHOWN_STACKS_MAX = 8,
+    SHOWN_FRAMES_MAX = 6,
 };
 
 PRINTF_LIKE(3) static void add_row(struct text *text, const char *label, const char *format, ...)
@@ -53,6 +55,7 @@ static void add_samples(struct text *text, const struct record *record)
     add_count(&line, samples->lost, "lost");
     add_count(&line, samples->duplicated, "duplicated");
     add_count(&line, samples->wrong, "wrong");
+    add_count(&line, samples->extra, "extra");
     add_count(&line, samples->skipped, "skipped");
     add_count(&line, samples->padded, "padded");
     if (!record->competed && !isnan(record->samples_per_s))
@@ -67,6 +70,25 @@ static void add_threads(struct text *text, const struct record *record)
         add_row(text, "thread", "%s %" PRId64 "/%" PRId64 " (%s) is %s in %s", thread->role,
                 thread->pid, thread->tid, thread->name, thread->state, thread->waits_in);
     }
+}
+
+/* The innermost frames of its first thread, which Python prints last. The record has them all. */
+static void add_stack(struct text *text, const struct record_stack *stack)
+{
+    AUTO_TEXT struct text who = {0};
+    if (stack->rank >= 0)
+        text_addf(&who, "rank %" PRId64 ", ", stack->rank);
+    text_add(&who, stack->role);
+    if (stack->worker >= 0)
+        text_addf(&who, " %" PRId64, stack->worker);
+    add_row(text, "stack", "%s (process %" PRId64 ")", text_get(&who), stack->pid);
+    AUTO_STRINGS struct strings lines = {0};
+    strings_split(&lines, stack->text, '\n');
+    size_t first = 0;
+    for (size_t i = 0; i < lines.count; i++)
+        first = *lines.items[i] && *lines.items[i] != ' ' ? i + 1 : first;
+    for (size_t i = first; i < lines.count && i < first + SHOWN_FRAMES_MAX && *lines.items[i]; i++)
+        add_row(text, "", "%s", lines.items[i]);
 }
 
 static void add_diagnosis(struct text *text, const struct record *record)
@@ -95,8 +117,8 @@ static void add_verdict(struct text *text, const struct record *record)
         if (record->expected & OUTCOME_BIT(outcome))
             text_addf(&expected, "%s%s", expected.length ? " or " : "", outcome_names[outcome]);
     }
-    add_row(text, "verdict", "%s (expected %s)", verdict_names[record->verdict],
-            text_get(&expected));
+    add_row(text, "verdict", "%s (expected %s; checked: %s)", verdict_names[record->verdict],
+            text_get(&expected), checked_names[record->checked]);
     if (record->verdict != VERDICT_PASS)
         add_row(text, "replay", "%s", record->replay);
 }
@@ -104,7 +126,10 @@ static void add_verdict(struct text *text, const struct record *record)
 void trial_text_add(struct text *text, const struct record *original)
 {
     AUTO_RECORD struct record *record = record_copy(original);
-    text_addf(text, "%s: ", outcome_names[record->outcome]);
+    /* "ok" must not head a trial that proves nothing. */
+    bool is_in_doubt = record->doubt && record->verdict == VERDICT_INCONCLUSIVE &&
+                       record->outcome > OUTCOME_NOT_FIRED;
+    text_addf(text, "%s: ", outcome_names[is_in_doubt ? OUTCOME_INCONCLUSIVE : record->outcome]);
     text_add_printable(text, record->summary, strlen(record->summary), false);
     text_add(text, "\n");
     if (record->outcome == OUTCOME_UNSUPPORTED)
@@ -117,11 +142,17 @@ void trial_text_add(struct text *text, const struct record *original)
     }
     add_diagnosis(text, record);
     add_threads(text, record);
+    for (size_t i = 0; i < record->stacks.count && i < SHOWN_STACKS_MAX; i++)
+        add_stack(text, &record->stacks.items[i]);
     add_faults(text, record);
     add_samples(text, record);
     AUTO_FREE char *seconds = TIMING(record, "%.2f s ", record->seconds);
     add_row(text, "trial", "%sunder %s, fidelity %s, at most %s of /dev/shm", seconds,
             record->environment.backend, fidelity_names[record->fidelity],
             format_size(record->shm_peak_bytes).text);
+    if (record->usage.memory_peak_bytes)
+        add_row(text, "memory", "at most %s private and %s shared",
+                format_size(record->usage.private_peak_bytes).text,
+                format_size(record->usage.shared_peak_bytes).text);
     add_verdict(text, record);
 }

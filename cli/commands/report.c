@@ -24,7 +24,7 @@ static int run(const struct command *self, int argc, char **argv)
     struct error err;
     AUTO_CLOSE int claim = -1;
     AUTO_RECORDS struct records records = {0};
-    if (merge_load(&records, &arguments.operands, &err) < 0 ||
+    if (merge_load(&records, &arguments.operands, partial, &err) < 0 ||
         (!partial && merge_check_complete(&records, &err) < 0) ||
         out_claim_for_reports(out, OUT_REPORTS, &claim, &err) < 0)
         return command_fail(&err);

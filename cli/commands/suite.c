@@ -132,10 +132,7 @@ static int run(const struct command *self, int argc, char **argv)
                          &settings.options);
     strings_extend(&common.command, &arguments.command);
 
-    /* A mistake in the trial options is told once, not by every scenario. */
     struct error err;
-    if (spec_validate(&common, &err) < 0)
-        return command_fail(&err);
     if (list)
         return list_trials(&settings, json_path);
     AUTO_CLOSE int claim = -1;

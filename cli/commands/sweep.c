@@ -22,7 +22,7 @@ static int status_of(const struct sweep_result *result)
     if (sweep_result_count(result, FAILURE_CONFIRMED))
         return STATUS_NOT_AS_EXPECTED;
     bool in_doubt = sweep_result_count(result, FAILURE_UNCONFIRMED) || result->stopped ||
-                    result->outcomes[OUTCOME_INCONCLUSIVE] ||
+                    result->doubt || result->outcomes[OUTCOME_INCONCLUSIVE] ||
                     result->outcomes[OUTCOME_UNSUPPORTED] ||
                     result->trials == result->outcomes[OUTCOME_NOT_FIRED];
     return in_doubt ? STATUS_INCONCLUSIVE : STATUS_AS_EXPECTED;

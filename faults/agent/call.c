@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 
 #define NONE NO_ARGUMENT
+#define FACCESSAT2 439 /* on every architecture; older headers lack it */
 
 const struct syscall_info syscalls[] = {
     {SYS_read, POINT_READ, 0, NONE, 0},
@@ -18,20 +19,20 @@ const struct syscall_info syscalls[] = {
     {SYS_readv, POINT_READ, 0, NONE, 0},
     {SYS_preadv, POINT_READ, 0, NONE, 0},
     {SYS_preadv2, POINT_READ, 0, NONE, 0},
-    {SYS_openat, POINT_OPEN, 0, 1, 0},
-    {SYS_openat2, POINT_OPEN, 0, 1, 0},
+    {SYS_openat, POINT_OPEN, 0, 1, GUARD_OPENS},
+    {SYS_openat2, POINT_OPEN, 0, 1, GUARD_OPENS},
     {SYS_lseek, POINT_SEEK, 0, NONE, 0},
     {SYS_fstat, POINT_STAT, 0, NONE, 0},
-    {SYS_newfstatat, POINT_STAT, 0, 1, 0},
-    {SYS_statx, POINT_STAT, 0, 1, 0},
+    {SYS_newfstatat, POINT_STAT, 0, 1, GUARD_LOOKS},
+    {SYS_statx, POINT_STAT, 0, 1, GUARD_LOOKS},
     {SYS_mmap, POINT_MMAP, 4, NONE, 0},
     {SYS_memfd_create, POINT_MEMFD, NONE, 0, 0},
     {SYS_ftruncate, POINT_FTRUNCATE, 0, NONE, 0},
     {SYS_fallocate, POINT_FALLOCATE, 0, NONE, 0},
     {SYS_clone, POINT_FORK, NONE, NONE, 0},
     {SYS_clone3, POINT_FORK, NONE, NONE, 0},
-    {SYS_execve, POINT_EXEC, NONE, 0, 0},
-    {SYS_execveat, POINT_EXEC, 0, 1, 0},
+    {SYS_execve, POINT_EXEC, NONE, 0, GUARD_OPENS},
+    {SYS_execveat, POINT_EXEC, 0, 1, GUARD_OPENS},
     {SYS_pipe2, POINT_PIPE, NONE, NONE, 0},
     {SYS_socketpair, POINT_PIPE, NONE, NONE, 0},
     {SYS_sendmsg, POINT_SENDMSG, NONE, NONE, GUARD_SOCKETS},
@@ -41,11 +42,14 @@ const struct syscall_info syscalls[] = {
     {SYS_connect, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
     {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
+    {SYS_faccessat, NO_POINT, 0, 1, GUARD_LOOKS},
+    {FACCESSAT2, NO_POINT, 0, 1, GUARD_LOOKS},
 #ifdef SYS_open /* aarch64 has none of the old calls */
-    {SYS_open, POINT_OPEN, NONE, 0, 0},
+    {SYS_open, POINT_OPEN, NONE, 0, GUARD_OPENS},
     {SYS_creat, POINT_OPEN, NONE, 0, 0},
-    {SYS_stat, POINT_STAT, NONE, 0, 0},
-    {SYS_lstat, POINT_STAT, NONE, 0, 0},
+    {SYS_stat, POINT_STAT, NONE, 0, GUARD_LOOKS},
+    {SYS_lstat, POINT_STAT, NONE, 0, GUARD_LOOKS},
+    {SYS_access, NO_POINT, NONE, 0, GUARD_LOOKS},
     {SYS_fork, POINT_FORK, NONE, NONE, 0},
     {SYS_vfork, POINT_FORK, NONE, NONE, 0},
     {SYS_pipe, POINT_PIPE, NONE, NONE, 0},
@@ -131,12 +135,17 @@ void call_set_mirror(const char *root)
     mirror = root;
 }
 
+const char *call_without_mirror(const char *path)
+{
+    return path + (path_is_within(path, mirror) ? strlen(mirror) : 0);
+}
+
 const char *call_path(struct call *call)
 {
     if (!call->path_known)
         find_path(call);
     call->path_known = true;
-    return call->path + (path_is_within(call->path, mirror) ? strlen(mirror) : 0);
+    return call_without_mirror(call->path);
 }
 
 struct call call_of_target(const struct call *rename)

@@ -22,6 +22,18 @@ int64_t trial_time(void)
     return clock_now() - origin;
 }
 
+static int64_t lines;
+
+void trial_count_line(void)
+{
+    lines++;
+}
+
+int64_t trial_lines(void)
+{
+    return lines;
+}
+
 void event_log_add(const char *event, json_t *members)
 {
     history_append(history, event, trial_time(), members);

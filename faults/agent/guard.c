@@ -1,5 +1,6 @@
 #include "faults/agent/guard.h"
 
+#include "faults/agent/access_log.h"
 #include "faults/agent/kept.h"
 #include "faults/agent/renames.h"
 #include "faults/agent/sockets.h"
@@ -12,7 +13,8 @@ void guard_start(const struct plan *plan)
 {
     has_own_network = plan->numbers.isolated;
     kept_start(plan);
-    guards = (plan->kept.count ? GUARD_KEPT : 0) |
+    guards = (plan->kept.count ? GUARD_KEPT : 0) | (plan->numbers.notes_opens ? GUARD_OPENS : 0) |
+             (plan->numbers.notes_looks ? GUARD_LOOKS : 0) |
              (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
              (landlock_version() < LANDLOCK_WITH_SOCKET_FILES ? GUARD_SOCKETS : 0);
 }
@@ -32,6 +34,8 @@ bool guard_allows(struct call *call)
     unsigned guard = call->syscall->guard & guards;
     if (guard & GUARD_KEPT && !kept_allows(call))
         return false;
+    if (guard & (GUARD_OPENS | GUARD_LOOKS))
+        access_log_note(call, guard & GUARD_OPENS);
     if (guard & GUARD_RENAMES)
         renames_prepare(call_path(call));
     return guard != GUARD_SOCKETS || sockets_allow(call, has_own_network);

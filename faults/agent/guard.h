@@ -1,5 +1,5 @@
-/* The calls that are trapped for the sandbox's sake, and not for a fault (sockets.h, renames.h,
- * kept.h). */
+/* The calls that are trapped for the trial's own sake, and not for a fault (sockets.h, renames.h,
+ * kept.h, access_log.h). */
 #pragma once
 
 #include "faults/agent/call.h"

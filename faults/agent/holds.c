@@ -32,18 +32,18 @@ static void carry_out(int listener, uint64_t id, const struct decision *decision
 void holds_submit(struct holds *holds, int listener, const struct call *call,
                   const struct decision *decision)
 {
-    if (decision->delay == NEVER)
-        return;
     if (decision->delay == 0 && !decision->interleaving) {
         carry_out(listener, call->id, decision);
         return;
     }
     struct hold hold = {.id = call->id,
-                        .until = trial_time() + decision->delay,
+                        .until = decision->delay == NEVER ? NEVER : trial_time() + decision->delay,
                         .decision = *decision,
                         .thread = call->thread,
                         .fd = (int)call->arguments[0]};
-    if (decision->interleaving) {
+    if (hold.until == NEVER) {
+        hold.decision.interleaving = NULL;
+    } else if (decision->interleaving) {
         hold.until += INTERLEAVE_PATIENCE;
         hold.offset = reads_offset(hold.thread, hold.fd);
     }
@@ -84,6 +84,27 @@ int64_t holds_release(struct holds *holds, int listener)
     }
     holds->count = kept;
     return next;
+}
+
+static const struct hold *find(const struct holds *holds, pid_t thread)
+{
+    for (size_t i = 0; i < holds->count; i++) {
+        if (holds->items[i].thread == thread)
+            return &holds->items[i];
+    }
+    return NULL;
+}
+
+bool holds_has(const struct holds *holds, pid_t thread)
+{
+    return find(holds, thread);
+}
+
+void holds_interrupt(const struct holds *holds, int listener, pid_t thread)
+{
+    const struct hold *hold = find(holds, thread);
+    if (hold)
+        trap_answer(listener, hold->id, -EINTR);
 }
 
 /* One at a time, or every reader would wait for another. */

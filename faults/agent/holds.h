@@ -24,5 +24,8 @@ void holds_submit(struct holds *holds, int listener, const struct call *call,
                   const struct decision *decision);
 /* Answers the calls that are due. Returns when to ask again, or NEVER. */
 int64_t holds_release(struct holds *holds, int listener);
+bool holds_has(const struct holds *holds, pid_t thread);
+/* Fails the call in which the thread waits, if it does, so that it can take a signal. */
+void holds_interrupt(const struct holds *holds, int listener, pid_t thread);
 /* Whether this trigger may hold another read for a reader to come. */
 bool holds_may_interleave(const struct holds *holds, const struct trigger *trigger);

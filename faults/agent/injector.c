@@ -1,5 +1,6 @@
 #include "faults/agent/injector.h"
 
+#include "base/files.h"
 #include "base/random.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
@@ -46,9 +47,10 @@ static bool matches_caller(const struct injector *injector, const struct fault *
            matches_rank(injector, fault, pid);
 }
 
+/* Or on another of the trial's own files beside it. */
 static bool is_on_ledger(const struct injector *injector, struct call *call)
 {
-    return points[call->point].has_path && strcmp(call_path(call), injector->ledger_path) == 0;
+    return points[call->point].has_path && path_is_within(call_path(call), injector->directory);
 }
 
 /* A call on which the action could do nothing does not count towards when=. */
@@ -220,6 +222,14 @@ int64_t injector_first_fired_at(const struct injector *injector)
             first = trigger->first_at;
     }
     return first;
+}
+
+bool injector_review(struct injector *injector, int64_t first_batch_line)
+{
+    bool any = false;
+    FOR_EACH_TRIGGER (injector)
+        any |= trigger_review(trigger, first_batch_line);
+    return any;
 }
 
 json_t *injector_json(const struct injector *injector)

@@ -10,7 +10,7 @@ struct injector {
     const struct plan *plan;
     struct process_table *table;
     struct shm *shm;
-    const char *ledger_path;
+    const char *directory; /* the one that the agent was given */
     int listener;
 
     struct faults faults;
@@ -28,4 +28,6 @@ void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahe
 struct decision injector_on_cuda_call(struct injector *injector, const char *name, pid_t pid);
 /* When the first fault fired, or NEVER. */
 int64_t injector_first_fired_at(const struct injector *injector);
+/* trigger_review of each fault. Returns whether any is recent. */
+bool injector_review(struct injector *injector, int64_t first_batch_line);
 json_t *injector_json(const struct injector *injector);

@@ -1,13 +1,12 @@
 #include "faults/agent/ledger_tail.h"
 
 #include "base/ledger_writer.h"
-#include "base/units.h"
 #include "faults/agent/event_log.h"
 
 #include <fcntl.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
+#include <xxhash.h>
 
 int ledger_tail_open(struct ledger_tail *ledger, const char *path, struct error *err)
 {
@@ -49,8 +48,11 @@ int64_t ledger_tail_size(struct ledger_tail *ledger)
 
 static void note_batch(struct ledger_tail *ledger, struct stream *stream, int64_t now)
 {
-    if (ledger->batches++ == 0)
+    if (ledger->batches++ == 0) {
         ledger->first_batch_at = now;
+        ledger->first_batch_line = trial_lines();
+    }
+    stream->batches++;
     series_add(&ledger->batch_times, now, 0);
     histogram_add(&ledger->latencies, now - stream->since);
     stream->has_batch = true;
@@ -61,8 +63,14 @@ bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *ta
 {
     int64_t now = trial_time();
     for (struct ledger_line line; ledger_reader_next(&ledger->reader, limit, &line);) {
+        trial_count_line();
         if (line.verb == LEDGER_MALFORMED)
             continue;
+        if (line.verb == LEDGER_SAMPLE) {
+            const char *name = strcmp(line.id, "-") == 0 ? line.detail : line.id;
+            ledger->ids += XXH3_64bits(name, strlen(name));
+        }
+        ledger->has_new_mark |= line.verb == LEDGER_BEGIN || line.verb == LEDGER_BATCH;
         if (ledger->first_line_at == NEVER)
             ledger->first_line_at = now;
         ledger->last_line_at = now;
@@ -101,12 +109,20 @@ bool ledger_tail_is_waiting(const struct ledger_tail *ledger, const struct proce
     return false;
 }
 
-bool ledger_tail_fills_disk(const struct ledger_tail *ledger)
+bool ledger_tail_is_in_epoch(const struct ledger_tail *ledger, const struct process_table *table)
 {
-    /* The judge needs about as much again, to sort it. */
-    struct stat file;
-    struct statvfs disk;
-    return fstat(ledger->reader.fd, &file) == 0 && file.st_size > 256 * MIB &&
-           fstatvfs(ledger->reader.fd, &disk) == 0 &&
-           (int64_t)(disk.f_bavail * disk.f_frsize) < 2 * file.st_size;
+    for (int i = 0; i < ledger->names.count; i++) {
+        const struct stream *stream = &ledger->streams[i];
+        if ((stream->waiting || stream->has_batch) && process_table_find(table, stream->pid))
+            return true;
+    }
+    return false;
+}
+
+int64_t ledger_tail_batches_of(const struct ledger_tail *ledger, pid_t main)
+{
+    int64_t batches = 0;
+    for (int i = 0; i < ledger->names.count; i++)
+        batches += ledger->streams[i].pid == main ? ledger->streams[i].batches : 0;
+    return batches;
 }

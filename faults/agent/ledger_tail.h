@@ -9,6 +9,7 @@
 struct stream {
     pid_t pid;
     bool waiting, has_batch;
+    int64_t batches;
     int64_t since; /* its last wait, batch or begin */
 };
 
@@ -20,7 +21,9 @@ struct ledger_tail {
     struct stream_names names;
     struct stream streams[LEDGER_STREAMS_MAX];
 
-    int64_t batches;
+    int64_t batches, first_batch_line;
+    uint64_t ids;      /* a sum over the samples so far, whatever their order */
+    bool has_new_mark; /* a `begin` or a `batch` has come; its reader clears this */
     int64_t first_line_at, last_line_at, first_batch_at; /* NEVER until then */
     struct series batch_times;
     struct histogram latencies;
@@ -38,5 +41,7 @@ bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *ta
 /* Whether a process waits for a batch other than the first of an epoch, for which
  * workers may have to start. */
 bool ledger_tail_is_waiting(const struct ledger_tail *ledger, const struct process_table *table);
-/* Whether the ledger is about to fill its disk. */
-bool ledger_tail_fills_disk(const struct ledger_tail *ledger);
+/* Whether a process is within an epoch, or waits for its first batch. */
+bool ledger_tail_is_in_epoch(const struct ledger_tail *ledger, const struct process_table *table);
+/* How many batches that main process has had. */
+int64_t ledger_tail_batches_of(const struct ledger_tail *ledger, pid_t main);

@@ -1,7 +1,6 @@
 #include "faults/agent/load.h"
 
 #include "base/clock.h"
-#include "base/numbers.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +20,5 @@ void load_report(struct load *load, int64_t now)
         mknod(load->idle_path, S_IFREG | 0644, 0);
     if (!idle && load->idle)
         unlink(load->idle_path);
-    *load = (struct load){load->idle_path, usage, now + INTERVAL,
-                          greater(load->memory_peak, usage.memory), idle};
+    *load = (struct load){load->idle_path, usage, now + INTERVAL, idle};
 }

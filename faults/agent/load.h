@@ -10,7 +10,7 @@
 struct load {
     char *idle_path;
     struct usage last;
-    int64_t next_look_at, memory_peak;
+    int64_t next_look_at;
     bool idle;
 };
 

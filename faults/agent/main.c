@@ -3,18 +3,18 @@
  * DIRECTORY */
 #include "base/files.h"
 #include "base/machine.h"
-#include "base/numbers.h"
-#include "base/units.h"
+#include "faults/agent/access_log.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/guard.h"
 #include "faults/agent/kept.h"
 #include "faults/agent/mirror.h"
 #include "faults/agent/mounter.h"
+#include "faults/agent/stacks.h"
 #include "faults/agent/subject.h"
 #include "faults/agent/verify.h"
 #include "faults/agent/waits.h"
-#include "faults/agent/watch.h"
+#include "faults/agent/wind_down.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -88,7 +88,7 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     *injector = (struct injector){.plan = &agent->plan,
                                   .table = &agent->processes,
                                   .shm = &agent->shm,
-                                  .ledger_path = xformat("%s/" LEDGER_FILE, directory)};
+                                  .directory = directory};
     if (hold_lifeline(agent, directory, err) < 0 || settle_in(&agent->plan, err) < 0 ||
         limits_verify(&agent->plan.numbers.limits, err) < 0 || injector_start(injector, err) < 0)
         return -1;
@@ -96,8 +96,10 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     shm_start(&agent->shm, &agent->plan);
     if (destroy_check(&agent->plan, &agent->shm, &injector->faults, err) < 0 ||
         take_over_signals(agent, err) < 0 ||
-        ledger_tail_open(&agent->ledger, injector->ledger_path, err) < 0)
+        ledger_tail_open(&agent->ledger, path_below(directory, LEDGER_FILE), err) < 0)
         return -1;
+    putenv(xformat(STACKS_VARIABLE "=%s/" STACKS_FILE, directory));
+    disks_start(&agent->disks, &agent->plan, agent->ledger.reader.fd);
     AUTO_CLOSE int output = output_open(&agent->output, output_path, err);
     if (output < 0)
         return -1;
@@ -109,6 +111,8 @@ static int start(struct agent *agent, const char *directory, struct error *err)
         return -1;
     agent->barrier.listener = listeners.barrier;
     injector->listener = listeners.trap;
+    if (agent->plan.numbers.notes_opens && listeners.trap >= 0)
+        access_log_open(directory);
     process_table_start(&agent->processes, command);
     raise_descriptor_limit();
     return 0;
@@ -121,7 +125,8 @@ static json_t *first_few(const struct strings *list)
     return json_texts(&few);
 }
 
-static void report_leaks(const struct agent *agent)
+/* `obeyed` is false if it had to be ended by force. */
+static void report_leaks(struct agent *agent, bool obeyed)
 {
     AUTO_PROCESSES struct processes left = processes_of_tree(getpid());
     AUTO_STRINGS struct strings processes = {0}, shm = {0}, ignored = {0};
@@ -131,25 +136,18 @@ static void report_leaks(const struct agent *agent)
         strings_add(&processes, *line ? line : left.items[i].name);
     }
     shm_list_leftovers(&agent->shm, &shm, &ignored);
-    if (processes.count || shm.count || ignored.count)
-        event_log_add("leak", json_pack("{so so so}", "processes", first_few(&processes), "shm",
-                                        first_few(&shm), "ignored", first_few(&ignored)));
+    /* What was on its way between processes when the request to end came is no leak. */
+    stop_keeps_shm(&agent->stop, &agent->shm);
+    const struct strings *leaked = agent->end == END_STOP_AFTER ? &agent->stop.shm : &shm;
+    if (processes.count || leaked->count || ignored.count)
+        event_log_add("leak", json_pack("{so so so sb}", "processes", first_few(&processes), "shm",
+                                        first_few(leaked), "ignored", first_few(&ignored), "forced",
+                                        !obeyed));
 }
 
 static json_t *json_time(int64_t time)
 {
     return time == NEVER ? json_null() : json_real(to_seconds(time));
-}
-
-/* Of the processes that have been reaped. The kernel knows the peak of the largest one, however
- * short it was. */
-static json_t *usage_json(const struct agent *agent)
-{
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return json_pack("{sf sI}", "cpu_s", to_seconds(cpu_time_used(RUSAGE_CHILDREN)),
-                     "memory_peak_bytes",
-                     (json_int_t)greater(used.ru_maxrss * KIB, agent->memory.peak.without_files));
 }
 
 static json_t *totals(const struct agent *agent)
@@ -165,6 +163,18 @@ static json_t *totals(const struct agent *agent)
         {"faults", injector_json(&agent->injector)},
         {"resumed_at", json_time(agent->resumed_at)},
         {"ledger_bytes", json_integer(ledger->reader.offset)},
+        {"ledger_lines", json_integer(trial_lines())},
+        {"reached_stop", json_boolean(agent->stop.reached)},
+        {"judged_lines",
+         json_integer(agent->end == END_STOP_AFTER ? agent->stop.judged_lines : trial_lines())},
+        {"ids_at_stop", json_integer((json_int_t)agent->stop.ids)},
+        {"disk_was_full", json_boolean(agent->disks.was_full)},
+        {"trickled", json_boolean(liveness_has_trickled(&agent->liveness, trial_time()))},
+        {"memory_peak", json_integer(agent->memory.peak.without_files)},
+        {"private_peak", json_integer(agent->memory.peak.anonymous)},
+        {"shared_peak", json_integer(agent->memory.peak.shared)},
+        {"private_memory", series_json(&agent->private_memory, true)},
+        {"shared_memory", series_json(&agent->shared_memory, true)},
         {"first_line_at", json_time(ledger->first_line_at)},
         {"last_line_at", json_time(ledger->last_line_at)},
         {"first_batch_at", json_time(ledger->first_batch_at)},
@@ -173,7 +183,6 @@ static json_t *totals(const struct agent *agent)
         {"batch_latency", histogram_json(&ledger->latencies)},
         {"stall", json_time(agent->plan.numbers.stall)},
         {"waiting", json_boolean(ledger_tail_is_waiting(ledger, &agent->processes))},
-        {"memory_seen", json_integer(agent->load.memory_peak)},
         {"shm_peak", json_integer(agent->shm.peak)},
         {"shm_usage", series_json(&agent->shm.usage, true)},
     };
@@ -186,22 +195,32 @@ static json_t *totals(const struct agent *agent)
 static void finish(struct agent *agent)
 {
     shm_sample(&agent->shm);
-    if (agent->end == END_STALL)
-        waits_report(&agent->processes);
-    if (agent->end == END_EXIT)
-        report_leaks(agent);
+    disks_look(&agent->disks);
+    access_log_close();
+    if (agent->end != END_STOP_AFTER)
+        injector_review(&agent->injector, agent->ledger.first_batch_line);
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())
         event_log_add("oom", NULL);
     json_t *end = totals(agent);
+    /* What it prints once we disturb it would mislead. */
+    bool is_disturbed = agent->end == END_STALL || agent->end == END_STOP_AFTER;
+    if (is_disturbed)
+        output_finish(&agent->output);
+    if (agent->end == END_STALL) {
+        waits_report(&agent->processes, &agent->ledger);
+        stacks_report(&agent->injector);
+    }
+    if (agent->end == END_EXIT || agent->end == END_STOP_AFTER)
+        report_leaks(agent, agent->end == END_EXIT || wind_down(agent));
     process_table_kill();
     if (agent->plan.mirror.count)
-        json_object_set_new(end, "ledger_bytes",
-                            json_integer(mirror_correct_ledger(agent->plan.mirror.items[0],
-                                                               agent->injector.ledger_path,
-                                                               agent->ledger.reader.offset)));
-    if (agent->plan.numbers.measures_usage)
-        json_object_set_new(end, "usage", usage_json(agent));
-    output_finish(&agent->output);
+        json_object_set_new(
+            end, "ledger_bytes",
+            json_integer(mirror_correct_ledger(agent->plan.mirror.items[0], agent->ledger.path,
+                                               agent->ledger.reader.offset)));
+    json_object_set_new(end, "cpu_s", json_time(cpu_time_used(RUSAGE_CHILDREN)));
+    if (!is_disturbed)
+        output_finish(&agent->output);
     event_log_add("end", end);
 }
 

@@ -53,3 +53,10 @@ void output_finish(struct output *output)
     }
     write_all(output->file, output->tail, newest);
 }
+
+void output_drop(struct output *output)
+{
+    char block[65536];
+    if (read(output->pipe, block, sizeof block) == 0)
+        cleanup_close(&output->pipe);
+}

@@ -21,4 +21,6 @@ struct output {
 int output_open(struct output *output, const char *path, struct error *err);
 /* Takes some of what is waiting. False if there was nothing. */
 bool output_pump(struct output *output);
+/* Takes what is waiting, and writes the end of the file. Later output is for output_drop. */
 void output_finish(struct output *output);
+void output_drop(struct output *output);

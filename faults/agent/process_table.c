@@ -55,8 +55,10 @@ void process_table_add_main(struct process_table *table, pid_t pid)
         else if (kill(pid, 0) < 0 && errno == ESRCH)
             note_missed_main(table, pid);
     }
-    if (entry)
+    if (entry && !entry->began_stream) {
         entry->began_stream = true;
+        entry->rank = process_table_rank(table, pid);
+    }
 }
 
 bool process_table_command_ended(const struct process_table *table)

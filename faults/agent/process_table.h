@@ -17,6 +17,7 @@ struct process_entry {
     pid_t pid;
     int pidfd; /* -1 for the command, and once it has ended */
     bool began_stream, ended;
+    int64_t rank;             /* as it was when it began its first stream */
     uint64_t planned_signals; /* bit N - 1 for signal N */
     int64_t go_ahead_at;      /* a fault holds its next go-ahead until then */
 };

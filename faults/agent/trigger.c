@@ -44,6 +44,7 @@ bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
 {
     const struct fault *fault = trigger->fault;
     bool selected = fault_selects_call(fault, ++trigger->calls);
+    trigger->last_call_line = trial_lines();
     *draw = random_derive(trigger->seed, (uint64_t)trigger->calls);
     if (fault->probability >= 1)
         return selected;
@@ -56,17 +57,33 @@ bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
 
 void trigger_note_fired(struct trigger *trigger)
 {
-    if (trigger->fired++ == 0)
+    if (trigger->fired++ == 0) {
         trigger->first_at = trial_time();
+        trigger->first_call = trigger->calls;
+        trigger->first_line = trial_lines();
+    }
     if (trigger->fired <= NOTED_FIRINGS_MAX)
         event_log_add("fault", json_pack("{sI}", "index", (json_int_t)trigger->index));
 }
 
+/* It is past once the run has doubled since. On chosen files their calls must have doubled too, and
+ * gone on beside the batches: a loader that reads all first may deliver any of it last. */
+bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
+{
+    const struct fault *fault = trigger->fault;
+    bool reads_lag =
+        *fault->path && fault_spoils(fault) && fault->point != POINT_BATCH &&
+        (trigger->calls < 2 * trigger->first_call || trigger->last_call_line < first_batch_line);
+    return trigger->is_recent = trigger->fired && fault->action != ACTION_DELAY &&
+                                (trial_lines() < 2 * trigger->first_line || reads_lag);
+}
+
 json_t *trigger_json(const struct trigger *trigger)
 {
-    return json_pack("{sI sI so sb sb sb}", "count", (json_int_t)trigger->fired, "calls",
+    return json_pack("{sI sI so sb sb sb sI sb}", "count", (json_int_t)trigger->fired, "calls",
                      (json_int_t)trigger->calls, "first_at",
                      trigger->fired ? json_real(to_seconds(trigger->first_at)) : json_null(),
                      "asynchronous", trigger->asynchronous, "hit_main", trigger->hit_main,
-                     "hit_linker", trigger->hit_linker);
+                     "hit_linker", trigger->hit_linker, "first_line",
+                     (json_int_t)trigger->first_line, "recent", trigger->is_recent);
 }

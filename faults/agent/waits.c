@@ -7,8 +7,21 @@ enum {
     REPORTED_THREADS_MAX = 256
 };
 
-void waits_report(const struct process_table *table)
+static void report_ranks(const struct process_table *table, const struct ledger_tail *ledger)
 {
+    for (const struct process_entry *entry = table->entries; entry < table->entries + table->count;
+         entry++) {
+        if (entry->began_stream)
+            event_log_add("rank",
+                          json_pack("{sI sI sb}", "rank", (json_int_t)entry->rank, "batches",
+                                    (json_int_t)ledger_tail_batches_of(ledger, entry->pid), "ended",
+                                    entry->ended));
+    }
+}
+
+void waits_report(const struct process_table *table, const struct ledger_tail *ledger)
+{
+    report_ranks(table, ledger);
     AUTO_WAITS struct waits waits = waits_of_tree(getpid(), REPORTED_THREADS_MAX);
     for (const struct wait *wait = waits.items; wait < waits.items + waits.count; wait++) {
         AUTO_FREE char *place = wait_describe(wait);

@@ -33,21 +33,22 @@ static bool read_ledger(struct agent *agent, int64_t budget)
          !agent->end && ledger_tail_next_batch(ledger, &agent->processes, limit, &main);) {
         if (agent->resumed_at == NEVER && injector_first_fired_at(&agent->injector) != NEVER)
             agent->resumed_at = trial_time();
-        if (ledger->batches == agent->plan.numbers.stop_after_batches)
+        if (stop_at_batch(&agent->stop, &agent->injector, ledger))
             agent->end = END_STOP_AFTER;
         else
             injector_on_batch(&agent->injector, main, barrier_has_client(&agent->barrier, main));
     }
-    if (ledger->last_line_at != NEVER && ledger->last_line_at > agent->progress_at)
-        agent->progress_at = ledger->last_line_at;
+    liveness_note_ledger(&agent->liveness);
     return limit < size;
 }
 
 static void sample(struct agent *agent)
 {
     shm_sample(&agent->shm);
-    if (agent->plan.numbers.measures_usage)
-        memory_sample_sparingly(&agent->memory, getpid());
+    if (!memory_sample_sparingly(&agent->memory, getpid()))
+        return;
+    series_add(&agent->private_memory, trial_time(), agent->memory.last.anonymous);
+    series_add(&agent->shared_memory, trial_time(), agent->memory.last.shared);
 }
 
 static void serve_client(struct agent *agent, struct client *client)
@@ -100,38 +101,23 @@ static void reap(struct agent *agent)
         agent->end = END_EXIT;
 }
 
-static bool has_stalled(struct agent *agent, int64_t now)
-{
-    int64_t stall = agent->plan.numbers.stall, interval = lesser(stall / 4, SECOND);
-    bool overdue = now - agent->progress_at >= stall;
-    if (now - agent->progress_at >= interval && (overdue || now - agent->looked_at >= interval)) {
-        /* Time without a CPU is the machine's fault; but a subject that spins must still run out.
-         */
-        int64_t since_look = lesser(now - agent->looked_at, now - agent->progress_at);
-        agent->looked_at = now;
-        if (activity_seen(&agent->activity, getpid()) &&
-            !ledger_tail_is_waiting(&agent->ledger, &agent->processes))
-            agent->progress_at = now;
-        else
-            agent->progress_at += lesser(agent->activity.starved_for, since_look * 3 / 4);
-    }
-    return now - agent->progress_at >= stall;
-}
-
 static enum ending reason_to_end(struct agent *agent, int64_t now)
 {
     const struct plan_numbers *plan = &agent->plan.numbers;
     if (agent->command_ended_at != NEVER)
         return now - agent->command_ended_at >= plan->grace || has_left_nothing(agent) ? END_EXIT
                                                                                        : END_NONE;
-    if (has_stalled(agent, now))
+    if (disks_look(&agent->disks))
+        return END_DISK_FULL;
+    if (liveness_has_stalled(&agent->liveness, now))
         return END_STALL;
     /* Only at a sign of life, or a hang that began just before would pass. */
-    if (plan->stop_after_time && agent->progress_at >= plan->stop_after_time)
+    if (plan->stop_after_time && liveness_is_past(&agent->liveness, plan->stop_after_time) &&
+        stop_at_time(&agent->stop, &agent->injector, &agent->ledger))
         return END_STOP_AFTER;
-    if (now >= plan->timeout)
-        return END_TIMEOUT;
-    return ledger_tail_fills_disk(&agent->ledger) ? END_DISK_FULL : END_NONE;
+    if (now < plan->timeout)
+        return END_NONE;
+    return agent->stop.reached && !agent->stop.runs_to_limit ? END_STOP_AFTER : END_TIMEOUT;
 }
 
 static size_t fill_slots(const struct agent *agent, struct pollfd **slots)
@@ -167,9 +153,8 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
         if (slots[SLOT_FIRST_CLIENT + i].revents)
             serve_client(agent, &agent->barrier.clients[i]);
     }
-    if (slots[SLOT_OUTPUT].revents && output_pump(&agent->output) &&
-        !ledger_tail_is_waiting(&agent->ledger, &agent->processes))
-        agent->progress_at = trial_time();
+    if (slots[SLOT_OUTPUT].revents && output_pump(&agent->output))
+        liveness_note_output(&agent->liveness);
     for (size_t i = SLOT_FIRST_CLIENT + clients; i < count; i++)
         someone_ended |= slots[i].revents != 0;
     if (someone_ended) {
@@ -185,9 +170,11 @@ void watch_subject(struct agent *agent)
 {
     AUTO_FREE struct pollfd *slots = NULL;
     agent->command_ended_at = agent->resumed_at = NEVER;
-    agent->activity.taken_at = clock_now();
-    /* Faults that go by the ledger cannot wait a tick for its first line. */
-    if (agent->injector.faults.count > 0)
+    const struct plan_numbers *plan = &agent->plan.numbers;
+    liveness_start(&agent->liveness, &agent->ledger, &agent->processes, plan->stall);
+    agent->memory.pause_per_cost = plan->timed ? 20 : 100;
+    /* What goes by the ledger cannot wait a tick for its first line. */
+    if (agent->injector.faults.count > 0 || plan->notes_opens)
         ledger_tail_watch(&agent->ledger);
     for (int64_t next_tick = TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
@@ -197,7 +184,7 @@ void watch_subject(struct agent *agent)
         int64_t now = trial_time();
         /* A planned delay is no stall. */
         if (next_release != NEVER)
-            agent->progress_at = now;
+            liveness_forgive(&agent->liveness, now);
         bool ticked = now >= next_tick;
         if (ticked)
             next_tick = now + TICK;
@@ -206,12 +193,12 @@ void watch_subject(struct agent *agent)
         /* Nor is the time that the agent takes over a fault, while the subject waits for it. */
         int64_t served_at = trial_time();
         if (served_at - now > TICK)
-            agent->progress_at = lesser(agent->progress_at + served_at - now, served_at);
+            liveness_forgive(&agent->liveness, served_at - now);
         next_release = lesser(holds_release(&agent->injector.holds, agent->injector.listener),
                               barrier_release(&agent->barrier));
         if (ticked && !agent->end) {
             sample(agent);
-            if (agent->plan.numbers.reports_load)
+            if (plan->reports_load)
                 load_report(&agent->load, now);
             agent->end = reason_to_end(agent, now);
         }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "faults/agent/barrier.h"
-#include "faults/agent/injector.h"
-#include "faults/agent/ledger_tail.h"
+#include "faults/agent/disks.h"
+#include "faults/agent/liveness.h"
 #include "faults/agent/load.h"
 #include "faults/agent/output.h"
+#include "faults/agent/stop.h"
 #include "faults/history.h"
-#include "observe/activity.h"
 #include "observe/memory.h"
 
 struct agent {
@@ -21,12 +21,14 @@ struct agent {
     struct output output;
     struct shm shm;
     struct memory_sampler memory;
-    struct activity activity;
+    struct series private_memory, shared_memory;
+    struct liveness liveness;
+    struct stop stop;
+    struct disks disks;
     struct load load;
 
     bool all_ended;
     enum ending end;
-    int64_t progress_at, looked_at; /* the last sign of life, and the last look for one */
     int64_t command_ended_at,
         resumed_at; /* NEVER until then; the latter is a batch after a fault */
 };

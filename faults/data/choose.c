@@ -16,11 +16,14 @@
 struct candidate {
     uint64_t rank;
     size_t node;
+    bool is_second_choice;
 };
 
 static int compare_ranks(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
+    if (a->is_second_choice != b->is_second_choice)
+        return a->is_second_choice - b->is_second_choice;
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
@@ -89,15 +92,21 @@ static int explain_shortage(const struct damage_spec *spec, size_t matched, size
 }
 
 int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint64_t seed,
-                   struct victim **victims, struct error *err)
+                   const struct reading *reading, struct victim **victims, struct error *err)
 {
     AUTO_FREE struct candidate *candidates = xcalloc(tree->count, sizeof *candidates);
-    size_t count = 0;
+    size_t count = 0, unread = 0;
     for (size_t i = 0; i < tree->count; i++) {
         const char *path = tree->nodes[i].path;
-        if (tree->nodes[i].type == NODE_FILE && damage_spec_matches(spec, path))
+        if (tree->nodes[i].type != NODE_FILE || !damage_spec_matches(spec, path))
+            continue;
+        AUTO_FREE char *real = reading ? tree_real_path(tree, i) : NULL;
+        if (real && !strings_contain_sorted(&reading->all, real))
+            unread++;
+        else
             candidates[count++] =
-                (struct candidate){XXH3_64bits_withSeed(path, strlen(path), seed), i};
+                (struct candidate){XXH3_64bits_withSeed(path, strlen(path), seed), i,
+                                   real && !strings_contain_sorted(&reading->delivered, real)};
     }
     qsort(candidates, count, sizeof *candidates, compare_ranks);
 
@@ -112,9 +121,16 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
         progress_update(&progress, (int64_t)i, NULL);
     }
     /* A count is a promise; a fraction takes what there is. */
-    if (chosen < (spec->count > 0 ? wanted : 1))
-        return explain_shortage(spec, count, chosen, err);
-    return 0;
+    size_t least = spec->count > 0 ? wanted : 1;
+    if (chosen >= least)
+        return 0;
+    if (chosen + unread < least)
+        return explain_shortage(spec, count + unread, chosen + unread, err);
+    error_set(err, ERROR_INPUT,
+              "the control read %zu of the %zu matching files, and %zu of them "
+              "can take it",
+              count, count + unread, chosen);
+    return CHOOSE_TOO_FEW_READ;
 }
 
 char *victim_place(const struct victim *victim, const struct tree *tree, size_t node)

@@ -2,6 +2,7 @@
  * the choice is the same wherever the dataset lies and however its directories are ordered. */
 #pragma once
 
+#include "base/strings.h"
 #include "faults/data/spec.h"
 #include "faults/data/tree.h"
 
@@ -12,8 +13,19 @@ struct victim {
     uint64_t seed;
 };
 
-/* `victims` has a slot for each node. Fills empty ones with victims that the caller frees. */
+/* The real paths of the files that a control read, sorted. Only these are damaged, and first those
+ * that it surely read for the samples that it delivered. */
+struct reading {
+    struct strings all, delivered;
+};
+
+enum {
+    CHOOSE_TOO_FEW_READ = -2
+};
+
+/* `victims` has a slot for each node. Fills empty ones with victims that the caller frees.
+ * `reading` may be NULL. Returns 0, or on an error -1 or CHOOSE_TOO_FEW_READ. */
 int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint64_t seed,
-                   struct victim **victims, struct error *err);
+                   const struct reading *reading, struct victim **victims, struct error *err);
 /* The real path that the damage changes: a deletion takes a link, and an edit goes through it. */
 NEVER_NULL char *victim_place(const struct victim *victim, const struct tree *tree, size_t node);

@@ -53,7 +53,10 @@ int damage_choose(const struct damage_request *request, struct damage_choice *ch
         uint64_t seed = random_derive(request->seed, i);
         if (damage_spec_parse(request->specs->items[i], &spec, err) < 0)
             return -1;
-        if (choose_victims(&choice->tree, &spec, seed, choice->victims, err) < 0)
+        int result =
+            choose_victims(&choice->tree, &spec, seed, request->reading, choice->victims, err);
+        choice->lacks_reading = result == CHOOSE_TOO_FEW_READ;
+        if (result < 0)
             return error_prefix(err, "damage '%s' in %s", request->specs->items[i],
                                 request->source);
     }

@@ -11,12 +11,14 @@ struct damage_request {
     const char *destination;     /* must not exist; the copy of one file is a file */
     const struct strings *specs; /* KIND[:FILTER]...; none gives an undamaged copy */
     uint64_t seed;
+    const struct reading *reading; /* may be NULL */
 };
 
 /* Starts as {0}. */
 struct damage_choice {
     struct tree tree;
     struct victim **victims; /* one slot for each node */
+    bool lacks_reading; /* it failed because too few of the files that it could take were read */
 };
 
 #define AUTO_DAMAGE_CHOICE CLEANUP(damage_choice_free)
@@ -26,6 +28,10 @@ struct damaged_file {
     const char *kind; /* static */
     bool deleted;
     int64_t bytes_before, bytes_after;
+
+    /* What a trial's subject did with it. */
+    bool was_opened, was_asked_for; /* the latter in any way, also if it is deleted */
+    int64_t opened_at_line;         /* of the ledger */
 };
 
 struct damage_list {

@@ -79,7 +79,8 @@ int harm_plan(const struct launch *launch, struct harm *harm, struct error *err)
         return 0;
     const struct damage_request request = {.source = launch->data,
                                            .specs = launch->damage,
-                                           .seed = (uint64_t)launch->plan->numbers.seed};
+                                           .seed = (uint64_t)launch->plan->numbers.seed,
+                                           .reading = launch->reading};
     if (damage_choose(&request, &harm->damage, err) < 0)
         return -1;
     damage_choose_aliases(&harm->damage);

@@ -108,6 +108,7 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->faults, &launch->plan->faults);
     list_kept(launch, own);
     own->numbers.isolated = backend != BACKEND_NONE;
+    own->numbers.owns_scratch = launch->settings->docker_args.count == 0;
     struct stat shm;
     own->numbers.host_shm = stat("/dev/shm", &shm) == 0 ? shm.st_dev : 0;
     AUTO_FREE char *path = xformat("%s/" PLAN_FILE, run->result->files);
@@ -259,8 +260,10 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
     launch_result_free(result);
     result->files = path_below(launch->directory, "files");
     AUTO_HARM struct harm harm = {0};
-    if (directory_make(result->files, err) < 0 || harm_plan(launch, &harm, err) < 0)
+    if (directory_make(result->files, err) < 0 || harm_plan(launch, &harm, err) < 0) {
+        result->lacks_reading = harm.damage.lacks_reading;
         return -1;
+    }
     damage_list_victims(&harm.damage, &result->damage);
     if (start_somewhere(&(struct run){launch, result, &harm}, err) < 0)
         return -1;

@@ -14,9 +14,10 @@ struct launch {
     const struct faults *faults; /* the plan's, parsed */
     const char *directory;       /* empty, and the caller's to remove */
 
-    const char *data;             /* may be NULL */
-    const struct strings *damage; /* specs; applied only if the plan is armed */
-    struct strings shown;         /* our own directories that an image must see too */
+    const char *data;              /* may be NULL */
+    const struct strings *damage;  /* specs; applied only if the plan is armed */
+    const struct reading *reading; /* what the control read; may be NULL */
+    struct strings shown;          /* our own directories that an image must see too */
     bool wants_gpu;
     bool echo_output;
     /* Told when the subject begins and ceases only to wait, if the plan reports its load. */
@@ -35,6 +36,7 @@ struct launch_result {
     char *files; /* the directory that holds the history, the ledger and the output */
     struct history history;
     struct damage_list damage;
+    bool lacks_reading; /* as in struct damage_choice */
 };
 
 /* The action of a fault after which the subject could fill a cache with wrong or too few samples,

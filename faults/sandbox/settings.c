@@ -20,6 +20,26 @@ char *mount_split(const char *spec, const char **target)
     return colon ? xstrndup(spec, (size_t)(colon - spec)) : xstrdup(spec);
 }
 
+char *sandbox_host_path(const struct sandbox_settings *settings, const char *path)
+{
+    char *found = xstrdup(path);
+    size_t longest = 0;
+    for (size_t i = 0; i < settings->mounts.count; i++) {
+        const char *given;
+        AUTO_FREE char *source = mount_split(settings->mounts.items[i], &given);
+        size_t length = given ? strlen(given) : 0;
+        while (length > 0 && given[length - 1] == '/')
+            length--;
+        if (length <= longest || strncmp(path, given, length) != 0 ||
+            (path[length] && path[length] != '/'))
+            continue;
+        longest = length;
+        free(found);
+        found = xformat("%s%s", source, path + length);
+    }
+    return found;
+}
+
 bool machine_has_gpu(void)
 {
     return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;

@@ -37,5 +37,8 @@ void sandbox_settings_free(struct sandbox_settings *settings);
 /* Splits --mount's SRC[:DST]. Returns SRC, which the caller frees; `target` is DST, or NULL. */
 NEVER_NULL char *mount_split(const char *spec, const char **target);
 
+/* The host's name for a path that the subject sees. The caller frees it. */
+NEVER_NULL char *sandbox_host_path(const struct sandbox_settings *settings, const char *path);
+
 /* Whether this machine has a device that the CUDA driver could open. */
 bool machine_has_gpu(void);

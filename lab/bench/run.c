@@ -118,8 +118,9 @@ static struct epoch_times read_answer(const char *path, struct bench_row *row)
 static struct memory read_memory(const char *path)
 {
     AUTO_JSON json_t *answer = take_json(path);
-    return (struct memory){json_get_integer(answer, "pss_peak_bytes"),
-                           json_get_integer(answer, "pss_without_files_peak_bytes")};
+    return (struct memory){.whole = json_get_integer(answer, "pss_peak_bytes"),
+                           .without_files =
+                               json_get_integer(answer, "pss_without_files_peak_bytes")};
 }
 
 /* DALI fills its last batch up. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/numbers.h"
 #include "base/progress.h"
 #include "lab/run/runner.h"
 
@@ -17,7 +18,8 @@ struct fitting {
     const struct fit_options *options;
     struct fit_result *result;
     struct runner runner;
-    pthread_mutex_t lock; /* for the last of the result's sizes, and `progress` */
+    int64_t least_delivered, most_skipped; /* with ample space */
+    pthread_mutex_t lock;                  /* for the last of the result's sizes, and `progress` */
     struct progress progress;
     struct error *err;
 };
@@ -72,6 +74,31 @@ static void plan_pause(struct fitting *fitting, const struct record *record)
                   xformat("batch:delay=%s:when=2", format_duration(fitting->result->pause).text));
 }
 
+/* Samples are compared if the subject repeats itself, whether or not --check was given. */
+static struct record *run_checked(struct fitting *fitting, const struct record *plain)
+{
+    if (fitting->spec.check || plain->samples.delivered == 0)
+        return run_ample(fitting);
+    fitting->spec.check = true;
+    struct record *record = run_ample(fitting);
+    if (record || fitting->err->kind != ERROR_SYSTEM)
+        return record;
+    fitting->spec.check = false;
+    fprintf(fitting->options->log, "%8s  does not pass --check, so samples are only counted\n",
+            "ample");
+    return run_ample(fitting);
+}
+
+/* Why a size at which it finished is too small all the same, or NULL. */
+static const char *find_shortfall(const struct fitting *fitting, const struct record *record)
+{
+    if (record->samples.skipped > fitting->most_skipped)
+        return "it skipped samples that it delivers with ample space";
+    return record->samples.delivered < fitting->least_delivered
+               ? "it delivered fewer samples than with ample space"
+               : NULL;
+}
+
 static int measure_peak(struct fitting *fitting)
 {
     AUTO_RECORD struct record *plain = run_ample(fitting);
@@ -83,9 +110,15 @@ static int measure_peak(struct fitting *fitting)
         fitting->spec.expect.outcomes &= ~OUTCOME_BIT(OUTCOME_LEAK);
     if (!fitting->options->no_pause && plain->batches > 2)
         plan_pause(fitting, plain);
-    AUTO_RECORD struct record *second = run_ample(fitting);
+    AUTO_RECORD struct record *second = run_checked(fitting, plain);
     if (!second)
         return -1;
+    fitting->most_skipped = greater(plain->samples.skipped, second->samples.skipped);
+    const struct stop_after *stop = &fitting->spec.stop_after;
+    /* A comparison finds loss by itself, and how far a run gets before its stop may vary. */
+    if (!fitting->spec.check && !stop->time && !stop->batches &&
+        plain->samples.delivered == second->samples.delivered)
+        fitting->least_delivered = plain->samples.delivered;
     fprintf(fitting->options->log, "%8s  used at most %s\n", "ample",
             format_size(fitting->result->peak).text);
     return 0;
@@ -99,7 +132,11 @@ static int try_size(void *context, size_t index, struct error *err)
     AUTO_RECORD struct record *record = run_once(fitting, err);
     if (!record)
         return -1;
-    bool passed = record->verdict == VERDICT_PASS;
+    const char *shortfall =
+        record->verdict == VERDICT_PASS ? find_shortfall(fitting, record) : NULL;
+    bool passed = record->verdict == VERDICT_PASS && !shortfall;
+    if (shortfall)
+        record_set_text(&record->summary, "%s", shortfall);
     pthread_mutex_lock(&fitting->lock);
     if (passed)
         progress_update(&fitting->progress, ++size->passed, NULL);
@@ -127,7 +164,10 @@ static int probe(void *context, int64_t bytes)
         return -1;
     if (size->failure)
         fprintf(fitting->options->log, "%8s  failed in run %" PRId64 ": %s\n", label.text,
-                size->passed + 1, outcome_names[size->failure->outcome]);
+                size->passed + 1,
+                outcome_is_finished(size->failure->outcome)
+                    ? size->failure->summary
+                    : outcome_names[size->failure->outcome]);
     else
         fprintf(fitting->options->log, "%8s  passed %" PRId64 " of %" PRId64 "\n", label.text,
                 size->passed, size->passed);

@@ -30,7 +30,7 @@ static int run_side(struct session *session, enum side side, struct error *err)
     if (spec.check && side == SIDE_NEW)
         spec.control_command = session->comparison->commands[SIDE_OLD];
     spec.expect.outcomes = OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED);
-    spec.measures_usage = spec.quiet = true;
+    spec.measures_costs = spec.quiet = true;
     record_free(session->records[side]);
     const struct record *record = session->records[side] = run_trial(&spec, err);
     if (!record)
@@ -83,7 +83,10 @@ static int conclude_broken(const struct session *session, struct text *out)
     AUTO_RECORD struct record *record = record_copy(session->records[session->broken]);
     const char *output = record->output_tail;
     text_addf(out, "%s%s", output, !*output || ends_with(output, "\n") ? "" : "\n");
-    add_line(out, outcome_names[record->outcome], record->summary);
+    add_line(out,
+             record->verdict == VERDICT_INCONCLUSIVE ? "inconclusive"
+                                                     : outcome_names[record->outcome],
+             record->summary);
     bool failed = session->broken == SIDE_NEW && record->verdict != VERDICT_INCONCLUSIVE;
     if (failed && record->outcome == OUTCOME_CORRUPT)
         text_add(out, "The gate fails: the new command did not deliver the right samples.\n");
@@ -113,10 +116,8 @@ static int conclude(const struct session *session, struct text *out)
                       "the same work.\n");
     else if (costs->rounds > 0 && !session->comparison->spec->check)
         text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
-    else if (costs->rounds > 0 && checked_of(session) != CHECKED_DIGESTS)
-        text_addf(out,
-                  "The samples' contents were not compared (checked: %s). Seed the old command, so "
-                  "that its runs agree.\n",
+    else if (costs->rounds > 0)
+        text_addf(out, "Checked: the new samples match the old by their %s.\n",
                   checked_names[checked_of(session)]);
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;

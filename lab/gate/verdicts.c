@@ -17,11 +17,20 @@ static int load_baseline(const struct verdict_gate *gate, struct baseline *basel
 static int update(const struct verdict_gate *gate, const struct baseline *old,
                   const struct records *records, struct gate_result *result, struct error *err)
 {
-    AUTO_BASELINE struct baseline accepted = changes_accept(old, records, gate->partial);
+    AUTO_STRINGS struct strings refused = {0};
+    AUTO_BASELINE struct baseline accepted = changes_accept(old, records, gate->partial, &refused);
     text_add(&result->text, "Wrote ");
     text_add_printable(&result->text, gate->baseline, strlen(gate->baseline), false);
     text_addf(&result->text, ", with %zu trial%s.\n", accepted.count,
               accepted.count == 1 ? "" : "s");
+    for (size_t i = 0; i < refused.count; i++)
+        text_addf(&result->text, "Not accepted, since its fault never fired: %s\n",
+                  refused.items[i]);
+    if (refused.count) {
+        text_add(&result->text, "Give such a trial more data or batches, or leave it out with "
+                                "--filter; until then it fails the gate.\n");
+        result->status = ERROR_SYSTEM;
+    }
     return baseline_save(&accepted, gate->baseline, err);
 }
 
@@ -64,7 +73,7 @@ int verdict_gate_run(const struct verdict_gate *gate, struct gate_result *result
     if (load_baseline(gate, &baseline, err) < 0)
         return -1;
     AUTO_RECORDS struct records records = {0};
-    if (merge_load(&records, gate->directories, err) < 0 ||
+    if (merge_load(&records, gate->directories, gate->partial, err) < 0 ||
         (!gate->partial && merge_check_complete(&records, err) < 0))
         return -1;
     AUTO_CHANGES struct changes changes = changes_find(&baseline, &records, gate->partial);

@@ -1,13 +1,9 @@
 #include "lab/judge/compare.h"
 
 #include "base/numbers.h"
-
-#include <string.h>
-
-enum side {
-    CONTROL,
-    TRIAL,
-};
+#include "lab/judge/digest.h"
+#include "lab/judge/epoch.h"
+#include "lab/judge/streams.h"
 
 struct feed {
     struct comparison *comparison;
@@ -15,46 +11,22 @@ struct feed {
     enum side side;
 };
 
-/* A number of lines, and the last of them. */
-struct lines {
-    int64_t count, offset;
+/* The lines of one epoch that have the same ID and, as take_group gives them, the same digest. */
+struct group {
+    uint64_t digests[2];
+    struct lines samples[2], pads[2], skips[2];
+    int64_t positions[2], line_numbers[2]; /* sums, over the samples */
 };
 
-/* The lines of one epoch that have the same ID and digest. */
-struct pile {
-    uint64_t digest;
-    struct lines samples[2];
-    struct lines pads[2], skips[2];
-    int64_t late; /* the trial's samples beyond where an unfinished control ended */
-};
-
-struct epoch {
-    struct comparison *comparison;
-    struct tally *tally;
-    struct sorter *sorter;
-    struct entry first;
-    bool complete[2];
-    int64_t control_samples;
-
-    struct lines missing;    /* no skip names them */
-    int64_t unnamed_missing; /* of those, the ones without an ID */
-    int64_t unnamed_wrong;   /* each stands in the place of one that is missing */
-    int64_t loose_skips;     /* the trial's, beyond the control's, that name no known sample */
-};
-
-int compare_hashes(const void *left, const void *right)
+void tally_add(struct tally *tally, enum discrepancy kind, struct evidence_lines lines)
 {
-    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
-    return (first > second) - (first < second);
-}
-
-void tally_add(struct tally *tally, enum discrepancy kind, int64_t count, int64_t offset)
-{
-    if (count <= 0)
+    struct evidence_lines *found = &tally->found[kind];
+    if (lines.count <= 0)
         return;
-    if (tally->found[kind].count == 0 || offset < tally->found[kind].first_offset)
-        tally->found[kind].first_offset = offset;
-    tally->found[kind].count += count;
+    int64_t count = found->count + lines.count;
+    if (found->count == 0 || lines.offset < found->offset)
+        *found = lines;
+    found->count = count;
 }
 
 bool tally_has_discrepancy(const struct tally *tally)
@@ -66,177 +38,185 @@ bool tally_has_discrepancy(const struct tally *tally)
     return false;
 }
 
+bool tally_has_doubt(const struct tally *tally)
+{
+    return tally->unverified || tally->overdue || tally->forgone;
+}
+
 static void feed_summary(void *context, struct entry *entry)
 {
     const struct feed *feed = context;
     entry->side = feed->side;
-    sorter_add(feed->sorter, entry);
+    if (feed->comparison->terms[entry->stream].depth != DEPTH_NOTHING)
+        sorter_add(feed->sorter, entry);
 }
 
 static void feed_line(void *context, const struct ledger_line *line, struct entry *entry)
 {
     const struct feed *feed = context;
-    struct tally *tally = &feed->comparison->tallies[entry->stream];
-    enum depth depth = feed->comparison->depths[entry->stream];
+    struct comparison *comparison = feed->comparison;
+    struct tally *tally = &comparison->tallies[entry->stream];
+    const struct terms *terms = &comparison->terms[entry->stream];
     if (line->verb > LEDGER_SKIP)
         return;
-    if (feed->side == TRIAL) {
-        if (line->verb == LEDGER_SKIP && tally->first_skip == NO_OFFSET)
-            tally->first_skip = line->offset;
-        tally->samples_after_skip += line->verb == LEDGER_SAMPLE && tally->first_skip != NO_OFFSET;
-        tally->unchecked += line->verb == LEDGER_SAMPLE && depth == DEPTH_NOTHING;
+    if (feed->side == TRIAL && line->verb == LEDGER_SAMPLE) {
+        tally->delivered++;
+        tally->unchecked += terms->depth == DEPTH_NOTHING;
     }
-    entry->digest = depth == DEPTH_DIGESTS ? entry->digest : 0;
-    entry->id = depth <= DEPTH_IDS ? entry->id : NO_ID;
-    if (depth != DEPTH_NOTHING)
-        feed_summary(context, entry);
+    if (line->verb != LEDGER_SKIP && terms->depth <= DEPTH_FIELDS) {
+        entry->digest = digest_hash(line->detail, terms->ignored_fields);
+        comparison->most_fields =
+            (int)greater(comparison->most_fields, digest_count_fields(line->detail));
+    }
+    entry->id = terms->depth <= DEPTH_IDS ? entry->id : NO_ID;
+    feed_summary(context, entry);
 }
 
-static const struct entry *next_of_epoch(const struct epoch *epoch)
+static uint8_t marks_of(const struct epoch *epoch, const struct entry *entry)
 {
-    const struct entry *next = sorter_peek(epoch->sorter);
-    return next && next->stream == epoch->first.stream && next->epoch == epoch->first.epoch ? next
-                                                                                            : NULL;
-}
-
-static void add_lines(struct lines *sum, struct lines more)
-{
-    if (more.count > 0)
-        *sum = (struct lines){sum->count + more.count, more.offset};
+    const struct account *trial = epoch->accounts[TRIAL];
+    const struct epoch_summary *summaries = epoch->summaries;
+    if (entry->side == CONTROL)
+        return (uint8_t)((entry->position < summaries[TRIAL].judged) << MARK_DUE |
+                         (entry->line <= trial->judged_lines / 2) << MARK_LONG_DUE);
+    return (uint8_t)(account_judges(trial, entry) << MARK_DUE |
+                     (entry->position + summaries[TRIAL].skips < summaries[CONTROL].samples)
+                         << MARK_COVERED);
 }
 
 /* False if the epoch has no more lines with this ID. */
-static bool take_pile(struct epoch *epoch, uint64_t id, struct pile *pile)
+static bool take_group(struct epoch *epoch, uint64_t id, struct group *group)
 {
-    const struct entry *next = next_of_epoch(epoch);
+    const struct entry *next = epoch_peek(epoch);
     if (!next || next->id != id)
         return false;
-    *pile = (struct pile){.digest = next->digest};
-    while ((next = next_of_epoch(epoch)) && next->id == id && next->digest == pile->digest) {
+    *group = (struct group){.digests = {next->digest, next->digest}};
+    while ((next = epoch_peek(epoch)) && next->id == id && next->digest == group->digests[0]) {
         struct entry entry = sorter_take(epoch->sorter);
-        struct lines *lines = entry.kind == ENTRY_SAMPLE ? pile->samples
-                              : entry.kind == ENTRY_PAD  ? pile->pads
-                                                         : pile->skips;
-        add_lines(&lines[entry.side], (struct lines){1, entry.offset});
-        pile->late += entry.kind == ENTRY_SAMPLE && entry.side == TRIAL &&
-                      !epoch->complete[CONTROL] &&
-                      entry.position + epoch->loose_skips >= epoch->control_samples;
+        entry.flags = marks_of(epoch, &entry);
+        struct lines *lines = entry.kind == ENTRY_SAMPLE ? group->samples
+                              : entry.kind == ENTRY_PAD  ? group->pads
+                                                         : group->skips;
+        lines_add_entry(&lines[entry.side], &entry);
+        group->positions[entry.side] += entry.kind == ENTRY_SAMPLE ? entry.position : 0;
+        group->line_numbers[entry.side] += entry.kind == ENTRY_SAMPLE ? entry.line : 0;
     }
     return true;
 }
 
-static void keep_wrong_digest(struct comparison *comparison, uint64_t digest)
+/* Takes out the samples that both sides have, and the pads that the control vouches for. */
+static void cancel_equals(struct tally *tally, struct group *group)
 {
-    if (comparison->wrong_digest_count < KEPT_WRONG_DIGESTS)
-        comparison->wrong_digests[comparison->wrong_digest_count++] = digest;
+    struct lines *samples = group->samples;
+    if (samples[CONTROL].count || group->pads[CONTROL].count)
+        group->pads[TRIAL] = (struct lines){0};
+    if (samples[CONTROL].count == samples[TRIAL].count) {
+        tally->is_reordered |= group->positions[CONTROL] != group->positions[TRIAL];
+        tally->is_displaced |= group->line_numbers[CONTROL] != group->line_numbers[TRIAL];
+    }
+    tally->matched +=
+        lines_remove(&samples[TRIAL], lines_remove(&samples[CONTROL], samples[TRIAL].count));
 }
 
-/* Without IDs, a digest is all that names a sample. Skips sort first, so `late` allows for them. */
-static void judge_unnamed(struct epoch *epoch)
+static void leave_over(const struct epoch *epoch, struct sorter *leftovers, struct entry entry,
+                       const struct lines *lines)
+{
+    entry.stream = epoch->first.stream;
+    entry.epoch = epoch->first.epoch;
+    entry.offset = lines->offset;
+    for (int64_t i = 0; i < lines->count; i++) {
+        struct entry one = entry;
+        for (int mark = 0; mark < MARK_COUNT; mark++)
+            one.flags |= (i < lines->marked[mark]) << mark;
+        sorter_add(leftovers, &one);
+    }
+}
+
+/* `flags` are for the trial's samples, and FLAG_NAMED for all. */
+static void leave_group_over(const struct epoch *epoch, struct sorter *leftovers,
+                             const struct group *group, uint8_t flags)
+{
+    for (enum side side = CONTROL; side <= TRIAL; side++)
+        leave_over(epoch, leftovers,
+                   (struct entry){.kind = ENTRY_SAMPLE,
+                                  .side = side,
+                                  .digest = group->digests[side],
+                                  .flags = side == TRIAL ? flags : flags & FLAG_NAMED},
+                   &group->samples[side]);
+    leave_over(epoch, leftovers,
+               (struct entry){.kind = ENTRY_SKIP, .side = TRIAL, .flags = flags & FLAG_NAMED},
+               &group->skips[TRIAL]);
+    epoch->tally->unverified += group->pads[TRIAL].marked[MARK_DUE];
+}
+
+/* Without IDs, a digest is all that names a sample. */
+static void pair_unnamed(struct epoch *epoch, struct sorter *leftovers)
+{
+    for (struct group group; take_group(epoch, NO_ID, &group);) {
+        bool is_known = group.samples[CONTROL].count;
+        cancel_equals(epoch->tally, &group);
+        lines_remove(&group.skips[TRIAL], group.skips[CONTROL].count);
+        leave_group_over(epoch, leftovers, &group, is_known ? FLAG_REPEAT : 0);
+    }
+}
+
+static void pair_named(struct epoch *epoch, uint64_t id, struct sorter *leftovers)
 {
     struct tally *tally = epoch->tally;
-    for (struct pile pile; take_pile(epoch, NO_ID, &pile);) {
-        int64_t expected = pile.samples[CONTROL].count, got = pile.samples[TRIAL].count;
-        int64_t extra = got > expected ? got - expected : 0, beyond = lesser(extra, pile.late);
-        epoch->loose_skips += pile.skips[TRIAL].count - pile.skips[CONTROL].count;
-        tally->matched += lesser(expected, got);
-        tally->unchecked += beyond;
-        tally_add(tally, expected ? SAMPLE_DUPLICATED : SAMPLE_WRONG, extra - beyond,
-                  pile.samples[TRIAL].offset);
-        epoch->unnamed_wrong += expected ? 0 : extra - beyond;
-        epoch->unnamed_missing += expected > got ? expected - got : 0;
-        add_lines(&epoch->missing, (struct lines){expected - got, pile.samples[CONTROL].offset});
-    }
-}
-
-static bool was_deleted(const struct comparison *comparison, uint64_t id)
-{
-    return comparison->deleted_count &&
-           bsearch(&id, comparison->deleted, comparison->deleted_count, sizeof id, compare_hashes);
-}
-
-static void judge_named(struct epoch *epoch, uint64_t id)
-{
-    struct pile all = {0};
-    struct lines unknown = {0}, unknown_pads = {0};
-    int64_t matched = 0;
-    for (struct pile pile; take_pile(epoch, id, &pile);) {
-        matched += lesser(pile.samples[CONTROL].count, pile.samples[TRIAL].count);
-        if (pile.samples[TRIAL].count > pile.samples[CONTROL].count) {
-            add_lines(&unknown, pile.samples[TRIAL]);
-            all.digest = pile.digest;
+    struct group all = {0};
+    int64_t expected = 0, got = 0, control_pads = 0;
+    for (struct group group; take_group(epoch, id, &group);) {
+        expected += group.samples[CONTROL].count;
+        got += group.samples[TRIAL].count;
+        control_pads += group.pads[CONTROL].count;
+        cancel_equals(tally, &group);
+        for (enum side side = CONTROL; side <= TRIAL; side++) {
+            all.digests[side] = group.samples[side].count ? group.digests[side] : all.digests[side];
+            lines_add(&all.samples[side], group.samples[side]);
+            lines_add(&all.skips[side], group.skips[side]);
         }
-        if (!pile.samples[CONTROL].count && !pile.pads[CONTROL].count)
-            add_lines(&unknown_pads, pile.pads[TRIAL]);
-        for (int side = CONTROL; side <= TRIAL; side++) {
-            add_lines(&all.samples[side], pile.samples[side]);
-            add_lines(&all.skips[side], pile.skips[side]);
-        }
-        all.late += pile.late;
+        lines_add(&all.pads[TRIAL], group.pads[TRIAL]);
     }
-    struct tally *tally = epoch->tally;
-    int64_t expected = all.samples[CONTROL].count, got = all.samples[TRIAL].count;
-    int64_t skips = all.skips[TRIAL].count - all.skips[CONTROL].count;
-    if (expected == 0) {
-        tally->unchecked += got;
-        tally->strays += got - all.late;
-        epoch->loose_skips += epoch->unnamed_missing ? skips : 0;
-        return;
-    }
-    int64_t wrong = lesser(expected, got) - matched,
-            missing = expected - got - (skips > 0 ? skips : 0);
-    tally->matched += matched;
-    tally_add(tally, SAMPLE_WRONG, wrong, unknown.offset);
-    tally_add(tally, SAMPLE_WRONG, unknown_pads.count, unknown_pads.offset);
-    tally_add(tally, SAMPLE_DUPLICATED, got - expected, all.samples[TRIAL].offset);
-    if (wrong > 0)
-        keep_wrong_digest(epoch->comparison, all.digest);
-    if (skips > 0 && got >= expected)
-        tally_add(tally, SAMPLE_MISDECLARED, 1, all.skips[TRIAL].offset);
-    if (missing > 0 && was_deleted(epoch->comparison, id))
-        tally->excused += epoch->complete[TRIAL] ? missing : 0;
-    else
-        add_lines(&epoch->missing, (struct lines){missing, all.samples[CONTROL].offset});
-}
-
-static void judge_epoch(struct epoch *epoch)
-{
-    const struct entry *next;
-    while ((next = next_of_epoch(epoch)) && next->kind == ENTRY_SUMMARY) {
-        struct entry summary = sorter_take(epoch->sorter);
-        epoch->complete[summary.side] = summary.digest & SUMMARY_COMPLETE;
-        if (summary.side == CONTROL)
-            epoch->control_samples = summary.position;
-    }
-    judge_unnamed(epoch);
-    while ((next = next_of_epoch(epoch)))
-        judge_named(epoch, next->id);
-    int64_t accounted = lesser(epoch->unnamed_wrong, epoch->unnamed_missing) +
-                        (epoch->loose_skips > 0 ? epoch->loose_skips : 0);
-    if (epoch->complete[TRIAL])
-        tally_add(epoch->tally, SAMPLE_LOST, epoch->missing.count - accounted,
-                  epoch->missing.offset);
+    struct lines *missing = &all.samples[CONTROL], *surplus = &all.samples[TRIAL];
+    struct lines *skips = &all.skips[TRIAL], *pads = &all.pads[TRIAL];
+    int64_t wrong = lines_remove(surplus, lines_remove(missing, surplus->count));
+    tally_add(tally, SAMPLE_WRONG,
+              (struct evidence_lines){wrong, surplus->offset, missing->offset});
+    if (expected || control_pads)
+        tally_add(tally, SAMPLE_WRONG,
+                  (struct evidence_lines){lines_remove(pads, INT64_MAX), pads->offset, -1});
+    lines_remove(skips, all.skips[CONTROL].count);
+    if (skips->count && got && got >= expected)
+        tally_add(tally, SAMPLE_MISDECLARED, (struct evidence_lines){1, skips->offset, -1});
+    tally->skipped += lines_remove(missing, skips->count);
+    if (expected)
+        *skips = (struct lines){0};
+    leave_group_over(epoch, leftovers, &all, FLAG_NAMED | (expected ? FLAG_REPEAT : 0));
 }
 
 int compare_ledgers(struct comparison *comparison, const struct account *control,
                     const struct account *trial, struct error *err)
 {
-    comparison->wrong_digest_count = 0;
-    for (size_t i = 0; i < ARRAY_LENGTH(comparison->tallies); i++)
-        comparison->tallies[i] = (struct tally){.first_skip = NO_OFFSET};
+    memset(comparison->tallies, 0, sizeof comparison->tallies);
     AUTO_SORTER struct sorter sorter = {.directory = comparison->directory};
-    for (enum side side = CONTROL; side <= TRIAL; side++) {
-        struct feed feed = {comparison, &sorter, side};
-        account_visit(side == CONTROL ? control : trial, &comparison->names,
-                      &(struct account_visitor){feed_line, feed_summary, &feed});
-    }
+    AUTO_SORTER struct sorter leftovers = {.directory = comparison->directory};
+    AUTO_JSON json_t *aliases = streams_match(control, trial);
+    struct feed feeds[] = {{comparison, &sorter, CONTROL}, {comparison, &sorter, TRIAL}};
+    account_visit(control, &comparison->names,
+                  &(struct account_visitor){feed_line, feed_summary, &feeds[CONTROL], NULL});
+    comparison->passed_over =
+        account_visit(trial, &comparison->names,
+                      &(struct account_visitor){feed_line, feed_summary, &feeds[TRIAL], aliases});
     sorter_sort(&sorter);
-    /* An epoch that is missing altogether has no summary to say whether it is complete. */
-    for (const struct entry *next; (next = sorter_peek(&sorter));)
-        judge_epoch(&(struct epoch){.comparison = comparison,
-                                    .tally = &comparison->tallies[next->stream],
-                                    .sorter = &sorter,
-                                    .first = *next,
-                                    .complete = {[TRIAL] = account_claims_all(trial)}});
-    return sorter_check(&sorter, err);
+    struct epoch epoch = {{control, trial}, comparison, .sorter = &sorter};
+    while (epoch_advance(&epoch, &leftovers)) {
+        pair_unnamed(&epoch, &leftovers);
+        for (const struct entry *next; (next = epoch_peek(&epoch));)
+            pair_named(&epoch, next->id, &leftovers);
+    }
+    sorter_sort(&leftovers);
+    epoch = (struct epoch){{control, trial}, comparison, .sorter = &leftovers};
+    while (epoch_advance(&epoch, NULL))
+        leftovers_judge(&epoch);
+    return sorter_check(&sorter, err) < 0 ? -1 : sorter_check(&leftovers, err);
 }

@@ -1,4 +1,5 @@
-/* Compares a trial's ledger with its control's, by stream and epoch, as multisets. */
+/* Compares a trial's ledger with its control's, by stream and epoch, as multisets. Samples are
+ * paired by ID (compare.c); those left over are then paired by digest, and judged (leftovers.c). */
 #pragma once
 
 #include "lab/judge/account.h"
@@ -6,6 +7,7 @@
 /* How much of a stream's samples is compared. */
 enum depth {
     DEPTH_DIGESTS,
+    DEPTH_FIELDS,
     DEPTH_IDS,
     DEPTH_COUNTS,
     DEPTH_NOTHING,
@@ -15,40 +17,49 @@ enum discrepancy {
     SAMPLE_WRONG,
     SAMPLE_DUPLICATED,
     SAMPLE_LOST,        /* its example is a line of the control */
+    SAMPLE_EXTRA,       /* the control never delivered it */
     SAMPLE_MISDECLARED, /* declared as skipped, and delivered all the same */
     DISCREPANCY_COUNT,
 };
 
-enum {
-    KEPT_WRONG_DIGESTS = 256
+/* So many lines, and the earliest of them. */
+struct evidence_lines {
+    int64_t count, offset;
+    int64_t control_offset; /* of the sample that a wrong one stands for, or -1 */
 };
 
 struct tally {
-    struct {
-        int64_t count, first_offset; /* the earliest line that shows it */
-    } found[DISCREPANCY_COUNT];
-    int64_t matched, unchecked;
-    int64_t strays;  /* of the unchecked: those within as many samples as the control delivered */
-    int64_t excused; /* missing, but their files were deleted */
-    int64_t first_skip, samples_after_skip;
+    struct evidence_lines found[DISCREPANCY_COUNT];
+    int64_t delivered, matched, skipped; /* skipped: of the control's samples */
+    int64_t unchecked;                   /* the control has none to compare */
+
+    /* What is neither right nor surely wrong. */
+    int64_t unverified; /* of the unchecked, and of the pads: those that the trial answers for */
+    int64_t overdue;    /* they were due when it was cut short, but it may take another order */
+    int64_t forgone;    /* it wrote `stop` before them, and the control did not */
+    bool is_reordered, is_displaced; /* a sample has another place in its epoch; in the ledger */
+};
+
+/* How one stream is compared. */
+struct terms {
+    enum depth depth;
+    unsigned ignored_fields;
+    bool varies_order, varies_place; /* between controls, as in `tally` */
 };
 
 struct comparison {
     /* Set by the caller, and kept from one comparison to the next. */
-    const char *directory;   /* for sorting */
-    const uint64_t *deleted; /* sorted hashes of the IDs that may be missing */
-    size_t deleted_count;
+    const char *directory; /* for sorting */
     struct stream_names names;
-    enum depth depths[LEDGER_STREAMS_MAX];
+    struct terms terms[LEDGER_STREAMS_MAX];
 
     struct tally tallies[LEDGER_STREAMS_MAX];
-    uint64_t wrong_digests[KEPT_WRONG_DIGESTS];
-    size_t wrong_digest_count;
+    int most_fields;
+    int64_t passed_over; /* the trial's samples for whose streams `names` had no room */
 };
 
 int compare_ledgers(struct comparison *comparison, const struct account *control,
                     const struct account *trial, struct error *err);
-void tally_add(struct tally *tally, enum discrepancy kind, int64_t count, int64_t offset);
+void tally_add(struct tally *tally, enum discrepancy kind, struct evidence_lines lines);
 bool tally_has_discrepancy(const struct tally *tally);
-/* For qsort and bsearch. */
-int compare_hashes(const void *left, const void *right);
+bool tally_has_doubt(const struct tally *tally);

@@ -94,7 +94,8 @@ void describe_execution(const struct execution *execution, struct record *record
     if (launch->backend != BACKEND_AUTO)
         record_set_text(&record->environment.backend, "%s", backend_names[launch->backend]);
     for (size_t i = 0; i < launch->damage.count; i++)
-        record_add_damage(record, launch->damage.files[i].path, launch->damage.files[i].kind);
+        record_add_damage(record, launch->damage.files[i].path, launch->damage.files[i].kind,
+                          launch->damage.files[i].was_opened);
     record_set_output(record, &execution->output);
 }
 
@@ -124,12 +125,22 @@ static void describe_ending(const struct history *history, struct record *record
     strings_extend(&leaks->shm, &history->leaked_shm);
     strings_extend(&leaks->ignored, &history->ignored_shm);
     leaks->present = leaks->processes.count || leaks->shm.count || leaks->ignored.count;
+    describe_hang(history, record);
+}
+
+void describe_hang(const struct history *history, struct record *record)
+{
     for (size_t i = 0; i < history->thread_count; i++) {
         const struct stuck_thread *thread = &history->threads[i];
         record_add_thread(record,
                           &(struct record_thread){thread->pid, thread->tid, (char *)thread->name,
                                                   (char *)thread->role, (char *)thread->state,
                                                   (char *)thread->waits_in});
+    }
+    for (size_t i = 0; i < history->stack_count; i++) {
+        const struct python_stack *stack = &history->stacks[i];
+        record_add_stack(record, &(struct record_stack){stack->pid, stack->rank, stack->worker,
+                                                        (char *)stack->role, (char *)stack->text});
     }
 }
 
@@ -145,16 +156,20 @@ void describe_history(const struct history *history, struct record *record)
         record->batch_latency_s = (struct record_latency){
             true, history->latency_p50, history->latency_p99, history->latency_max};
     if (!isnan(history->cpu_seconds))
-        record->usage = (struct record_usage){true, history->cpu_seconds, history->memory_peak};
-    record->timeline = (struct record_timeline){true, json_deep_copy(history->batch_times),
+        record->usage = (struct record_usage){true, history->cpu_seconds, history->memory_peak,
+                                              history->private_peak, history->shared_peak};
+    record->timeline = (struct record_timeline){true,
+                                                json_deep_copy(history->batch_times),
                                                 json_deep_copy(history->shm_usage),
+                                                json_deep_copy(history->private_memory),
+                                                json_deep_copy(history->shared_memory),
                                                 json_deep_copy(history->firings)};
 }
 
 void describe_samples(const struct sample_check *check, const struct history *history,
                       struct record *record)
 {
-    const struct account *census = &check->census;
+    const struct account *census = check->census;
     const struct tally *total = &check->total;
     record->samples = (struct record_samples){.delivered = census->delivered,
                                               .lost = total->found[SAMPLE_LOST].count,
@@ -162,7 +177,8 @@ void describe_samples(const struct sample_check *check, const struct history *hi
                                               .wrong = total->found[SAMPLE_WRONG].count,
                                               .skipped = census->skipped,
                                               .padded = census->padded,
-                                              .unchecked = total->unchecked};
+                                              .unchecked = total->unchecked,
+                                              .extra = total->found[SAMPLE_EXTRA].count};
     record->checked = check->checked;
     /* Lines that came all at once say only that the samples took no longer than the run. */
     double last = history->last_line_at, span = last - history->first_line_at;

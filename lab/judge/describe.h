@@ -8,5 +8,7 @@
 void describe_spec(const struct evidence *evidence, struct record *record);
 void describe_execution(const struct execution *execution, struct record *record);
 void describe_history(const struct history *history, struct record *record);
+/* Where its threads wait, if it hangs. It is part of describe_history. */
+void describe_hang(const struct history *history, struct record *record);
 void describe_samples(const struct sample_check *check, const struct history *history,
                       struct record *record);

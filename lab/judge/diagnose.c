@@ -5,6 +5,7 @@
 #include "lab/judge/named.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 /* Read when the first trial fails, and shared by all from then on. */
 static struct {
@@ -40,6 +41,24 @@ static void add_named(const struct spec *spec, const struct execution *execution
     record->named = (struct record_named){true, answer_of(named.cause), answer_of(named.file)};
 }
 
+/* Within its dataset, that is, and with no thread of its own that could release the lock. */
+static bool has_forked_worker_on_lock(const struct history *history)
+{
+    for (const struct stuck_thread *thread = history->threads;
+         thread < history->threads + history->thread_count; thread++) {
+        if (thread->pid != thread->tid || !starts_with(thread->waits_in, "futex"))
+            continue;
+        for (size_t i = 0; i < history->stack_count; i++) {
+            const char *stack = history->stacks[i].text;
+            if (history->stacks[i].pid == thread->pid && strstr(stack, "/popen_fork.py") &&
+                strstr(stack, " in fetch\n") && !strstr(stack, "\nThread 0x") &&
+                !starts_with(stack, "Thread 0x"))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A process cannot print that it crashed or ran out of memory. A shell or the kernel's log would
  * tell of it, and so do we. */
 static void add_diagnosis(const struct execution *execution, struct record *record)
@@ -50,9 +69,43 @@ static void add_diagnosis(const struct execution *execution, struct record *reco
     findings_of_silent_deaths(&execution->launch.history, deaths);
     for (size_t i = 0; i < deaths->findings.count; i++)
         text_addf(&report, "\nloaderlab: %s", deaths->findings.items[i].text);
+    if (has_forked_worker_on_lock(&execution->launch.history))
+        text_add(&report,
+                 "\nloaderlab: the DataLoader hangs, and a worker that was made by fork is "
+                 "stuck waiting on a lock, in futex_wait");
     struct error empty_or_binary;
     record->diagnosis =
         triage_bytes(knowledge.rules, text_get(&report), report.length, &empty_or_binary);
+}
+
+/* The causes that triage reads from a death by this signal. */
+static bool is_read_from_signal(const char *cause, int number)
+{
+    return strcmp(cause, "worker-oom") == 0 || strcmp(cause, "worker-crash") == 0 ||
+           (number == SIGBUS && strcmp(cause, "shm-exhausted") == 0);
+}
+
+/* Triage sees only the output, where our own SIGKILL looks like the OOM killer's. */
+static void heed_plan(const struct spec *spec, const struct history *history, struct record *record)
+{
+    const char *cause = record_cause(record);
+    /* Whoever plants a signal and expects a cause means the signal to stand for it. */
+    const char *expected = spec->expect.cause ? spec->expect.cause : spec->expect.error_cause;
+    if (history->oom_killed || (expected && strcmp(expected, cause) == 0))
+        return;
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    for (size_t i = 0; i < faults.count && i < history->fault_count; i++) {
+        int number = (int)faults.items[i].value;
+        if (faults.items[i].action != ACTION_SIGNAL || !history->faults[i].count ||
+            number == SIGSTOP || number == SIGCONT || !is_read_from_signal(cause, number))
+            continue;
+        AUTO_FREE char *title = xformat("the trial itself sent %s", signal_name(number).text);
+        json_decref(record->diagnosis);
+        record->diagnosis = json_pack("{ss ss ss s[{so}] s[]}", "cause", "planned-signal",
+                                      "confidence", "high", "title", title, "evidence", "text",
+                                      json_text(spec->faults.items[i]), "remedies");
+        return;
+    }
 }
 
 void diagnose_trial(const struct spec *spec, const struct execution *execution,
@@ -71,4 +124,5 @@ void diagnose_trial(const struct spec *spec, const struct execution *execution,
     if (record->outcome == OUTCOME_ERROR)
         add_named(spec, execution, record);
     add_diagnosis(execution, record);
+    heed_plan(spec, &execution->launch.history, record);
 }

@@ -7,6 +7,7 @@ void execution_free(struct execution *execution)
     cleanup_temporary_directory(&execution->directory);
     launch_result_free(&execution->launch);
     free(execution->ledger_path);
+    account_free(&execution->account);
     text_free(&execution->output);
     *execution = (struct execution){0};
 }
@@ -17,6 +18,5 @@ void evidence_free(struct evidence *evidence)
     execution_free(&evidence->controls[0]);
     execution_free(&evidence->controls[1]);
     execution_free(&evidence->twin);
-    deletions_free(&evidence->deletions);
     cuda_trace_free(&evidence->trace);
 }

@@ -3,7 +3,6 @@
 
 #include "faults/sandbox/sandbox.h"
 #include "lab/judge/account.h"
-#include "lab/judge/deletions.h"
 #include "lab/spec/spec.h"
 #include "lab/trace/trace.h"
 
@@ -11,7 +10,7 @@
 struct execution {
     bool ran;
     bool may_have_starved; /* with a CPU to itself it might have met its time limits */
-    char *directory;       /* temporary; NULL for a control that was kept from before */
+    char *directory;       /* temporary */
     struct launch_result launch;
     char *ledger_path;
     struct account account;
@@ -23,6 +22,7 @@ struct statement {
     enum {
         STATEMENT_NONE,
         STATEMENT_UNSUPPORTED, /* it cannot run here, or on this subject */
+        STATEMENT_FUTILE,      /* as its control shows, it would prove nothing */
         STATEMENT_BROKEN,      /* its scenario does not work */
         STATEMENT_OBJECTION,   /* a check of the scenario's own failed on its record */
     } kind;
@@ -37,7 +37,6 @@ struct evidence {
     bool competed; /* other trials ran beside it */
 
     struct execution trial, controls[2], twin;
-    struct deletions deletions;
     struct cuda_trace trace;
     struct statement statement;
     struct error refusal; /* why the sandbox could not start it; holds that statement's text */

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+_Static_assert(LEDGER_STREAMS_MAX == 4096, "a finding gives this number");
+
 static const char *plural(int64_t count, const char *one, const char *more)
 {
     return count == 1 ? one : more;
@@ -10,17 +12,17 @@ static const char *plural(int64_t count, const char *one, const char *more)
 static void remark_on_coverage(const struct spec *spec, const struct sample_check *check,
                                struct record *record)
 {
-    for (size_t i = 0; i < check->remarks.count; i++)
-        record_add_finding(record, NO_OUTCOME, "%s", check->remarks.items[i]);
-    if (spec->watch_torch && check->census.bytes == 0)
+    if (check->unrepeatable)
+        record_add_finding(record, NO_OUTCOME, "%s", check->unrepeatable);
+    if (spec->watch_torch && check->census->bytes == 0)
         record_add_finding(record, NO_OUTCOME,
                            "--watch saw no DataLoader: none had begun, or Python ran with -I, -E, "
                            "-S or a PYTHONPATH of its own");
-    else if (spec->stop_after.batches && check->census.bytes == 0)
+    else if (spec->stop_after.batches && check->census->bytes == 0)
         record_add_finding(record, NO_OUTCOME,
                            "--stop-after counts the batches of a ledger, and it wrote none: add "
                            "--watch torch, or give a time such as 60s");
-    if (check->census.lines == 0)
+    if (check->census->lines == 0)
         record_add_finding(record, NO_OUTCOME,
                            "it wrote no ledger, so its data went unchecked; for PyTorch, --watch "
                            "torch writes one");
@@ -40,9 +42,10 @@ void findings_of_samples(const struct spec *spec, const struct sample_check *che
         [SAMPLE_WRONG] = "delivered with wrong contents",
         [SAMPLE_DUPLICATED] = "delivered more than once",
         [SAMPLE_LOST] = "lost without a word",
+        [SAMPLE_EXTRA] = "delivered that the control never had",
         [SAMPLE_MISDECLARED] = "declared as skipped, yet delivered",
     };
-    const struct account *census = &check->census;
+    const struct account *census = check->census;
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++) {
         int64_t count = check->total.found[kind].count;
         if (count)
@@ -57,46 +60,14 @@ void findings_of_samples(const struct spec *spec, const struct sample_check *che
             "; each needs a verb, a stream and its fields, with one tab between them",
             census->malformed, plural(census->malformed, "ledger line is", "ledger lines are"),
             census->first_malformed);
+    if (census->beyond_streams)
+        record_add_finding(record, spec->check || spec->unique ? OUTCOME_INCONCLUSIVE : NO_OUTCOME,
+                           "its ledger has over 4,096 streams, which are all that can be checked: "
+                           "each loader on each rank is one, so cut it short with --stop-after");
     if (census->skipped)
         record_add_finding(record, OUTCOME_SKIPPED, "it declared %" PRId64 " skipped %s",
                            census->skipped, plural(census->skipped, "sample", "samples"));
     remark_on_coverage(spec, check, record);
-}
-
-void findings_of_plan(const struct evidence *evidence, const struct sample_check *check,
-                      struct record *record)
-{
-    const struct launch_result *trial = &evidence->trial.launch;
-    const struct launch_result *control = &evidence->controls[0].launch;
-    if (check->total.excused && evidence->deletions.doubtful_list)
-        record_add_finding(record, OUTCOME_INCONCLUSIVE,
-                           "deleted files are missing without a skip, which is a loss if it reads "
-                           "%s: name that list in the command, or keep it out of --data",
-                           evidence->deletions.doubtful_list);
-    /* Without a sandbox the trial finds it there already, and so cannot leave that name anew. */
-    if (trial->backend == BACKEND_NONE && control->history.leaked_shm.count &&
-        !trial->history.leaked_shm.count)
-        record_add_finding(record, OUTCOME_LEAK,
-                           "its control left shared memory behind, where the trial then found it: "
-                           "%s",
-                           control->history.leaked_shm.items[0]);
-    /* A few damaged files in a large dataset are likely to lie in the part that was never read. */
-    if (trial->damage.count && trial->history.ending == END_STOP_AFTER && !check->census.epochs &&
-        !check->census.skipped)
-        record_add_finding(record, OUTCOME_NOT_FIRED,
-                           "--stop-after came before the end of an epoch, so it may not have read "
-                           "a damaged file: give it less data, or more batches");
-}
-
-void findings_of_faults(struct record *record)
-{
-    for (size_t i = 0; i < record->faults.count; i++) {
-        const struct record_fault *fault = &record->faults.items[i];
-        if (!fault->fired)
-            record_add_finding(record, OUTCOME_NOT_FIRED,
-                               "the fault %s never fired (matching calls: %" PRId64 ")",
-                               fault->spec, fault->calls);
-    }
 }
 
 /* Learnt from the run itself, which also works where the interpreter is inside an image. */

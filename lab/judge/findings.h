@@ -7,16 +7,21 @@
 
 /* How the trial ended, and each main process. */
 void findings_of_processes(const struct history *history, struct record *record);
+/* What the trial left behind. */
+void findings_of_leaks(const struct evidence *evidence, struct record *record);
 /* Only those on deaths that the subject cannot have told of itself: crashes and OOM kills. */
 void findings_of_silent_deaths(const struct history *history, struct record *record);
 
 void findings_of_samples(const struct spec *spec, const struct sample_check *check,
                          struct record *record);
-/* Where the trial may not have been what its spec asks for. */
-void findings_of_plan(const struct evidence *evidence, const struct sample_check *check,
-                      struct record *record);
-/* Those of the record's faults that never fired. */
-void findings_of_faults(struct record *record);
+/* Where the trial was not what its spec asks for: faults that never fired, damage never read. */
+void findings_of_plan(const struct evidence *evidence, struct record *record);
+/* Where loaderlab's own code failed inside the subject. */
+void findings_of_harness(const struct execution *execution, struct record *record);
+bool damage_was_met(const struct damage_list *damage);
+/* Whether files were deleted, and the subject asked for none: it then saw another, sound dataset.
+ */
+bool damage_hides_files(const struct damage_list *damage);
 void findings_of_missing_framework(const struct spec *spec, const struct execution *execution,
                                    struct record *record);
 /* Remarks, for a record that has its outcome. */

@@ -1,77 +1,83 @@
 #include "lab/judge/judge.h"
 
+#include "base/clock.h"
 #include "lab/judge/describe.h"
 #include "lab/judge/diagnose.h"
+#include "lab/judge/doubt.h"
 #include "lab/judge/findings.h"
 #include "lab/judge/verdict.h"
 
 #include <inttypes.h>
 
-/* The first of the findings with the gravest outcome that is not in `ignored`, or NULL. */
-static const struct record_finding *gravest(const struct record *record, unsigned ignored)
+/* The first of the findings with the gravest outcome, or NULL. */
+static const struct record_finding *gravest(const struct record *record)
 {
     const struct record_finding *found = NULL;
     for (size_t i = 0; i < record->findings.count; i++) {
         const struct record_finding *finding = &record->findings.items[i];
-        if (finding->outcome != NO_OUTCOME && !(ignored & OUTCOME_BIT(finding->outcome)) &&
-            (!found || finding->outcome < found->outcome))
+        if (finding->outcome != NO_OUTCOME && (!found || finding->outcome < found->outcome))
             found = finding;
     }
     return found;
 }
 
-/* What a control leaves behind does not spoil its samples; the trial will show the same. */
-char *judge_control(const struct history *history)
+/* What a control leaves behind does not spoil its samples, and nor does what becomes of the second
+ * beyond the trial's --stop-after. */
+char *judge_control(const struct spec *spec, const struct history *history)
 {
+    const struct stop_after *stop = &spec->stop_after;
+    bool is_past_stop = (stop->batches && history->batches >= stop->batches) ||
+                        (stop->time && history->last_line_at >= to_seconds(stop->time));
+    if (is_past_stop && !history->disk_was_full && history->ending != END_ABANDONED)
+        return NULL;
     AUTO_RECORD struct record *record = record_new();
     findings_of_processes(history, record);
-    const struct record_finding *failure = gravest(record, OUTCOME_BIT(OUTCOME_LEAK));
+    const struct record_finding *failure = gravest(record);
     return failure ? xstrdup(failure->text) : NULL;
 }
 
-static int64_t count_faults_met(const struct launch_result *launch)
+static void sum_up(const struct evidence *evidence, const struct sample_check *check,
+                   struct record *record)
 {
-    int64_t count = (int64_t)launch->damage.count;
-    for (size_t i = 0; i < launch->history.fault_count; i++)
-        count += launch->history.faults[i].count;
-    return count;
-}
-
-static int weigh_trial(const struct evidence *evidence, struct record *record, struct error *err)
-{
-    const struct execution *trial = &evidence->trial, *controls = evidence->controls;
-    struct check_request request = {
-        .trial = &trial->account,
-        .control = controls[0].ran ? &controls[0].account : NULL,
-        .second_control = controls[1].ran ? &controls[1].account : NULL,
-        .unique = evidence->spec->unique,
-        .deleted = &evidence->deletions.excused,
-        .faults_met = count_faults_met(&trial->launch),
-        .directory = trial->directory,
-    };
-    AUTO_SAMPLE_CHECK struct sample_check check = {0};
-    if (samples_check(&request, &check, err) < 0)
-        return -1;
-    if (check.wants_second_control)
-        return WANTS_SECOND_CONTROL;
-    describe_history(&trial->launch.history, record);
-    describe_samples(&check, &trial->launch.history, record);
-    findings_of_plan(evidence, &check, record);
-    findings_of_processes(&trial->launch.history, record);
-    findings_of_samples(evidence->spec, &check, record);
-    findings_of_faults(record);
-
-    const char *ending =
-        trial->launch.history.ending == END_STOP_AFTER ? "reached --stop-after" : "finished";
-    if (check.checked == CHECKED_NOTHING)
-        record_set_text(&record->summary, "it %s; its data went unchecked", ending);
-    else if (check.checked == CHECKED_UNIQUE)
+    const char *ending = evidence->trial.launch.history.ending == END_STOP_AFTER
+                             ? "reached --stop-after"
+                             : "finished";
+    if (check->checked == CHECKED_NOTHING || check->equal_unnamed)
+        record_set_text(&record->summary, "it %s%s", ending,
+                        check->equal_unnamed ? "" : "; its data went unchecked");
+    else if (check->checked == CHECKED_UNIQUE)
         record_set_text(&record->summary, "it %s, and none of its %" PRId64 " samples came twice",
-                        ending, check.census.delivered);
+                        ending, check->census->delivered);
     else
         record_set_text(&record->summary,
                         "it %s, and %" PRId64 " samples match the control's by their %s", ending,
-                        check.total.matched, checked_names[check.checked]);
+                        check->total.matched, checked_names[check->checked]);
+}
+
+static int weigh_trial(const struct evidence *evidence, struct sample_check *check,
+                       struct record *record, struct error *err)
+{
+    const struct execution *trial = &evidence->trial, *controls = evidence->controls;
+    bool is_comparable = controls[0].ran && !damage_hides_files(&trial->launch.damage);
+    struct check_request request = {
+        .trial = &trial->account,
+        .control = is_comparable ? &controls[0].account : NULL,
+        .second_control = controls[1].ran ? &controls[1].account : NULL,
+        .unique = evidence->spec->unique,
+        .directory = trial->directory,
+    };
+    if (samples_check(&request, check, err) < 0)
+        return -1;
+    if (check->wants_second_control)
+        return WANTS_SECOND_CONTROL;
+    describe_history(&trial->launch.history, record);
+    describe_samples(check, &trial->launch.history, record);
+    findings_of_harness(trial, record);
+    findings_of_processes(&trial->launch.history, record);
+    findings_of_leaks(evidence, record);
+    findings_of_samples(evidence->spec, check, record);
+    findings_of_plan(evidence, record);
+    sum_up(evidence, check, record);
     return JUDGED;
 }
 
@@ -80,10 +86,12 @@ static const struct execution *weigh_controls(const struct evidence *evidence,
                                               struct record *record)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(evidence->controls) && evidence->controls[i].ran; i++) {
-        AUTO_FREE char *failure = judge_control(&evidence->controls[i].launch.history);
+        AUTO_FREE char *failure =
+            judge_control(evidence->spec, &evidence->controls[i].launch.history);
         if (failure) {
             record_add_finding(record, OUTCOME_INCONCLUSIVE,
                                "the control, which has no fault and no limit, failed: %s", failure);
+            describe_hang(&evidence->controls[i].launch.history, record);
             return &evidence->controls[i];
         }
     }
@@ -94,6 +102,10 @@ static void weigh_statement(const struct statement *statement, struct record *re
 {
     if (statement->kind == STATEMENT_UNSUPPORTED)
         record_add_finding(record, OUTCOME_UNSUPPORTED, "%s", statement->text);
+    if (statement->kind == STATEMENT_FUTILE)
+        record_add_finding(record, OUTCOME_INCONCLUSIVE,
+                           "%s: is --data what it reads, and not a cache or another copy?",
+                           statement->text);
     if (statement->kind == STATEMENT_BROKEN)
         record_add_finding(record, OUTCOME_INCONCLUSIVE, "the scenario is broken: %s",
                            statement->text);
@@ -103,7 +115,7 @@ static void weigh_statement(const struct statement *statement, struct record *re
 
 static void set_outcome(struct record *record)
 {
-    const struct record_finding *finding = gravest(record, 0);
+    const struct record_finding *finding = gravest(record);
     record->outcome = finding ? finding->outcome : OUTCOME_OK;
     if (finding)
         record_set_text(&record->summary, "%s", finding->text);
@@ -130,7 +142,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
         describe_spec(evidence, record);
         describe_execution(shown, record);
     }
-    int judgement = has_trial ? weigh_trial(evidence, record, err) : JUDGED;
+    AUTO_SAMPLE_CHECK struct sample_check check = {0};
+    int judgement = has_trial ? weigh_trial(evidence, &check, record, err) : JUDGED;
     if (judgement != JUDGED)
         return judgement;
     if (shown->ran)
@@ -143,6 +156,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
         weigh_room_of_control(shown, record);
     if (has_trial && evidence->spec->trace_cuda)
         findings_of_trace(evidence, record);
+    if (has_trial)
+        doubt_weigh(evidence, &check, record);
     if (verdict_wants_twin(evidence, record))
         return WANTS_TWIN;
     verdict_decide(evidence, record);

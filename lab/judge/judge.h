@@ -7,7 +7,7 @@
 
 enum judgement {
     JUDGED,
-    WANTS_SECOND_CONTROL, /* to tell a subject that cannot repeat itself from one that went wrong */
+    WANTS_SECOND_CONTROL, /* to learn what the subject repeats, and what comes past --stop-after */
     WANTS_TWIN,           /* to learn whether a fault that never fired can fire at all */
 };
 
@@ -17,4 +17,4 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
 /* The record of a scenario that gave no spec. */
 struct record *judge_statement(struct statement statement);
 /* Why this history is no use as a control, or NULL. The caller frees it. */
-char *judge_control(const struct history *history);
+char *judge_control(const struct spec *spec, const struct history *history);

@@ -4,6 +4,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
+enum {
+    LISTED_RANKS_MAX = 16
+};
+
 static bool is_request_to_end(int number)
 {
     return number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGHUP;
@@ -92,14 +96,46 @@ static void add_leak(const struct strings *names, const char *one, const char *m
                            names->items[0]);
 }
 
+/* After --stop-after, what is left shows only how it takes Ctrl-C; unless the control, which was
+ * ended in the same way, left nothing of the kind. */
+void findings_of_leaks(const struct evidence *evidence, struct record *record)
+{
+    const struct history *trial = &evidence->trial.launch.history;
+    const struct history *control = &evidence->controls[0].launch.history;
+    bool ended_itself = trial->ending != END_STOP_AFTER;
+    bool is_comparable = evidence->controls[0].ran && !trial->was_forced;
+    if (ended_itself || (is_comparable && !control->leaked_processes.count))
+        add_leak(&trial->leaked_processes, "process was", "processes were", record);
+    if (ended_itself || (is_comparable && !control->leaked_shm.count))
+        add_leak(&trial->leaked_shm, "shared-memory object was", "shared-memory objects were",
+                 record);
+}
+
+static void add_ranks(const struct history *history, struct text *text)
+{
+    for (size_t i = 0; history->rank_count > 1 && i < history->rank_count; i++) {
+        if (i == LISTED_RANKS_MAX) {
+            text_add(text, ", and so on");
+            return;
+        }
+        const struct stuck_rank *rank = &history->ranks[i];
+        text_addf(text, "%s rank %" PRId64 " had %" PRId64 "%s%s", i ? "," : ";", rank->rank,
+                  rank->batches, i ? "" : " batches", rank->has_ended ? " and ended" : "");
+    }
+}
+
 static void add_hang(const struct history *history, struct record *record)
 {
     AUTO_TEXT struct text text = {0};
-    text_addf(&text, "it made no progress for %.3g s", history->stall);
+    text_addf(&text, "it made no progress for %s%.3g s", history->trickled ? "over " : "",
+              history->stall);
     if (history->batches)
         text_addf(&text, " %s batch %" PRId64,
                   history->was_waiting ? "while it waited for the one after" : "after",
                   history->batches);
+    if (history->trickled)
+        text_add(&text, ", though a logger or the like still ran");
+    add_ranks(history, &text);
     for (size_t i = 0; i < history->thread_count; i++) {
         const struct stuck_thread *thread = &history->threads[i];
         if (strcmp(thread->role, "main") == 0) {
@@ -112,6 +148,10 @@ static void add_hang(const struct history *history, struct record *record)
 
 void findings_of_processes(const struct history *history, struct record *record)
 {
+    if (history->disk_was_full)
+        record_add_finding(record, OUTCOME_INCONCLUSIVE,
+                           "the disk under its ledger or its throw-away files ran full: make room, "
+                           "or set TMPDIR");
     if (history->ending == END_NONE || history->ending == END_ABANDONED)
         record_add_finding(record, OUTCOME_INCONCLUSIVE, "the agent was ended before the trial%s",
                            history->oom_killed ? ", by the memory limit" : "");
@@ -119,12 +159,7 @@ void findings_of_processes(const struct history *history, struct record *record)
         record_add_finding(record, OUTCOME_INCONCLUSIVE,
                            "--timeout came after %.3g s, before it had finished or stalled",
                            history->ended_at);
-    else if (history->ending == END_DISK_FULL)
-        record_add_finding(record, OUTCOME_INCONCLUSIVE, "its ledger was about to fill the disk");
     else if (history->ending == END_STALL)
         add_hang(history, record);
     add_exits(history, false, record);
-    add_leak(&history->leaked_processes, "process was", "processes were", record);
-    add_leak(&history->leaked_shm, "shared-memory object was", "shared-memory objects were",
-             record);
 }

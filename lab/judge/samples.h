@@ -1,4 +1,4 @@
-/* The check of a trial's samples: as deep a comparison with the control as the subject allows. */
+/* The check of a trial's samples against its control's, and against each other. */
 #pragma once
 
 #include "base/strings.h"
@@ -10,21 +10,19 @@ struct check_request {
     const struct account *control;        /* NULL without --check */
     const struct account *second_control; /* NULL until the check has asked for it */
     bool unique;
-
-    const struct strings *deleted; /* IDs that may be missing, since their files are */
-    int64_t faults_met;            /* damaged files and fired faults */
-    const char *directory;         /* for sorting */
+    const char *directory; /* for sorting */
 };
 
 struct sample_check {
-    struct account census;
+    const struct account *census;
     /* The trial differs from the control, and only a second one can tell a subject that is not
      * repeatable from one that went wrong. Nothing else is set then. */
     bool wants_second_control;
     enum checked checked;
     struct tally total;
     char *examples[DISCREPANCY_COUNT]; /* each names one sample, or is NULL */
-    struct strings remarks;
+    char *unrepeatable;                /* how two controls differ, or NULL */
+    int64_t equal_unnamed;             /* --unique: samples without an ID that may be repeats */
 };
 
 #define AUTO_SAMPLE_CHECK CLEANUP(sample_check_free)

@@ -22,8 +22,10 @@ struct entry {
     int64_t offset;      /* of its line */
     uint32_t epoch;
     uint32_t position; /* how many samples of the epoch came before it */
+    uint32_t line;     /* its number in the ledger, from 1 */
     uint16_t stream;
     uint8_t kind, side;
+    uint8_t flags; /* for the sorter's user */
 };
 
 struct sorter {

@@ -1,6 +1,7 @@
 #include "lab/judge/unique.h"
 
-#include "base/json.h"
+#include "base/numbers.h"
+#include "lab/judge/digest.h"
 
 #include <ctype.h>
 
@@ -43,38 +44,67 @@ static void feed_line(void *context, const struct ledger_line *line, struct entr
     if (line->verb != LEDGER_SAMPLE)
         return;
     entry->stream = (uint16_t)(*loader - 1);
-    entry->digest = entry->id == NO_ID ? entry->digest : 0;
+    entry->digest = entry->id == NO_ID ? digest_hash(line->detail, 0) : 0;
     sorter_add(&pooling->sorter, entry);
 }
 
-static bool is_repeat(const struct entry *entry, const struct entry *before)
+static bool is_same_epoch(const struct entry *entry, const struct entry *other)
 {
-    return entry->stream == before->stream && entry->epoch == before->epoch &&
-           entry->id == before->id && entry->digest == before->digest;
+    return entry && entry->stream == other->stream && entry->epoch == other->epoch;
 }
 
-int unique_check(const struct account *trial, const char *directory, struct tally *tally,
+/* Takes the next sample, and returns its repeats. */
+static struct evidence_lines take_repeats(struct sorter *sorter)
+{
+    struct entry first = sorter_take(sorter);
+    struct evidence_lines repeats = {.control_offset = -1};
+    for (const struct entry *next; is_same_epoch(next = sorter_peek(sorter), &first) &&
+                                   next->id == first.id && next->digest == first.digest;) {
+        struct entry entry = sorter_take(sorter);
+        repeats.offset = repeats.count++ ? repeats.offset : entry.offset;
+    }
+    return repeats;
+}
+
+/* A dataset may hold equal samples, and then digests cannot tell. But if most of its samples come
+ * exactly as often as each other, each worker or rank has delivered all of them. */
+static void check_unnamed(struct sorter *sorter, const struct entry *first, struct tally *certain,
+                          int64_t *possible)
+{
+    int64_t distinct = 0, most_alike = 0;
+    AUTO_FREE int64_t *with_repeats = NULL; /* by their number, how many samples have them */
+    struct tally all = {0};
+    for (const struct entry *next;
+         is_same_epoch(next = sorter_peek(sorter), first) && next->id == NO_ID; distinct++) {
+        struct evidence_lines repeats = take_repeats(sorter);
+        tally_add(&all, SAMPLE_DUPLICATED, repeats);
+        if (repeats.count == 0 || repeats.count >= LEDGER_STREAMS_MAX)
+            continue;
+        with_repeats = with_repeats ? with_repeats : xcalloc(LEDGER_STREAMS_MAX, sizeof(int64_t));
+        most_alike = greater(most_alike, ++with_repeats[repeats.count]);
+    }
+    if (most_alike > 1 && 2 * most_alike > distinct)
+        tally_add(certain, SAMPLE_DUPLICATED, all.found[SAMPLE_DUPLICATED]);
+    else
+        *possible += all.found[SAMPLE_DUPLICATED].count;
+}
+
+int unique_check(const struct account *trial, const char *directory, struct repeats *repeats,
                  struct error *err)
 {
     struct pooling pooling = {.sorter = {.directory = directory}, .begun = json_object()};
     CLEANUP(stream_names_free) struct stream_names names = {0};
-    account_visit(trial, &names, &(struct account_visitor){feed_line, NULL, &pooling});
+    account_visit(trial, &names, &(struct account_visitor){feed_line, NULL, &pooling, NULL});
     sorter_sort(&pooling.sorter);
-
-    struct tally unnamed = {0};
-    int64_t unnamed_samples = 0;
-    for (struct entry before = {.stream = UINT16_MAX}; sorter_peek(&pooling.sorter);) {
-        struct entry entry = sorter_take(&pooling.sorter);
-        unnamed_samples += entry.id == NO_ID;
-        tally_add(entry.id == NO_ID ? &unnamed : tally, SAMPLE_DUPLICATED,
-                  is_repeat(&entry, &before), entry.offset);
-        before = entry;
+    struct tally certain = {0};
+    for (const struct entry *next; (next = sorter_peek(&pooling.sorter));) {
+        struct entry first = *next;
+        if (first.id == NO_ID)
+            check_unnamed(&pooling.sorter, &first, &certain, &repeats->possible);
+        else
+            tally_add(&certain, SAMPLE_DUPLICATED, take_repeats(&pooling.sorter));
     }
-    /* A dataset may hold equal samples; two workers that each deliver all of it repeat half. */
-    if (unnamed.found[SAMPLE_DUPLICATED].count * 3 >= unnamed_samples)
-        tally_add(tally, SAMPLE_DUPLICATED, unnamed.found[SAMPLE_DUPLICATED].count,
-                  unnamed.found[SAMPLE_DUPLICATED].first_offset);
-
+    repeats->certain = certain.found[SAMPLE_DUPLICATED];
     int result = sorter_check(&pooling.sorter, err);
     sorter_free(&pooling.sorter);
     stream_names_free(&pooling.loaders);

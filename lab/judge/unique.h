@@ -3,6 +3,11 @@
 
 #include "lab/judge/compare.h"
 
-/* Adds the repeats to `tally`. `directory` is for sorting. */
-int unique_check(const struct account *trial, const char *directory, struct tally *tally,
+struct repeats {
+    struct evidence_lines certain;
+    int64_t possible; /* without IDs, they may be equal samples of the dataset */
+};
+
+/* `directory` is for sorting. */
+int unique_check(const struct account *trial, const char *directory, struct repeats *repeats,
                  struct error *err);

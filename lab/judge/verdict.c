@@ -1,6 +1,7 @@
 #include "lab/judge/verdict.h"
 
 #include "base/clock.h"
+#include "lab/judge/findings.h"
 #include "lab/spec/pattern.h"
 
 struct ruling {
@@ -16,7 +17,8 @@ static struct ruling rule(enum verdict verdict, const char *reason)
 static bool may_have_avoided(const struct spec *spec, const struct record *record)
 {
     return spec->expect.twin.count && record->outcome == OUTCOME_NOT_FIRED &&
-           record_count_fired(record) < record->faults.count && record->checked >= CHECKED_IDS;
+           record_count_fired(record) < record->faults.count && record->checked >= CHECKED_IDS &&
+           !spec->damage.count;
 }
 
 bool verdict_wants_twin(const struct evidence *evidence, const struct record *record)
@@ -48,8 +50,11 @@ static struct ruling by_outcome(const struct evidence *evidence, const struct re
         return rule(expected && !evidence->spec->expect.twin.count ? VERDICT_PASS
                                                                    : VERDICT_INCONCLUSIVE,
                     NULL);
-    if (record->faults.count && !record_count_fired(record) && (died || expected))
-        return rule(VERDICT_BLOCKED, "no fault had fired by then");
+    const struct damage_list *damage = &evidence->trial.launch.damage;
+    if ((record->faults.count || damage->count) && !record_count_fired(record) &&
+        !damage_was_met(damage) && (died || expected))
+        return rule(VERDICT_BLOCKED, damage->count ? "it had not touched a damaged file by then"
+                                                   : "no fault had fired by then");
     return rule(expected ? VERDICT_PASS : VERDICT_FAIL, NULL);
 }
 
@@ -83,27 +88,6 @@ static char *find_mismatch(const struct evidence *evidence, const struct record 
     return NULL;
 }
 
-/* Why the outcome, though expected, proves nothing; or NULL. Unless its samples were compared,
- * finishing on spoilt data is also what silent corruption looks like. */
-static char *find_doubt(const struct evidence *evidence, const struct record *record)
-{
-    const struct spec *spec = evidence->spec;
-    const char *error_cause = spec->expect.error_cause;
-    if (record->outcome == OUTCOME_ERROR && error_cause &&
-        strcmp(record_cause(record), error_cause) != 0)
-        return xformat("the command failed, but not of %s", error_cause);
-    if (record->outcome != OUTCOME_OK && record->outcome != OUTCOME_SKIPPED)
-        return NULL;
-    unsigned spoils = spec->check || spec->damage.count ? spec_spoils(spec) : 0;
-    if ((spoils || spec->unique) && !record->samples.delivered && !record->samples.skipped)
-        return xstrdup("it takes a ledger to know whether its samples were right: give --watch "
-                       "torch, or write one");
-    if (spoils & SPOILS_CONTENT && spec->check && record->samples.delivered &&
-        record->checked != CHECKED_DIGESTS)
-        return xstrdup("its pixels could not be compared: seed its augmentation, or turn it off");
-    return NULL;
-}
-
 static struct ruling by_trace(const struct cuda_trace *trace, struct ruling so_far)
 {
     if (trace->forks.count == 0 && (trace->loaded || so_far.verdict == VERDICT_FAIL))
@@ -120,11 +104,11 @@ void verdict_decide(const struct evidence *evidence, struct record *record)
 {
     struct ruling ruling = by_outcome(evidence, record);
     if (verdict_passes(ruling.verdict)) {
-        char *mismatch = find_mismatch(evidence, record);
-        char *reason = mismatch ? mismatch : find_doubt(evidence, record);
-        if (reason) {
+        AUTO_FREE char *mismatch = find_mismatch(evidence, record);
+        if (mismatch || record->doubt) {
             free(ruling.reason);
-            ruling = (struct ruling){mismatch ? VERDICT_FAIL : VERDICT_INCONCLUSIVE, reason};
+            ruling =
+                mismatch ? rule(VERDICT_FAIL, mismatch) : rule(VERDICT_INCONCLUSIVE, record->doubt);
         }
     }
     if (evidence->trial.ran && evidence->spec->trace_cuda && ruling.verdict != VERDICT_SKIP)

@@ -110,8 +110,18 @@ int reproduce(struct reproduction *reproduction, const struct strings *command,
     /* With no control, only triage tells the cause's error from a mistyped command. */
     if (!spec.check && cause->shipped)
         spec.expect.error_cause = cause->name;
+    /* Such a plan has no fault whose firing would show that CUDA was used at all. */
+    spec.expect.cuda |= spec.sandbox.cuda != CUDA_UNSET && spec.faults.count == 0;
     if (!(reproduction->first = runner_run(runner, &spec, err)))
         return -1;
+    /* A plan has no control where that would fail as well. One that finishes can have it. */
+    if (!spec.check && !spec.unique && reproduction->first->verdict == VERDICT_PASS &&
+        outcome_is_finished(reproduction->first->outcome)) {
+        spec.check = true;
+        record_free(reproduction->first);
+        if (!(reproduction->first = runner_run(runner, &spec, err)))
+            return -1;
+    }
     label(reproduction->first, cause, NULL, "command");
     return 0;
 }

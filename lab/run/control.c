@@ -2,27 +2,48 @@
 
 #include "base/files.h"
 #include "lab/judge/judge.h"
+#include "lab/run/inputs.h"
 #include "lab/spec/options.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
 
-/* By a rename, so that no trial ever finds half of one. */
-static int keep(const struct execution *control, const char *path, struct error *err)
+#define INPUTS_FILE "inputs"
+
+static int copy_files(const char *from, const char *to, struct error *err)
 {
-    static const char *const names[] = {HISTORY_FILE, LEDGER_FILE};
-    AUTO_REMOVE char *draft = path_of_draft(path);
-    if (directory_make(draft, err) < 0)
-        return -1;
+    static const char *const names[] = {HISTORY_FILE, LEDGER_FILE, ACCESS_FILE};
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        AUTO_FREE char *from = xformat("%s/%s", control->launch.files, names[i]);
-        AUTO_FREE char *to = xformat("%s/%s", draft, names[i]);
-        if (file_copy(from, to, err) < 0)
+        AUTO_FREE char *source = path_below(from, names[i]), *copy = path_below(to, names[i]);
+        if (path_exists(source) && file_copy(source, copy, err) < 0)
             return -1;
     }
+    return 0;
+}
+
+/* By a rename, so that no trial ever finds half of one. */
+static int keep(const struct execution *control, const struct strings *inputs, const char *path,
+                struct error *err)
+{
+    AUTO_REMOVE char *draft = path_of_draft(path);
+    AUTO_FREE char *list = path_below(draft, INPUTS_FILE);
+    if (directory_make(draft, err) < 0 || copy_files(control->launch.files, draft, err) < 0 ||
+        inputs_append(list, inputs, err) < 0)
+        return -1;
+    directory_remove(path);
     if (rename(draft, path) < 0 && !is_directory(path))
         return error_errno(err, ERROR_SYSTEM, "cannot keep the control as %s", path);
+    return 0;
+}
+
+/* As a copy, since another trial may find it stale and replace it. */
+static int take_kept(const char *path, struct execution *control, struct error *err)
+{
+    if (!(control->directory = sandbox_make_directory(err)) ||
+        copy_files(path, control->directory, err) < 0)
+        return -1;
+    execution_load(control->directory, control);
     return 0;
 }
 
@@ -39,21 +60,65 @@ static int lock(const char *path, struct place *place)
     return fd;
 }
 
-int control_get(const struct spec *spec, const char *kept, int number, struct place *place,
+int controls_note_inputs(struct controls *controls, const struct strings *inputs, struct error *err)
+{
+    if (!controls->inputs_file)
+        return 0;
+    AUTO_STRINGS struct strings fresh = {0};
+    pthread_mutex_lock(&controls->lock);
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!strings_contain_sorted(&controls->inputs, inputs->items[i]))
+            strings_add(&fresh, inputs->items[i]);
+    }
+    strings_extend(&controls->inputs, &fresh);
+    strings_sort(&controls->inputs);
+    int result = inputs_append(controls->inputs_file, &fresh, err);
+    pthread_mutex_unlock(&controls->lock);
+    return result;
+}
+
+/* `path` is where to keep it, or NULL. */
+static int run(struct controls *controls, const struct spec *spec, int number, const char *path,
+               struct place *place, struct execution *control, struct error *err)
+{
+    struct purpose purpose = {.is_control = true,
+                              .goes_further = number > 0,
+                              .notes_opens = path || controls->inputs_file || spec->damage.count,
+                              .notes_looks = spec->controls};
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME, &began);
+    if (execution_run(spec, &purpose, place, control, err) < 0)
+        return -1;
+    if (!path && !controls->inputs_file)
+        return 0;
+    AUTO_STRINGS struct strings inputs =
+        inputs_of_run(spec, control, began, spec->controls ? INPUTS_ALL : INPUTS_MAIN);
+    AUTO_FREE char *failure = judge_control(spec, &control->launch.history);
+    if (controls_note_inputs(controls, &inputs, err) < 0)
+        return -1;
+    return failure || !path ? 0 : keep(control, &inputs, path, err);
+}
+
+int control_get(struct controls *controls, const struct spec *spec, int number, struct place *place,
                 struct execution *control, struct error *err)
 {
-    if (!kept)
-        return execution_run(spec, EXECUTION_CONTROL, place, control, err);
+    const char *kept = spec->controls ? spec->controls : controls->directory;
+    /* What a trial leaves in --writable changes what the next one does. */
+    if (!kept || spec->sandbox.writable.count)
+        return run(controls, spec, number, NULL, place, control, err);
     if (directory_make(kept, err) < 0)
         return -1;
     AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, spec_hash_control(spec), number);
+    AUTO_FREE char *list = path_below(path, INPUTS_FILE);
     AUTO_CLOSE int held = lock(path, place);
-    if (is_directory(path)) {
-        execution_load(path, control);
-        return 0;
-    }
-    if (execution_run(spec, EXECUTION_CONTROL, place, control, err) < 0)
-        return -1;
-    AUTO_FREE char *failure = judge_control(&control->launch.history);
-    return failure ? 0 : keep(control, path, err);
+    AUTO_FREE char *change = inputs_find_change(list);
+    return change ? run(controls, spec, number, path, place, control, err)
+                  : take_kept(path, control, err);
+}
+
+void controls_free(struct controls *controls)
+{
+    cleanup_temporary_directory(&controls->directory);
+    free(controls->inputs_file);
+    strings_free(&controls->inputs);
 }

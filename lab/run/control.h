@@ -1,9 +1,22 @@
-/* Controls: the trial's command on sound data, with ample limits and no fault. */
+/* Controls: the trial's command on sound data, with ample limits and no fault. Under --stop-after
+ * the second goes as far as a trial can run on, and so vouches for all that it delivers. */
 #pragma once
 
 #include "lab/run/execution.h"
 
-/* Runs the first or the second control (`number` 0 or 1), or takes it from the directory `kept`,
- * which may be NULL. One that fails is given too, but is not kept. */
-int control_get(const struct spec *spec, const char *kept, int number, struct place *place,
+/* Starts as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
+struct controls {
+    char *directory;   /* where they are kept for the other trials; may be NULL */
+    char *inputs_file; /* gets the inputs (inputs.h) of all that are run; may be NULL */
+    pthread_mutex_t lock;
+    struct strings inputs; /* those in that file, sorted */
+};
+
+/* Runs the first or the second control (`number` 0 or 1), or takes one that was kept and whose
+ * inputs are unchanged. One that fails is given too, but is not kept. */
+int control_get(struct controls *controls, const struct spec *spec, int number, struct place *place,
                 struct execution *control, struct error *err);
+/* Adds to the inputs file those that it lacks. */
+int controls_note_inputs(struct controls *controls, const struct strings *inputs,
+                         struct error *err);
+void controls_free(struct controls *controls);

@@ -2,16 +2,24 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/numbers.h"
 #include "lab/run/hooks.h"
+#include "lab/run/reading.h"
 
 /* What fill-shm fills when the trial names no size: an ample /dev/shm is half of all memory. */
 #define FILLABLE_SHM GIB
 
 static struct plan_numbers numbers_for(const struct spec *spec, const struct faults *faults,
-                                       enum execution_role role)
+                                       const struct purpose *purpose)
 {
-    struct plan_numbers numbers = {.armed = role == EXECUTION_TRIAL,
-                                   .measures_usage = spec->measures_usage,
+    const struct history *control = purpose->control ? &purpose->control->launch.history : NULL;
+    bool is_damaged = !purpose->is_control && spec->damage.count;
+    struct plan_numbers numbers = {.armed = !purpose->is_control,
+                                   .timed = spec->measures_costs,
+                                   .notes_opens = purpose->notes_opens || is_damaged,
+                                   .notes_looks = purpose->notes_looks || is_damaged,
+                                   .knows_ids = control && control->reached_stop,
+                                   .control_ids = control ? control->ids_at_stop : 0,
                                    .heritage = spec->heritage,
                                    .seed = spec->seed,
                                    .stop_after_batches = spec->stop_after.batches,
@@ -19,7 +27,13 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
                                    .stall = spec->stall,
                                    .grace = spec->grace,
                                    .timeout = spec->timeout};
-    if (role == EXECUTION_CONTROL) {
+    if (purpose->goes_further) {
+        numbers.stop_after_batches =
+            lesser(numbers.stop_after_batches, INT64_MAX / RUN_ON_BATCHES) * RUN_ON_BATCHES;
+        numbers.stop_after_time =
+            lesser(numbers.stop_after_time, INT64_MAX / RUN_ON_TIME) * RUN_ON_TIME;
+    }
+    if (purpose->is_control) {
         int64_t usual = spec_defaults().stall;
         numbers.stall = spec->stall > usual ? spec->stall : usual;
         return numbers;
@@ -40,6 +54,8 @@ static void read_files(struct execution *execution)
     execution->account = (struct account){.path = execution->ledger_path,
                                           .bytes = launch->history.ledger_bytes,
                                           .succeeded = history_claims_success(&launch->history)};
+    if (launch->history.ending == END_STOP_AFTER)
+        execution->account.judged_lines = greater(launch->history.judged_lines, 1);
     account_count(&execution->account);
     struct error none_kept;
     AUTO_FREE char *output = xformat("%s/" OUTPUT_FILE, launch->files);
@@ -81,18 +97,21 @@ static bool ran_out_at_work(const struct looks *looks, const struct plan_numbers
     return busy * 4 > within;
 }
 
-int execution_run(const struct spec *spec, enum execution_role role, struct place *place,
+int execution_run(const struct spec *spec, const struct purpose *purpose, struct place *place,
                   struct execution *execution, struct error *err)
 {
     AUTO_FAULTS struct faults faults = spec_faults(spec);
-    AUTO_PLAN struct plan plan = {.numbers = numbers_for(spec, &faults, role)};
+    AUTO_PLAN struct plan plan = {.numbers = numbers_for(spec, &faults, purpose)};
     plan.numbers.reports_load = place->pool->most > 1;
-    bool has_own_command = role == EXECUTION_CONTROL && spec->control_command.count;
+    bool has_own_command = purpose->is_control && spec->control_command.count;
     strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
     strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
     strings_extend(&plan.faults, &spec->faults);
-    if (!(execution->directory = sandbox_make_directory(err)))
+    AUTO_READING struct reading reading = {0};
+    bool is_aimed = purpose->control && spec->damage.count;
+    if ((is_aimed && reading_of_control(spec, purpose->control, &reading, err) < 0) ||
+        !(execution->directory = sandbox_make_directory(err)))
         return -1;
     struct looks looks = {.place = place};
     struct launch launch = {.settings = &spec->sandbox,
@@ -101,7 +120,8 @@ int execution_run(const struct spec *spec, enum execution_role role, struct plac
                             .directory = execution->directory,
                             .data = spec->data,
                             .damage = &spec->damage,
-                            .echo_output = !spec->quiet && role == EXECUTION_TRIAL,
+                            .reading = is_aimed ? &reading : NULL,
+                            .echo_output = !spec->quiet && !purpose->is_control,
                             .note_idle = note_idle,
                             .context = &looks};
     bool ran =
@@ -111,9 +131,10 @@ int execution_run(const struct spec *spec, enum execution_role role, struct plac
         ran_out_at_work(&looks, &plan.numbers, &execution->launch.history);
     free(looks.items);
     strings_free(&launch.shown);
-    if (ran)
-        read_files(execution);
-    return ran ? 0 : -1;
+    if (!ran)
+        return -1;
+    read_files(execution);
+    return reading_note_damage(spec, execution, err);
 }
 
 void execution_load(const char *files, struct execution *execution)

@@ -4,13 +4,16 @@
 #include "lab/judge/evidence.h"
 #include "lab/run/pool.h"
 
-enum execution_role {
-    EXECUTION_TRIAL,
-    EXECUTION_CONTROL, /* sound data, ample limits, the same calls trapped and no fault */
+/* What a run is for. All zeros is a trial that has no control. */
+struct purpose {
+    bool is_control;   /* sound data, ample limits, the same calls trapped and no fault */
+    bool goes_further; /* it stops where a trial that runs on would */
+    bool notes_opens, notes_looks;
+    const struct execution *control; /* a trial's; may be NULL */
 };
 
 /* `place` is told while the subject only waits. */
-int execution_run(const struct spec *spec, enum execution_role role, struct place *place,
+int execution_run(const struct spec *spec, const struct purpose *purpose, struct place *place,
                   struct execution *execution, struct error *err);
 /* Takes up the files of an earlier one. */
 void execution_load(const char *files, struct execution *execution);

@@ -4,6 +4,7 @@
 #include "faults/cuda/points.h"
 #include "lab/trace/events.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 
 static int add_cuda(const struct spec *spec, struct launch *launch, struct error *err)
@@ -32,10 +33,20 @@ static int add_cuda(const struct spec *spec, struct launch *launch, struct error
     return 0;
 }
 
+/* A watched script's generators are seeded from this. Python reads its own variable too early for
+ * any hook; the user's setting, if there is one, stands. */
+static void pin_randomness(const struct spec *spec, struct plan *plan)
+{
+    strings_adopt(&plan->env, xformat("LOADERLAB_PIN=%" PRId64, spec->seed));
+    bool is_set = getenv("PYTHONHASHSEED");
+    for (size_t i = 0; i < plan->env.count; i++)
+        is_set |= starts_with(plan->env.items[i], "PYTHONHASHSEED=");
+    if (!is_set)
+        STRINGS_ADD(&plan->env, "PYTHONHASHSEED=1", "LOADERLAB_HASH_SEED=1");
+}
+
 static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
 {
-    if (!spec->watch_torch && !spec->simulate_pin)
-        return 0;
     char *python = resource_path("share/loaderlab/python", err);
     if (!python)
         return -1;
@@ -43,6 +54,8 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     strings_adopt(&launch->plan->env_prefix, xformat("PYTHONPATH=%s/inject", python));
     if (spec->watch_torch)
         strings_add(&launch->plan->env, "LOADERLAB_WATCH=torch");
+    if (spec->check)
+        pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)
         strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_PIN=1");
     return 0;
@@ -50,7 +63,7 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
 
 static int add_tracer(const struct spec *spec, struct launch *launch, struct error *err)
 {
-    if (!spec->trace_cuda)
+    if (!spec_traces_cuda(spec))
         return 0;
     AUTO_FREE char *library = resource_path(TRACE_LIBRARY, err);
     if (!library)

@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/numbers.h"
 #include "base/redact.h"
-#include "lab/run/control.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -24,13 +24,14 @@ int runner_start(struct runner *runner, int64_t jobs, const struct spec *common,
     /* Nothing tells how much of a GPU's memory a trial takes. */
     bool has_gpu = machine_has_gpu() && !(common && common->sandbox.cuda == CUDA_STAND_IN);
     runner->pool = pool_make((common && shares_host(common)) || (!jobs && has_gpu) ? 1 : jobs);
-    runner->controls = directory_make_temporary(err);
-    return runner->controls ? 0 : -1;
+    runner->controls = (struct controls){.directory = directory_make_temporary(err),
+                                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    return runner->controls.directory ? 0 : -1;
 }
 
 void runner_free(struct runner *runner)
 {
-    cleanup_temporary_directory(&runner->controls);
+    controls_free(&runner->controls);
 }
 
 /* The twin is there to show that the faults can fire, whatever limits the subject had. */
@@ -43,10 +44,10 @@ static int run_twin(struct evidence *evidence, struct place *place, struct error
     /* Simulated pinning reaches only PyTorch. Any other twin pins through the CUDA runtime. */
     if (twin.simulate_pin && twin.sandbox.cuda == CUDA_UNSET)
         twin.sandbox.cuda = CUDA_AUTO;
-    return execution_run(&twin, EXECUTION_TRIAL, place, &evidence->twin, err);
+    return execution_run(&twin, &(struct purpose){0}, place, &evidence->twin, err);
 }
 
-static int run_first(struct evidence *evidence, const char *controls, struct place *place,
+static int run_first(struct evidence *evidence, struct controls *controls, struct place *place,
                      struct error *err)
 {
     const struct spec *spec = evidence->spec;
@@ -57,38 +58,39 @@ static int run_first(struct evidence *evidence, const char *controls, struct pla
     int controls_first = !spec->check ? 0 : spec->sandbox.writable.count ? 2 : 1;
     for (int number = 0; number < controls_first; number++) {
         struct execution *control = &evidence->controls[number];
-        if (control_get(spec, controls, number, place, control, err) < 0)
+        if (control_get(controls, spec, number, place, control, err) < 0)
             return -1;
-        AUTO_FREE char *failure = judge_control(&control->launch.history);
+        AUTO_FREE char *failure = judge_control(spec, &control->launch.history);
         if (failure)
             return 0;
     }
     struct execution *trial = &evidence->trial;
-    if (execution_run(spec, EXECUTION_TRIAL, place, trial, err) < 0)
+    const struct purpose purpose = {.control = spec->check ? &evidence->controls[0] : NULL};
+    if (execution_run(spec, &purpose, place, trial, err) < 0)
         return -1;
-    deletions_survey(spec, &trial->launch.damage, &evidence->deletions);
-    if (spec->trace_cuda)
+    if (spec_traces_cuda(spec))
         evidence->trace = cuda_trace_read(trial->launch.files, !spec->sandbox.image);
     return 0;
 }
 
-static struct record *conduct(struct evidence *evidence, const char *controls, struct place *place,
-                              struct error *err)
+static struct record *conduct(struct evidence *evidence, struct controls *controls,
+                              struct place *place, struct error *err)
 {
     struct record *record = NULL;
     int result = run_first(evidence, controls, place, err);
     while (result == 0 && !record) {
         result = judge(evidence, &record, err);
         if (result == WANTS_SECOND_CONTROL)
-            result = control_get(evidence->spec, controls, 1, place, &evidence->controls[1], err);
+            result = control_get(controls, evidence->spec, 1, place, &evidence->controls[1], err);
         else if (result == WANTS_TWIN)
             result = run_twin(evidence, place, err);
     }
-    if (result < 0 && err->kind == ERROR_UNSUPPORTED) {
+    bool is_futile = evidence->trial.launch.lacks_reading;
+    if (result < 0 && (is_futile || err->kind == ERROR_UNSUPPORTED)) {
         execution_free(&evidence->trial);
         evidence->refusal = *err;
-        evidence->statement =
-            (struct statement){STATEMENT_UNSUPPORTED, evidence->refusal.message, NULL};
+        evidence->statement = (struct statement){
+            is_futile ? STATEMENT_FUTILE : STATEMENT_UNSUPPORTED, evidence->refusal.message, NULL};
         judge(evidence, &record, err);
     }
     return record;
@@ -98,8 +100,7 @@ static int64_t memory_taken(const struct evidence *evidence)
 {
     const struct history *control = &evidence->controls[0].launch.history;
     const struct history *trial = &evidence->trial.launch.history;
-    int64_t most =
-        control->memory_seen > trial->memory_seen ? control->memory_seen : trial->memory_seen;
+    int64_t most = greater(control->memory_peak, trial->memory_peak);
     return evidence->trial.ran ? LEAST_MEMORY + most + trial->shm_peak : 0;
 }
 
@@ -124,11 +125,9 @@ static void leave_directory(int *home)
 static struct record *take_turn(struct runner *runner, bool alone, struct evidence *evidence,
                                 struct error *err)
 {
-    const struct spec *spec = evidence->spec;
     struct place place = pool_enter(&runner->pool, alone);
     evidence->started = time(NULL);
-    struct record *record =
-        conduct(evidence, spec->controls ? spec->controls : runner->controls, &place, err);
+    struct record *record = conduct(evidence, &runner->controls, &place, err);
     evidence->competed = pool_leave(&place, memory_taken(evidence));
     return record;
 }

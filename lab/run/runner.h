@@ -3,12 +3,12 @@
 #pragma once
 
 #include "lab/judge/judge.h"
-#include "lab/run/pool.h"
+#include "lab/run/control.h"
 
 /* Starts as {0}. */
 struct runner {
     struct pool pool;
-    char *controls; /* a temporary directory */
+    struct controls controls;
 };
 
 #define AUTO_RUNNER CLEANUP(runner_free)

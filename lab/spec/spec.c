@@ -132,7 +132,12 @@ enum cuda_setting spec_cuda(const struct spec *spec)
     return setting;
 }
 
+bool spec_traces_cuda(const struct spec *spec)
+{
+    return spec->trace_cuda || spec->expect.cuda;
+}
+
 bool spec_uses_empty_driver(const struct spec *spec)
 {
-    return spec->trace_cuda && spec_cuda(spec) == CUDA_UNSET && !machine_has_gpu();
+    return spec_traces_cuda(spec) && spec_cuda(spec) == CUDA_UNSET && !machine_has_gpu();
 }

@@ -14,6 +14,7 @@ struct expectation {
     const char *cause;       /* what triage must find in the output; may be NULL */
     const char *error_cause; /* an error counts only if triage finds this; may be NULL */
     bool ledger, digests;    /* if it finishes: it wrote a ledger; all its digests were compared */
+    bool cuda;               /* if it finishes, it has initialised CUDA */
     int64_t wait;            /* some batch must take this long */
     /* A command in which the faults must fire for `not-fired` to pass as avoided; may be empty. */
     struct strings twin;
@@ -43,7 +44,7 @@ struct spec {
     bool quiet;           /* the subject's output is not passed on to stderr */
 
     /* No option sets the rest. */
-    bool measures_usage;   /* gives the record `usage` */
+    bool measures_costs;   /* memory is sampled closely, and it never runs on past --stop-after */
     bool timed;            /* its speed matters, so no other trial runs beside it */
     const char *directory; /* the working directory, if it is not ours */
     struct strings unset;  /* variables of ours that the subject does not get */
@@ -67,5 +68,6 @@ struct faults spec_faults(const struct spec *spec);
 unsigned spec_spoils(const struct spec *spec);
 /* What it gets on this machine: CUDA_REAL, CUDA_STAND_IN, or CUDA_UNSET for nothing special. */
 enum cuda_setting spec_cuda(const struct spec *spec);
+bool spec_traces_cuda(const struct spec *spec);
 /* Whether --trace-cuda has to bring a driver that has no device. */
 bool spec_uses_empty_driver(const struct spec *spec);

@@ -1,7 +1,10 @@
 #include "lab/suite/suite.h"
 
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
+#include "base/redact.h"
+#include "lab/run/inputs.h"
 #include "lab/suite/describe.h"
 #include "lab/suite/trial.h"
 #include "reports/out.h"
@@ -15,6 +18,7 @@ struct suite {
     struct suite_plan plan;
     struct runner runner;
     char digest[17];
+    char *shard; /* "I-of-N" */
     struct suite_identity identity;
     size_t *queue; /* the plan's trials that are still to run, by index */
 
@@ -31,6 +35,7 @@ static void suite_free(struct suite *suite)
         record_free(suite->records[i]);
     free(suite->records);
     free(suite->queue);
+    free(suite->shard);
     free(suite->identity.run);
     runner_free(&suite->runner);
     suite_plan_free(&suite->plan);
@@ -48,7 +53,7 @@ static int open_suite(struct suite *suite, struct error *err)
 int suite_list(const struct suite_settings *settings, struct strings *names, struct error *err)
 {
     CLEANUP(suite_free) struct suite suite = {.settings = settings};
-    if (open_suite(&suite, err) < 0 ||
+    if (spec_validate(settings->common, err) < 0 || open_suite(&suite, err) < 0 ||
         suite_plan_make(&suite.plan, settings, &suite.workspace.variables, err) < 0)
         return -1;
     for (size_t i = 0; i < suite.plan.count; i++)
@@ -73,6 +78,59 @@ static void identify(struct suite *suite)
     suite->identity.run = settings->run_id ? xstrdup(settings->run_id) : NULL;
 }
 
+static char *inputs_file(const struct suite *suite)
+{
+    return xformat("%s/data/inputs-%s", suite->settings->out, suite->shard);
+}
+
+/* Finished trials hold only for the program and the data that they ran on. */
+static int claim_or_resume(struct suite *suite, struct records *resumed, int *claim,
+                           struct error *err)
+{
+    const struct suite_settings *settings = suite->settings;
+    AUTO_FREE char *inputs = inputs_file(suite);
+    if (settings->resume) {
+        if (out_claim_for_suite(settings->out, &suite->identity, resumed, claim, err) < 0)
+            return -1;
+        AUTO_FREE char *change = resumed->count ? inputs_find_change(inputs) : NULL;
+        if (resumed->count == 0)
+            unlink(inputs);
+        if (!change)
+            return 0;
+        AUTO_FREE char *shown = redact_string(change);
+        fprintf(stderr, "loaderlab: %s has changed, so --resume starts anew\n", shown);
+        records_free(resumed);
+        cleanup_close(claim);
+        free(suite->identity.run);
+        identify(suite);
+    }
+    if (out_claim_for_suite(settings->out, &suite->identity, NULL, claim, err) < 0)
+        return -1;
+    unlink(inputs);
+    return 0;
+}
+
+/* The controls add the files that they read. */
+static int start_inputs(struct suite *suite, struct error *err)
+{
+    const struct suite_plan *plan = &suite->plan;
+    AUTO_STRINGS struct strings inputs = {0};
+    for (size_t i = 0; i < plan->subject_count; i++)
+        inputs_add_file(&inputs, plan->subjects[i].adapter);
+    for (size_t i = 0; i < plan->scenarios.count; i++) {
+        const struct scenario *scenario = &plan->scenarios.items[i];
+        if (i == 0 || strcmp(scenario->file, scenario[-1].file) != 0)
+            inputs_add_file(&inputs, scenario->file);
+    }
+    AUTO_FREE char *directory = path_below(suite->settings->out, "data");
+    if (directory_make(directory, err) < 0)
+        return -1;
+    /* By its real path, since a scenario may have a working directory of its own. */
+    AUTO_FREE char *real = realpath(directory, NULL), *file = inputs_file(suite);
+    suite->runner.controls.inputs_file = path_below(real ? real : directory, basename(file));
+    return controls_note_inputs(&suite->runner.controls, &inputs, err);
+}
+
 /* With --resume, takes up the records that are there already. */
 static int claim_out(struct suite *suite, int *claim, struct error *err)
 {
@@ -83,8 +141,9 @@ static int claim_out(struct suite *suite, int *claim, struct error *err)
     identify(suite);
     suite->identity.names = &names;
     AUTO_RECORDS struct records resumed = {0};
-    int result = out_claim_for_suite(suite->settings->out, &suite->identity,
-                                     suite->settings->resume ? &resumed : NULL, claim, err);
+    int result = claim_or_resume(suite, &resumed, claim, err);
+    if (result == 0)
+        out_clear_start(suite->settings->out, suite->shard);
     suite->identity.names = NULL;
     suite->records = xcalloc(plan->count + 1, sizeof(struct record *));
     for (size_t i = 0; i < plan->count; i++) {
@@ -171,7 +230,11 @@ int suite_run(const struct suite_settings *settings, struct records *records, in
 {
     CLEANUP(suite_free)
     struct suite suite = {.settings = settings, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (open_suite(&suite, err) < 0 || workspace_prepare_data(&suite.workspace, settings, err) < 0)
+    suite.shard = xformat("%" PRId64 "-of-%" PRId64, settings->shard, settings->shard_count);
+    out_note_start(settings->out, suite.shard);
+    /* A mistake in the trial options is told once, not by every scenario. */
+    if (spec_validate(settings->common, err) < 0 || open_suite(&suite, err) < 0 ||
+        workspace_prepare_data(&suite.workspace, settings, err) < 0)
         return -1;
     for (size_t i = 0; i < suite.plan.subject_count; i++) {
         if (subject_describe(&suite.plan.subjects[i], i, &suite.workspace, settings, err) < 0)
@@ -180,7 +243,7 @@ int suite_run(const struct suite_settings *settings, struct records *records, in
     if (suite_plan_make(&suite.plan, settings, &suite.workspace.variables, err) < 0 ||
         claim_out(&suite, claim, err) < 0 ||
         runner_start(&suite.runner, settings->jobs, settings->common, err) < 0 ||
-        run_unfinished(&suite, err) < 0)
+        start_inputs(&suite, err) < 0 || run_unfinished(&suite, err) < 0)
         return -1;
     for (size_t i = 0; i < suite.plan.count; i++)
         records_add(records, take_pointer(&suite.records[i]));

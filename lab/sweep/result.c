@@ -27,6 +27,7 @@ void sweep_result_free(struct sweep_result *result)
     }
     free(result->groups);
     free(result->stopped);
+    free(result->doubt);
     record_free(result->clean);
 }
 
@@ -73,8 +74,10 @@ void sweep_result_add_text(struct text *text, const struct sweep_result *result)
     for (int outcome = OUTCOME_OK; outcome >= 0; outcome--)
         add_count(text, outcome_names[outcome], result->outcomes[outcome]);
     text_add(text, "\n");
-    if (result->clean->checked == CHECKED_NOTHING)
-        text_add(text, "Its data went unchecked: it wrote no ledger that a control repeats.\n");
+    text_addf(text, "Checked: %s\n", checked_names[result->clean->checked]);
+    if (result->doubt)
+        text_addf(text, "Inconclusive, in %" PRId64 " trial%s: %s\n", result->doubtful,
+                  result->doubtful == 1 ? "" : "s", result->doubt);
     add_groups(text, result, FAILURE_UNAVOIDABLE);
     add_groups(text, result, FAILURE_UNCONFIRMED);
     add_groups(text, result, FAILURE_CONFIRMED);
@@ -108,13 +111,14 @@ json_t *sweep_result_to_json(const struct sweep_result *result)
     json_t *lists[] = {json_array(), json_array(), json_array()};
     FOR_EACH_GROUP(result)
     json_array_append_new(lists[group->kind], group_to_json(group));
-    return json_pack("{si so ss so sI sI so so so so sf so*}", "schema", SWEEP_SCHEMA, "command",
-                     json_texts(&result->clean->command), "checked",
-                     checked_names[result->clean->checked], "calls", calls, "planned",
-                     (json_int_t)result->planned, "trials", (json_int_t)result->trials, "outcomes",
-                     outcomes, kinds[0].name, lists[0], kinds[1].name, lists[1], kinds[2].name,
-                     lists[2], "seconds", result->seconds, "stopped",
-                     result->stopped ? json_text(result->stopped) : NULL);
+    return json_pack(
+        "{si so ss so sI sI so so so so sf so* sI so*}", "schema", SWEEP_SCHEMA, "command",
+        json_texts(&result->clean->command), "checked", checked_names[result->clean->checked],
+        "calls", calls, "planned", (json_int_t)result->planned, "trials",
+        (json_int_t)result->trials, "outcomes", outcomes, kinds[0].name, lists[0], kinds[1].name,
+        lists[1], kinds[2].name, lists[2], "seconds", result->seconds, "stopped",
+        result->stopped ? json_text(result->stopped) : NULL, "doubtful",
+        (json_int_t)result->doubtful, "doubt", result->doubt ? json_text(result->doubt) : NULL);
 }
 
 void sweep_result_add_records(const struct sweep_result *result, struct records *records)

@@ -30,6 +30,8 @@ struct sweep_result {
     struct record *clean;      /* of the first run, which has no fault */
     int64_t calls[POINTS_MAX]; /* of that run, at each point */
     int64_t planned, trials, outcomes[OUTCOME_OK + 1];
+    int64_t doubtful; /* trials that found nothing, and prove nothing either */
+    char *doubt;      /* why, for one of them */
     double seconds;
     char *stopped; /* why it ended early, or NULL */
     struct failure_group *groups;

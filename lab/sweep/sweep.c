@@ -11,6 +11,12 @@ struct sweeping {
     struct progress progress;
 };
 
+static void note_doubt(struct sweep_result *result, const struct record *record)
+{
+    if (record->doubt && result->doubtful++ == 0)
+        result->doubt = xstrdup(record->doubt);
+}
+
 /* The counters never fire, so `not-fired` is as well as it can go. */
 static int run_clean(struct sweeping *sweeping, struct error *err)
 {
@@ -25,6 +31,7 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
                          clean->outcome == OUTCOME_UNSUPPORTED ? ERROR_UNSUPPORTED : ERROR_SYSTEM,
                          "a sweep needs a clean run first, and that was %s: %s",
                          outcome_names[clean->outcome], clean->summary);
+    note_doubt(result, clean);
     for (size_t i = sweeping->state.base.faults.count; i < clean->faults.count; i++) {
         const struct record_fault *counter = &clean->faults.items[i];
         AUTO_FREE char *point = xstrndup(counter->spec, strcspn(counter->spec, ":"));
@@ -37,15 +44,16 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
                                        "none to fail");
 }
 
-/* A random plan has done its work if any of its faults fired. */
+/* A random plan has done its work if any of its faults fired in time. Each of the others has a
+ * finding, and so has damage that was not met. */
 static enum outcome counted_outcome(const struct record *record, size_t first_of_plan)
 {
-    for (size_t i = first_of_plan; record->outcome == OUTCOME_NOT_FIRED && i < record->faults.count;
-         i++) {
-        if (record->faults.items[i].fired)
-            return record->samples.skipped ? OUTCOME_SKIPPED : OUTCOME_OK;
-    }
-    return record->outcome;
+    size_t in_vain = 0;
+    for (size_t i = 0; i < record->findings.count; i++)
+        in_vain += record->findings.items[i].outcome == OUTCOME_NOT_FIRED;
+    if (record->outcome != OUTCOME_NOT_FIRED || in_vain >= record->faults.count - first_of_plan)
+        return record->outcome;
+    return record->samples.skipped ? OUTCOME_SKIPPED : OUTCOME_OK;
 }
 
 static int try_plan(void *context, size_t number, struct error *err)
@@ -61,6 +69,7 @@ static int try_plan(void *context, size_t number, struct error *err)
         return -1;
     pthread_mutex_lock(&state->lock);
     state->result->outcomes[counted_outcome(record, state->base.faults.count)]++;
+    note_doubt(state->result, record);
     AUTO_FREE char *detail = xformat("kinds of failure: %zu", state->result->group_count);
     progress_update(&sweeping->progress, ++state->result->trials, detail);
     pthread_mutex_unlock(&state->lock);

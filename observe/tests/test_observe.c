@@ -156,15 +156,25 @@ static void memory_counts_a_shared_page_once(void **state)
     assert_int_equal(peak.whole, both.whole);
 }
 
+static bool is_as_given(void *answer, pid_t pid, pid_t thread)
+{
+    (void)pid, (void)thread;
+    return *(bool *)answer;
+}
+
 static void reading_is_activity_and_waiting_is_not(void **state)
 {
     (void)state;
-    struct activity activity = {.taken_at = clock_now()};
-    activity_seen(&activity, grandchild);
-    assert_false(activity_seen(&activity, grandchild));
+    bool is_foreground = true;
+    struct activity activity = {is_as_given, &is_foreground, 10 * SECOND, .taken_at = clock_now()};
+    activity_look(&activity, grandchild);
+    assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_NONE);
     order('.');
-    assert_true(activity_seen(&activity, grandchild));
-    assert_false(activity_seen(&activity, grandchild));
+    assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_WORK);
+    assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_NONE);
+    is_foreground = false;
+    order('.');
+    assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_TRICKLE);
     free(activity.efforts);
 }
 

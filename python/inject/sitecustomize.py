@@ -1,54 +1,33 @@
-"""How `run --watch` and `--simulate-pin` reach a script that knows nothing of them.
+"""How a trial reaches a Python script that knows nothing of it.
 
-The trial puts this folder first on PYTHONPATH, so Python runs this file as it starts. It imports
-nothing of loaderlab until the script imports PyTorch, and it runs the sitecustomize that it hides.
+The trial puts this folder first on PYTHONPATH, so every Python process runs this file as it starts,
+of whatever version. It imports little, and it runs the sitecustomize that it hides.
 """
 
-from __future__ import annotations
-
+import faulthandler
 import importlib
 import os
 import sys
 
-TYPE_CHECKING = False  # typing is slow to import, and every Python process of the trial runs this
-if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
-    from typing import Any
-
 HERE = os.path.dirname(os.path.abspath(__file__))
-DATALOADER = "torch.utils.data.dataloader"
-PATCHES = {"LOADERLAB_SIMULATE_PIN": "_torch_pin", "LOADERLAB_WATCH": "_torch_watch"}
+STACKS_SIGNAL = 61  # as in faults/plan.h
 
 
-def import_ours(name: str) -> ModuleType:
-    """Under a name of its own, since the script may use another version of loaderlab."""
+def offer_stacks() -> None:
+    """The agent asks for them in a hang. A forked child inherits this, even without the GIL."""
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    try:
+        faulthandler.register(STACKS_SIGNAL, os.open(os.environ["LOADERLAB_STACKS"], flags, 0o666))
+    except (KeyError, OSError):
+        return
+
+
+def install_hooks() -> None:
+    """Under a name of their own, since the script may use another version of loaderlab."""
     package = "_loaderlab_injected"
-    if package not in sys.modules:
-        sys.modules[package] = type(sys)(package)
-        sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
-    return importlib.import_module(f"{package}.{name}")
-
-
-class PatchAfterImport:
-    """An import finder that lets the others find the DataLoader's module, then patches it."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != DATALOADER:
-            return None
-        others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
-        spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_patch(module: ModuleType) -> None:
-                execute(module)
-                for variable, patch in PATCHES.items():
-                    if module.__name__ == DATALOADER and os.environ.get(variable):
-                        import_ours(patch).install(module)
-
-            spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]
-        return spec
+    sys.modules[package] = type(sys)(package)
+    sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
+    importlib.import_module(package + "._inject").install()
 
 
 def run_hidden_sitecustomize() -> None:
@@ -63,5 +42,7 @@ def run_hidden_sitecustomize() -> None:
         sys.modules.setdefault(__name__, ours)
 
 
-sys.meta_path.insert(0, PatchAfterImport())
+offer_stacks()
+if os.environ.get("LOADERLAB_WATCH") or os.environ.get("LOADERLAB_SIMULATE_PIN"):
+    install_hooks()
 run_hidden_sitecustomize()

@@ -12,6 +12,7 @@ class Epoch:
     def __init__(self, stream: Stream, batches: int | None) -> None:
         self._stream = stream
         self._due = batches
+        self._is_empty = True
         self._state = "new"  # then "open" or "failed", and at last "left" or "complete"
 
     @property
@@ -33,6 +34,7 @@ class Epoch:
     def deliver(self, lines: Iterable[tuple[str, ...]]) -> None:
         if self._due is not None:
             self._due -= 1
+        self._is_empty = False
         self._stream.write([*lines, ("batch",)])
         self._stream.await_go_ahead()
 
@@ -63,9 +65,9 @@ class Epoch:
             self._state = "left"
 
     def make_way(self) -> None:
-        """Even a failed epoch must end before the next, or the two would count as one."""
-        if self._state == "failed":
-            self._state = "open"
+        """To go on after a failure is to try again if nothing came, and else to give up the rest."""
+        if self._state == "failed" and not self._is_empty:
+            self.complete()
         self.leave()
 
 

@@ -6,39 +6,41 @@ PyTorch's own. The private names used here are the same from PyTorch 1.13 to 2.x
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 import weakref
+from collections.abc import Callable
 from typing import Any
 
+from . import _randomness, _torch_samples
 from ._epoch import Epochs
+from ._generators import global_generators, snapshot
+from ._torch_samplers import Indices
 from .digest import digest_batch, digest_sample
 from .ledger import NO_ID
 
 _MAP_STYLE = 0  # _DatasetKind.Map
-_MOST_SAMPLERS = 8
 
-_loaders: weakref.WeakKeyDictionary[Any, Epochs] = weakref.WeakKeyDictionary()
+_loaders: weakref.WeakKeyDictionary[Any, _Loader] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
 
 
-def _samplers(loader: Any) -> list[Any]:
-    """The source of the indices, and each that it wraps, as a BatchSampler does."""
-    chain = [loader._index_sampler]
-    while len(chain) < _MOST_SAMPLERS and hasattr(chain[-1], "sampler"):
-        chain.append(chain[-1].sampler)
-    return chain
+class _Loader:
+    """Loaders and epochs count once they deliver, so one that replaces a failure draws as it would."""
+
+    delivering = 0
+
+    def __init__(self, loader: Any) -> None:
+        self.epochs = Epochs(type(loader.dataset).__name__)
+        self.number, self.epoch_count = _Loader.delivering, 0
+
+    def count_epoch(self) -> None:
+        _Loader.delivering += self.epoch_count == 0
+        self.epoch_count += 1
 
 
-def _pads(samplers: list[Any]) -> range:
-    """DistributedSampler repeats samples at the end to keep ranks even: where, on this one."""
-    for sampler in samplers:
-        if isinstance(sampler, sys.modules["torch.utils.data"].DistributedSampler):
-            with contextlib.suppress(AttributeError, TypeError):  # a subclass with other ways
-                share = range(sampler.rank, len(sampler.dataset), sampler.num_replicas)
-                return range(len(share), len(sampler))
-    return range(0)
+def _snapshot() -> Callable[[], None]:
+    return snapshot(global_generators() if _randomness.is_wanted() else [])
 
 
 def _length(sized: Any) -> int | None:
@@ -48,11 +50,6 @@ def _length(sized: Any) -> int | None:
         return None
 
 
-def _index_text(index: Any) -> str:
-    text = str(index.tolist() if hasattr(index, "tolist") else index)
-    return NO_ID if " at 0x" in text else text
-
-
 class _Loop:
     """Matches each batch of one iterator with the indices that were asked for.
 
@@ -60,36 +57,33 @@ class _Loop:
     """
 
     def __init__(self, loader: Any) -> None:
-        epochs = _loaders.get(loader)
-        if epochs is None or not epochs.stream.is_ours:
-            epochs = _loaders[loader] = Epochs(type(loader.dataset).__name__)
-        samplers = _samplers(loader)
+        known = _loaders.get(loader)
+        if known is None or not known.epochs.stream.is_ours:
+            known = _loaders[loader] = _Loader(loader)
+        self._loader, self._epochs = known, known.epochs
         self._indexed = loader._dataset_kind == _MAP_STYLE
-        # A draw with replacement repeats samples on purpose, so its indices identify nothing.
-        self._named = self._indexed and not any(getattr(s, "replacement", False) for s in samplers)
+        self._indices = Indices(loader, self._epochs.stream.name)
         self._batched = loader._auto_collation
-        self._pads = _pads(samplers)
-        self._drawn = 0
         self._tasks: dict[int, list[tuple[str, str]]] = {}  # each one's verbs and IDs
         self._failed: list[tuple[str, ...]] = []
         self._batches = _length(loader) if self._indexed else None
         # YOLO and timm keep one iterator over an endless sampler, and count out each epoch.
-        self._repeats = bool(self._batches) and not hasattr(samplers[0], "__len__")
-        self._epochs = epochs
-        self.epoch = epochs.begin(self, self._batches)
+        self._repeats = bool(self._batches) and self._indices.is_endless
+        self._has_delivered = False
+        # The generators as the first batch, had it come, would have found them.
+        self._after_failure: Callable[[], None] | None = None
+        self.rewind = _snapshot()
+        _torch_samples.begin_epoch(known.number, known.epoch_count)
+        self.epoch = self._epochs.begin(self, self._batches)
 
     def note_task(self, iterator: Any, index: Any) -> None:
         if self._batched and not hasattr(index, "__len__"):
             return  # looking at a lazy batch of indices would use it up
         is_many = self._batched or isinstance(index, list) or getattr(index, "ndim", 0) == 1
-        samples = []
-        for one in index if is_many else [index]:
-            is_pad = self._pads and self._drawn % self._pads.stop in self._pads
-            samples.append(
-                ("pad" if is_pad else "sample", _index_text(one) if self._named else NO_ID)
-            )
-            self._drawn += 1
-        self._tasks[getattr(iterator, "_send_idx", 0)] = samples
+        indices = index if is_many else [index]
+        self._tasks[getattr(iterator, "_send_idx", 0)] = (
+            self._indices.take(indices) if self._indexed else [("sample", NO_ID)] * len(indices)
+        )
 
     def _finished_task(self, iterator: Any) -> list[tuple[str, str]]:
         """The task that PyTorch has just struck off its list, which need not be the oldest."""
@@ -109,8 +103,22 @@ class _Loop:
         names = [name for verb, name in self._finished_task(iterator) if verb == "sample"]
         self._failed = [("skip", name, type(error).__name__) for name in names if self._indexed]
         self.epoch.fail()
+        if not self._has_delivered:
+            self._after_failure = self._after_failure or _snapshot()
+            self.rewind()
+
+    def complete(self) -> None:
+        """A step that was skipped has drawn nothing, which must not change the next shuffle."""
+        self.epoch.complete()
+        if self._indexed and self._has_delivered:
+            self.rewind()
+        self.rewind = snapshot([])
 
     def deliver(self, iterator: Any, batch: object) -> None:
+        if not self._has_delivered:
+            self._has_delivered = True
+            self._loader.count_epoch()
+            self.rewind = self._after_failure or _snapshot()
         samples = self._finished_task(iterator)
         if not self._batched and len(samples) <= 1:
             digests = [digest_sample(batch)]
@@ -132,6 +140,7 @@ def install(dataloader: Any) -> None:
     base = dataloader._BaseDataLoaderIter
     real_init, real_reset = base.__init__, base._reset
     real_next_index, real_next = base._next_index, base.__next__
+    real_start = dataloader.DataLoader.__iter__
 
     @functools.wraps(real_init)
     def init(self: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
@@ -143,6 +152,16 @@ def install(dataloader: Any) -> None:
         if not first_iter:  # persistent workers begin another epoch
             _begin(self, loader)
         real_reset(self, loader, first_iter)
+
+    # A loader that cannot start its workers must not change the order of the one that replaces it.
+    @functools.wraps(real_start)
+    def start(self: Any) -> Any:
+        rewind = _snapshot()
+        try:
+            return real_start(self)
+        except Exception:
+            rewind()
+            raise
 
     @functools.wraps(real_next_index)
     def next_index(self: Any) -> Any:
@@ -160,7 +179,7 @@ def install(dataloader: Any) -> None:
         try:
             batch = real_next(self)
         except StopIteration:
-            loop.epoch.complete()
+            loop.complete()
             raise
         except Exception as error:
             loop.fail(self, error)
@@ -171,5 +190,8 @@ def install(dataloader: Any) -> None:
         loop.deliver(self, batch)
         return batch
 
+    if _randomness.is_wanted():
+        _torch_samples.install(dataloader._utils.fetch)
     base.__init__, base._reset = init, reset
+    dataloader.DataLoader.__iter__ = start
     base._next_index, base.__next__ = next_index, next_batch

@@ -9,12 +9,14 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, Union
 
 _DEEPEST = 16
+_MOST_FIELDS = 16
 # A sparse tensor of more elements, such as a graph's adjacency, is not made dense to be split.
 _MOST_DENSIFIED = 1 << 24
 
@@ -134,6 +136,25 @@ def _digest(node: _Node) -> str:
     return hasher.hexdigest()
 
 
+def _fields(node: _Node, name: str = "") -> list[tuple[str, _Node]]:
+    """A list below the top may differ in length from sample to sample, so it is one field."""
+    if isinstance(node, dict) and 0 < len(node) <= _MOST_FIELDS:
+        parts = [(re.sub(r"\W", "", key)[:40], node[key]) for key in sorted(node)]
+    elif isinstance(node, list) and not name and 0 < len(node) <= _MOST_FIELDS:
+        parts = [(str(number), item) for number, item in enumerate(node)]
+    else:
+        return [(name, node)]
+    return [field for key, part in parts for field in _fields(part, f"{name}.{key}".lstrip("."))]
+
+
+def _digest_fields(node: _Node) -> str:
+    """Field by field, so that a label can be compared where the pixels cannot."""
+    fields = _fields(node)
+    if len(fields) < 2 or len(fields) > _MOST_FIELDS**2 or len(dict(fields)) < len(fields):
+        return _digest(node)
+    return "fields:" + ",".join(f"{name}={_digest(part)}" for name, part in fields)
+
+
 def _size(node: _Node) -> int | None:
     """How many samples this seems to hold; None for a single value."""
     if isinstance(node, bytes):
@@ -181,7 +202,7 @@ def _has_axis(node: _Node, length: int) -> bool:
 
 
 def digest_sample(sample: object) -> str:
-    return _digest(_reduce(sample))
+    return _digest_fields(_reduce(sample))
 
 
 def digest_batch(batch: object, count: int | None = None) -> list[str]:
@@ -199,5 +220,5 @@ def digest_batch(batch: object, count: int | None = None) -> list[str]:
         if size is not None and (count is None or (size < count and not _has_axis(node, count))):
             samples = _split(node, size) if size else []
     if samples is None:
-        return [_digest(node)] * (1 if count is None else count)
-    return [_digest(sample) for sample in samples]
+        return [_digest_fields(node)] * (1 if count is None else count)
+    return [_digest_fields(sample) for sample in samples]

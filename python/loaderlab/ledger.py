@@ -9,7 +9,7 @@ import re
 import socket
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 NO_ID = "-"
 
@@ -24,14 +24,25 @@ def _printable(field: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\x{ord(match.group()) & 0xFF:02x}", field)
 
 
+@contextlib.contextmanager
+def _owning_up() -> Iterator[None]:
+    """The judge looks for these words, so that our failure does not count as the script's."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno:  # and not a TimeoutError from a signal handler of the script's
+            os.write(2, f"loaderlab: cannot write the ledger: {error.strerror}\n".encode())
+        raise
+
+
 class _Connection:
     """One process's descriptors, which all its streams share: the ledger, and the agent."""
 
     def __init__(self) -> None:
         self.pid = os.getpid()
-        self._file = os.open(
-            os.environ["LOADERLAB_LEDGER"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666
-        )
+        with _owning_up():
+            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+            self._file = os.open(os.environ["LOADERLAB_LEDGER"], flags, 0o666)
         self._asking = threading.RLock()
         self._agent: socket.socket | None = None
         name = os.environ.get("LOADERLAB_AGENT")
@@ -44,8 +55,9 @@ class _Connection:
     def append(self, lines: str) -> None:
         """One write keeps the lines whole beside other ranks' lines."""
         data = lines.encode("utf-8", "backslashreplace")
-        while data:
-            data = data[os.write(self._file, data) :]
+        with _owning_up():
+            while data:
+                data = data[os.write(self._file, data) :]
 
     def await_go_ahead(self) -> None:
         """Returns once any fault that is due has landed, or at once if there is no agent."""

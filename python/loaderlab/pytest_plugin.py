@@ -5,6 +5,7 @@ pip registers this plugin. Without pip, give pytest `-p loaderlab.pytest_plugin`
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -22,6 +23,8 @@ from ._installation import PREFIX
 
 _CANNOT_RUN_HERE = 77
 _LONGEST_NAME = 120
+_FILE_LABEL = "pytest"
+_collected = pytest.StashKey[set[Path]]()
 
 
 class Record(dict[str, Any]):
@@ -93,6 +96,7 @@ class Lab:
         }
         words = shlex.split(command) if isinstance(command, str) else [str(w) for w in command]
         flags = [flag for name, value in options.items() for flag in _flags(name, value)]
+        flags.append(f"--label={_FILE_LABEL}={self._test.partition('::')[0]}")
         result = subprocess.run(
             [_command(), "run", "--quiet", *flags, "--", *words],
             stdin=subprocess.DEVNULL,
@@ -121,9 +125,42 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def _out(config: pytest.Config) -> Path:
+    return config.invocation_params.dir / str(config.getoption("loaderlab_out"))
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> None:
+    parent.config.stash.setdefault(_collected, set()).add(file_path)
+
+
+def _test_file(record: Path) -> str | None:
+    """None for a file that this plugin did not have written."""
+    try:
+        return str(json.loads(record.read_bytes())["labels"][_FILE_LABEL])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """Moves away the earlier records of the files that are to run, and of those that are gone.
+
+    Else a test that was deleted, or now fails before its trial, would keep its old verdict. With
+    xdist each worker does this, before any of them is given a test.
+    """
+    config = session.config
+    if config.getoption("collectonly"):
+        return
+    out = _out(config)
+    for record in out.glob("records/*.json"):
+        name = _test_file(record)
+        path = config.rootpath / name if name is not None else None
+        if path and (path in config.stash.get(_collected, ()) or not path.exists()):
+            (out / "previous/records").mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                record.rename(out / "previous/records" / record.name)
+
+
 @pytest.fixture
 def loaderlab(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Lab:
     """Runs commands under limits and faults: `loaderlab.run(COMMAND, shm="64m", fault=[...])`."""
-    config = request.config
-    out = config.invocation_params.dir / config.getoption("loaderlab_out")
-    return Lab(request.node.nodeid, out, tmp_path_factory.mktemp("loaderlab"))
+    return Lab(request.node.nodeid, _out(request.config), tmp_path_factory.mktemp("loaderlab"))

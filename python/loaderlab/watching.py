@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
-from . import ledger
+from . import _randomness, ledger
 from ._epoch import Epochs
 from .batch import Batch
 from .digest import digest_batch, digest_sample
@@ -20,6 +20,8 @@ _Source = TypeVar("_Source", bound="Iterable[Any]")
 # So that `for batch in watch(loader)` in each epoch continues one stream. By id, as many
 # iterables cannot be hashed.
 _known: dict[tuple[int, str], Epochs] = {}
+
+_randomness.pin_at_import()
 
 
 def watch(

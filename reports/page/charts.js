@@ -69,10 +69,11 @@ function timelineLane(index, name, points, format, x, end) {
 }
 
 function timelineChart(record) {
-  const {batches = [], shm = [], faults = []} = record.timeline;
-  const end = Math.max(record.seconds, ...batches, ...[...shm, ...faults].map(([time]) => time), 1e-6);
+  const {batches = [], shm = [], faults = [], private_memory: own = [], shared_memory: shared = []} = record.timeline;
+  const lanes = [["/dev/shm in use", shm], ...own.length > 0 ? [["private memory", own], ["shared memory", shared]] : []];
+  const end = Math.max(record.seconds, ...batches, ...[...shm, ...own, ...faults].map(([time]) => time), 1e-6);
   const x = (time) => TIMELINE.left + (TIMELINE.width - TIMELINE.left - TIMELINE.right) * time / end;
-  const bottom = TIMELINE.top + 2 * TIMELINE.lane + TIMELINE.gap;
+  const bottom = TIMELINE.top + TIMELINE.lane + lanes.length * (TIMELINE.lane + TIMELINE.gap);
   // The times may have been thinned, evenly.
   const perPoint = (record.batches || batches.length) / batches.length;
   const counted = batches.map((time, i) => [time, Math.round((i + 1) * perPoint)]);
@@ -86,7 +87,7 @@ function timelineChart(record) {
   const ticks = (record.competed ? [] : [0, 0.25, 0.5, 0.75, 1]).map((part) =>
     svg("text", {x: x(part * end), y: bottom + 18, "text-anchor": "middle"}, formatSeconds(part * end)));
   return svg("svg", {id: "timeline", viewBox: `0 0 ${TIMELINE.width} ${bottom + 24}`, role: "img",
-    "aria-label": "Batches delivered and /dev/shm in use over time, with each fault marked"},
+    "aria-label": "Batches delivered, /dev/shm and memory in use over time, with each fault marked"},
   marks, timelineLane(0, "batches delivered", counted, String, x, end),
-  timelineLane(1, "/dev/shm in use", shm, formatBytes, x, end), ticks);
+  lanes.map(([name, points], i) => timelineLane(i + 1, name, points, formatBytes, x, end)), ticks);
 }

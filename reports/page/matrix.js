@@ -34,19 +34,22 @@ function cellButton(trial, mixed) {
   return html("button", {type: "button", class: `cell ${toneOf(trial)}`, title: trial.summary, click: () => openTrial(trial.line)},
     html("span", {}, `${labelOf(trial)}${detail}`),
     trial.rate > 0 && html("small", {}, formatRate(trial.rate)),
-    mixed && trial.verdict !== "skip" && html("small", {}, trial.fidelity));
+    mixed.fidelity && trial.verdict !== "skip" && html("small", {}, trial.fidelity),
+    mixed.checked && trial.verdict !== "skip" && trial.checked !== "digests" && html("small", {}, `checked ${trial.checked}`));
 }
 
 function familyTable({family, columns}, rows, matches) {
   const used = [...columns.keys()].filter((i) => rows.some((row) => matches(row.cells[i])));
-  const fidelities = (row) => new Set(row.cells.filter((t) => matches(t) && t.verdict !== "skip").map((t) => t.fidelity));
+  const words = (row, name) => [...new Set(row.cells.filter((t) => matches(t) && t.verdict !== "skip").map((t) => t[name]))];
+  const mixed = (row) => ({fidelity: words(row, "fidelity").length > 1, checked: words(row, "checked").length > 1});
   return html("div", {class: "scroll"}, html("table", {},
-    html("thead", {}, html("tr", {}, [family, ...used.map((i) => headingOf(columns[i])), "fidelity"]
+    html("thead", {}, html("tr", {}, [family, ...used.map((i) => headingOf(columns[i])), "checked", "fidelity"]
       .map((heading) => html("th", {scope: "col"}, heading)))),
     html("tbody", {}, rows.map((row) => html("tr", {},
       html("th", {scope: "row"}, row.title),
-      used.map((i) => html("td", {}, matches(row.cells[i]) && cellButton(row.cells[i], fidelities(row).size > 1))),
-      html("td", {class: "fidelity"}, [...fidelities(row)].join(", ")))))));
+      used.map((i) => html("td", {}, matches(row.cells[i]) && cellButton(row.cells[i], mixed(row)))),
+      html("td", {class: "checked"}, words(row, "checked").join(", ")),
+      html("td", {class: "fidelity"}, words(row, "fidelity").join(", ")))))));
 }
 
 function draw() {

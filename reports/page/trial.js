@@ -87,6 +87,8 @@ function measuresPart(record) {
     ...counts.map(([name, count]) => [`samples ${name}`, count]),
     ["batches", record.batches],
     ...timings(record),
+    ["peak private memory", record.usage?.private_peak_bytes > 0 && formatBytes(record.usage.private_peak_bytes)],
+    ["peak shared memory", record.usage?.shared_peak_bytes > 0 && formatBytes(record.usage.shared_peak_bytes)],
     ["peak /dev/shm", formatBytes(record.shm_peak_bytes)],
     ["exit", exit && Object.entries(exit).filter(([, value]) => value !== null).map((pair) => pair.join(" ")).join(", ")],
   ]));
@@ -101,9 +103,12 @@ const TRIAL_PARTS = [
     `F${i + 1}`, fault.spec + (fault.asynchronous ? " (asynchronous)" : ""),
     fault.fired ? `${fault.count ?? 1} times`.replace(/^1 times/, "once") : "never",
     typeof fault.first_at_s === "number" && !competed ? formatSeconds(fault.first_at_s) : ""]))),
-  ({damage}) => section("Damaged files", grid(["Kind", "Path"], damage?.map((file) => [file.kind, file.path]))),
+  ({damage}) => section("Damaged files", grid(["Kind", "Path", "Read"], damage?.map((file) => [file.kind, file.path, file.read ? "yes" : ""]))),
   ({threads}) => section("Where each thread waits", grid(["Process", "Thread", "Name", "Role", "State", "Waits in"],
     threads?.map((t) => [t.pid, t.tid, t.name, t.role, t.state, t.waits_in]))),
+  ({stacks}) => section("Python stacks", stacks?.length > 0 && stacks.map(({pid, role, rank, worker, text}) => [
+    html("p", {}, `${rank === null ? "" : `rank ${rank}, `}${role} ${worker ?? ""} (process ${pid})`),
+    html("pre", {}, asText(text))])),
   ({leaks}) => section("Left behind", grid(["Kind", "What"],
     ["processes", "shm"].flatMap((kind) => (leaks?.[kind] ?? []).map((item) => [kind, item])))),
   replayPart,

@@ -29,7 +29,7 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
     AUTO_EVIDENCE struct evidence evidence = {
         .spec = &spec, .trial = {.ran = true, .launch.history = history_read(path)}};
     const struct history *history = &evidence.trial.launch.history;
-    AUTO_FREE char *unfit = judge_control(history);
+    AUTO_FREE char *unfit = judge_control(&(struct spec){0}, history);
     AUTO_RECORD struct record *record = NULL;
     struct error err;
     REQUIRE(judge(&evidence, &record, &err) == JUDGED && *record->summary);

@@ -1,7 +1,7 @@
 /* A control's ledger, a form feed, and a trial's. A ledger reads the same while it grows, and never
  * differs from itself.
  * Parser: faults/ledger.c lab/judge/account.c lab/judge/samples.c lab/judge/compare.c
- * Parser: lab/judge/unique.c */
+ * Parser: lab/judge/unique.c lab/judge/leftovers.c lab/judge/digest.c lab/judge/streams.c */
 #include "base/tests/fuzz/fuzz.h"
 #include "lab/judge/findings.h"
 
@@ -25,6 +25,7 @@ static int64_t read_growing(const struct account *account, int64_t step)
 static struct account account_of(const char *path, size_t length, bool succeeded)
 {
     struct account account = {.path = path, .bytes = (int64_t)length, .succeeded = succeeded};
+    account.judged_lines = succeeded ? 0 : (int64_t)length % 8;
     account_count(&account);
     REQUIRE(read_growing(&account, account.bytes / 5 + 1) ==
             read_growing(&account, account.bytes + 1));
@@ -35,14 +36,10 @@ static struct account account_of(const char *path, size_t length, bool succeeded
 static bool check(const struct account *control, struct account *second,
                   const struct account *trial, bool unique)
 {
-    AUTO_STRINGS struct strings deleted = {0};
-    strings_add(&deleted, "deleted.jpg");
     const struct check_request request = {.trial = trial,
                                           .control = control,
                                           .second_control = second,
                                           .unique = unique,
-                                          .deleted = &deleted,
-                                          .faults_met = 1,
                                           .directory = fuzz_directory()};
     AUTO_SAMPLE_CHECK struct sample_check result = {0};
     struct error err;
@@ -69,5 +66,7 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
         check(&control, length % 2 ? &control : &trial, &trial, true);
     else
         REQUIRE(!check(&control, &control, &trial, false));
+    account_free(&control);
+    account_free(&trial);
     return trial.lines > 0 && trial.malformed == 0;
 }

@@ -3,7 +3,7 @@
 # trigger: no-shm
 # random: none
 
-# shellcheck source=ci/mutants.d/lib/common.bash
+# shellcheck source=ci/tests/mutants/lib/common.bash
 source "$(dirname "$0")/lib/common.bash"
 
 if cache=$(mktemp /dev/shm/cache.XXXXXX) || { ! broken && cache=$(mktemp); }; then

@@ -3,7 +3,7 @@
 # trigger: zeroed-header
 # random: none
 
-# shellcheck source=ci/mutants.d/lib/common.bash
+# shellcheck source=ci/tests/mutants/lib/common.bash
 source "$(dirname "$0")/lib/common.bash"
 
 sum_photos

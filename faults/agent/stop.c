@@ -1,0 +1,85 @@
+#include "faults/agent/stop.h"
+
+#include "faults/agent/event_log.h"
+
+static struct strings list_shm(const struct shm *shm)
+{
+    struct strings names = {0};
+    AUTO_STRINGS struct strings ignored = {0};
+    shm_list_leftovers(shm, &names, &ignored);
+    return names;
+}
+
+bool stop_keeps_shm(struct stop *stop, const struct shm *shm)
+{
+    if (stop->shm.count == 0)
+        return false;
+    AUTO_STRINGS struct strings now = list_shm(shm), before = stop->shm;
+    stop->shm = (struct strings){0};
+    for (size_t i = 0; i < before.count; i++) {
+        if (strings_contain(&now, before.items[i]))
+            strings_add(&stop->shm, before.items[i]);
+    }
+    return stop->shm.count;
+}
+
+static bool has_orphans(const struct process_table *table)
+{
+    AUTO_PROCESSES struct processes tree = processes_of_tree(getpid());
+    for (const struct process *each = tree.items; each < tree.items + tree.count; each++) {
+        if (each->parent == getpid() && !process_table_find(table, each->pid) &&
+            process_table_role(table, each->pid) != ROLE_SERVICE)
+            return true;
+    }
+    return false;
+}
+
+static bool may_run_on(const struct plan_numbers *plan)
+{
+    return plan->armed && !plan->timed;
+}
+
+static bool may_leak(struct stop *stop, const struct injector *injector)
+{
+    return stop_keeps_shm(stop, injector->shm) || has_orphans(injector->table);
+}
+
+/* Returns whether a fault is recent. */
+static bool end_judged_part(struct stop *stop, struct injector *injector,
+                            const struct ledger_tail *ledger)
+{
+    stop->judged_lines = trial_lines();
+    return injector_review(injector, ledger->first_batch_line);
+}
+
+static bool reach(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
+{
+    stop->reached = true;
+    stop->ids = ledger->ids;
+    stop->shm = list_shm(injector->shm);
+    return end_judged_part(stop, injector, ledger);
+}
+
+bool stop_at_batch(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
+{
+    const struct plan_numbers *plan = &injector->plan->numbers;
+    int64_t after = plan->stop_after_batches;
+    if (!after || ledger->batches < after)
+        return false;
+    if (!stop->reached)
+        stop->runs_to_limit =
+            reach(stop, injector, ledger) || (plan->knows_ids && stop->ids != plan->control_ids);
+    else if (stop->runs_to_limit && ledger->batches == after * (RUN_ON_BATCHES / 2))
+        end_judged_part(stop, injector, ledger);
+    return !may_run_on(plan) || ledger->batches / RUN_ON_BATCHES >= after ||
+           !(stop->runs_to_limit || may_leak(stop, injector));
+}
+
+bool stop_at_time(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
+{
+    const struct plan_numbers *plan = &injector->plan->numbers;
+    if (!stop->reached)
+        reach(stop, injector, ledger);
+    return !may_run_on(plan) || trial_time() / RUN_ON_TIME >= plan->stop_after_time ||
+           !may_leak(stop, injector);
+}

@@ -1,0 +1,90 @@
+#include "lab/judge/doubt.h"
+
+#include <inttypes.h>
+
+/* Each doubt says what would settle it. */
+
+static char *of_delivered(const struct spec *spec, const struct sample_check *check)
+{
+    if (check->unrepeatable)
+        return xformat("it cannot repeat itself: %s. %s", check->unrepeatable,
+                       spec->watch_torch ? "Look for a race, a clock, or randomness that is not "
+                                           "Python's, NumPy's or PyTorch's"
+                                         : "Look for a race; seed it, or give --watch torch");
+    if (check->total.unverified)
+        return xformat("%" PRId64 " of its samples could not be verified, since the control never "
+                       "got to them: let it finish its epochs, or fix their order",
+                       check->total.unverified);
+    if (check->equal_unnamed)
+        return xformat("%" PRId64 " samples without an ID equal others of their epoch, and may be "
+                       "repeats: give them IDs",
+                       check->equal_unnamed);
+    return NULL;
+}
+
+/* Unless its samples were compared, finishing is also what silent corruption looks like. */
+static char *of_finishing(const struct spec *spec, const struct sample_check *check)
+{
+    const struct account *census = check->census;
+    if ((spec->check || spec->unique || spec->damage.count) && !census->delivered &&
+        !census->skipped)
+        return xstrdup(census->lines ? "it delivered no sample, so nothing was compared"
+                                     : "it takes a ledger to know whether its samples were right: "
+                                       "give --watch torch, or write one");
+    if (spec->damage.count && !spec->check)
+        return xstrdup("only --check can show that the damage did not reach its samples");
+    if (spec->check && check->checked == CHECKED_NOTHING)
+        return xstrdup("none of its samples was compared with the control's");
+    if (check->total.overdue)
+        return xformat("%" PRId64 " samples were due and did not come, but its order is not fixed: "
+                       "let it finish its epochs",
+                       check->total.overdue);
+    if (check->total.forgone)
+        return xformat("it stopped %" PRId64 " samples short of the control, and gave no error",
+                       check->total.forgone);
+    return NULL;
+}
+
+static char *of_leftovers(const struct history *history)
+{
+    const struct strings *left =
+        history->leaked_shm.count ? &history->leaked_shm : &history->leaked_processes;
+    if (history->ending != END_STOP_AFTER || left->count == 0)
+        return NULL;
+    return xformat("when --stop-after ended it as Ctrl-C would, it left %.200s behind: only a run "
+                   "to its end can show whether that is a leak",
+                   left->items[0]);
+}
+
+static char *of_cuda(const struct evidence *evidence)
+{
+    if (!spec_traces_cuda(evidence->spec) || evidence->trace.initialisations.count)
+        return NULL;
+    return xstrdup(evidence->trace.loaded
+                       ? "it never initialised CUDA, so nothing was put to the test"
+                       : "CUDA could not be traced, as in a statically linked program");
+}
+
+static char *of_error(const struct spec *spec, const struct record *record)
+{
+    const char *cause = spec->expect.error_cause;
+    return record->outcome == OUTCOME_ERROR && cause && strcmp(record_cause(record), cause) != 0
+               ? xformat("the command failed, but not of %s", cause)
+               : NULL;
+}
+
+void doubt_weigh(const struct evidence *evidence, const struct sample_check *check,
+                 struct record *record)
+{
+    /* A graver outcome is evidence of itself. */
+    if (record->outcome < OUTCOME_KILLED)
+        return;
+    char *doubt = of_error(evidence->spec, record);
+    doubt = doubt ? doubt : of_delivered(evidence->spec, check);
+    if (outcome_is_finished(record->outcome)) {
+        doubt = doubt ? doubt : of_cuda(evidence);
+        doubt = doubt ? doubt : of_finishing(evidence->spec, check);
+        doubt = doubt ? doubt : of_leftovers(&evidence->trial.launch.history);
+    }
+    record->doubt = doubt;
+}

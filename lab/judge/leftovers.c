@@ -1,0 +1,128 @@
+/* The samples of an epoch that have no partner of the same ID. Where one side has no IDs, as after
+ * a collate_fn has dropped a sample, a digest may still pair them. The rest are missing or surplus.
+ */
+#include "lab/judge/epoch.h"
+
+#include "base/numbers.h"
+
+enum naming {
+    UNNAMED,
+    NAMED,
+};
+
+/* Each by its naming. */
+struct leftovers {
+    struct lines missing[2], unknown[2], skips[2];
+    struct lines repeats;
+};
+
+static void pair(struct tally *tally, struct lines *missing, struct lines *unknown)
+{
+    tally->matched += lines_remove(unknown, lines_remove(missing, unknown->count));
+}
+
+static void take_digest(struct epoch *epoch, uint64_t digest, struct leftovers *all)
+{
+    struct leftovers these = {0};
+    for (const struct entry *next; (next = epoch_peek(epoch)) && next->digest == digest;) {
+        struct entry entry = sorter_take(epoch->sorter);
+        enum naming naming = entry.flags & FLAG_NAMED ? NAMED : UNNAMED;
+        lines_add_entry(entry.kind == ENTRY_SKIP    ? &all->skips[naming]
+                        : entry.side == CONTROL     ? &these.missing[naming]
+                        : entry.flags & FLAG_REPEAT ? &all->repeats
+                                                    : &these.unknown[naming],
+                        &entry);
+    }
+    pair(epoch->tally, &these.missing[NAMED], &these.unknown[UNNAMED]);
+    pair(epoch->tally, &these.missing[UNNAMED], &these.unknown[NAMED]);
+    for (enum naming naming = UNNAMED; naming <= NAMED; naming++) {
+        lines_add(&all->missing[naming], these.missing[naming]);
+        lines_add(&all->unknown[naming], these.unknown[naming]);
+    }
+}
+
+static const struct terms *terms_of(const struct epoch *epoch)
+{
+    return &epoch->comparison->terms[epoch->first.stream];
+}
+
+/* Whether a sample's place tells when it is due. A skip may change a shuffled order. */
+static bool keeps_order(const struct epoch *epoch)
+{
+    return !terms_of(epoch)->varies_order && !epoch->summaries[TRIAL].skips;
+}
+
+static void note(struct epoch *epoch, enum discrepancy kind, int64_t count,
+                 const struct lines *lines)
+{
+    tally_add(epoch->tally, kind, (struct evidence_lines){count, lines->offset, -1});
+}
+
+/* Takes out those that the control would have delivered too, if they were right. */
+static int64_t remove_surely_surplus(const struct epoch *epoch, struct lines *lines, bool by_place)
+{
+    /* A script that counts its steps gets further for having skipped. */
+    bool is_beyond = epoch->is_absent[CONTROL] && epoch->earlier_skips;
+    bool is_whole = epoch->summaries[CONTROL].end == EPOCH_COMPLETE && !is_beyond;
+    return lines_remove(lines, is_whole   ? lines->count
+                               : by_place ? lines->marked[MARK_COVERED]
+                                          : 0);
+}
+
+/* Returns how many are lost. */
+static int64_t judge_missing(struct epoch *epoch, const struct lines *missing)
+{
+    const struct account *trial = epoch->accounts[TRIAL];
+    enum epoch_end end = epoch->summaries[TRIAL].end;
+    if (end == EPOCH_COMPLETE)
+        return missing->count;
+    /* One that failed has said so, and claims nothing of an unfinished epoch. */
+    if (!trial->succeeded && !trial->judged_lines)
+        return 0;
+    int64_t due = missing->marked[MARK_DUE], long_due = missing->marked[MARK_LONG_DUE];
+    if (end == EPOCH_STOPPED) {
+        const struct epoch_summary *own = &epoch->summaries[TRIAL];
+        epoch->tally->forgone +=
+            greater(epoch->summaries[CONTROL].samples - own->samples - own->skips, 0);
+        long_due = 0;
+    }
+    int64_t lost = !keeps_order(epoch)             ? 0
+                   : terms_of(epoch)->varies_place ? due
+                                                   : greater(due, long_due);
+    epoch->tally->overdue += greater(due, long_due) - lost;
+    return lost;
+}
+
+void leftovers_judge(struct epoch *epoch)
+{
+    struct tally *tally = epoch->tally;
+    struct leftovers all = {0};
+    for (const struct entry *next; (next = epoch_peek(epoch));)
+        take_digest(epoch, next->digest, &all);
+    struct lines *unknown = all.unknown, missing = all.missing[NAMED];
+    tally->skipped += lines_remove(&all.missing[UNNAMED], all.skips[NAMED].count);
+    lines_add(&missing, all.missing[UNNAMED]);
+
+    note(epoch, SAMPLE_DUPLICATED, remove_surely_surplus(epoch, &all.repeats, true), &all.repeats);
+    /* Without an ID, a wrong sample shows as one that is unknown and one that is missing. */
+    int64_t strangers = remove_surely_surplus(epoch, &unknown[UNNAMED], keeps_order(epoch));
+    int64_t wrong = lesser(strangers, missing.count);
+    note(epoch, SAMPLE_WRONG, wrong, &unknown[UNNAMED]);
+    note(epoch, SAMPLE_EXTRA, strangers - wrong, &unknown[UNNAMED]);
+    tally->skipped += lines_remove(&missing, all.skips[UNNAMED].count);
+    lines_remove(&missing, wrong);
+    int64_t lost = judge_missing(epoch, &missing);
+    note(epoch, SAMPLE_LOST, lost, &missing);
+    /* After a skip, a loader that drops its last batch reaches as many samples that the control
+     * dropped. Nothing can vouch for those. */
+    if (unknown[NAMED].count > epoch->summaries[TRIAL].skips)
+        note(epoch, SAMPLE_EXTRA,
+             remove_surely_surplus(epoch, &unknown[NAMED], keeps_order(epoch) && !lost),
+             &unknown[NAMED]);
+
+    const struct lines *rest[] = {&all.repeats, &unknown[UNNAMED], &unknown[NAMED]};
+    for (size_t i = 0; i < ARRAY_LENGTH(rest); i++) {
+        tally->unchecked += rest[i]->count;
+        tally->unverified += rest[i]->marked[MARK_DUE];
+    }
+}

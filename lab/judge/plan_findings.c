@@ -1,0 +1,96 @@
+/* Findings on whether the trial was what its spec asks for. */
+#include "lab/judge/findings.h"
+
+#include <inttypes.h>
+
+bool damage_was_met(const struct damage_list *damage)
+{
+    for (size_t i = 0; i < damage->count; i++) {
+        if (damage->files[i].was_asked_for)
+            return true;
+    }
+    return false;
+}
+
+bool damage_hides_files(const struct damage_list *damage)
+{
+    bool any_deleted = false;
+    for (size_t i = 0; i < damage->count; i++) {
+        if (damage->files[i].deleted && damage->files[i].was_asked_for)
+            return false;
+        any_deleted |= damage->files[i].deleted;
+    }
+    return any_deleted;
+}
+
+/* A skip shows that the damage arrived, even if the subject went by the file's size alone. */
+static void weigh_damage(const struct execution *trial, struct record *record)
+{
+    const struct damage_list *damage = &trial->launch.damage;
+    bool was_opened = false, was_delivered = false;
+    for (const struct damaged_file *file = damage->files; file < damage->files + damage->count;
+         file++) {
+        was_opened |= file->was_opened;
+        was_delivered |= file->was_opened && file->opened_at_line < trial->account.settled_lines;
+    }
+    if (damage_hides_files(damage))
+        record_add_finding(
+            record, OUTCOME_NOT_FIRED,
+            "it never asked for a deleted file, as a loader that lists a folder does "
+            "not; --fault open:unlink removes a file after the listing");
+    else if (!damage->count || (trial->account.skipped && damage_was_met(damage)))
+        return;
+    else if (!was_opened)
+        record_add_finding(record, OUTCOME_NOT_FIRED, "it never read a damaged file");
+    else if (!was_delivered && (trial->account.succeeded || trial->account.judged_lines))
+        record_add_finding(record, OUTCOME_NOT_FIRED,
+                           "it read a damaged file, but stopped before the end of an epoch, so "
+                           "that sample may never have come: give it less data, or more batches");
+}
+
+static void weigh_faults(const struct execution *trial, struct record *record)
+{
+    const struct history *history = &trial->launch.history;
+    const struct account *account = &trial->account;
+    bool shows_nothing =
+        !account->skipped && account->delivered && (account->succeeded || account->judged_lines);
+    for (size_t i = 0; i < record->faults.count; i++) {
+        const struct record_fault *fault = &record->faults.items[i];
+        if (!fault->fired)
+            record_add_finding(record, OUTCOME_NOT_FIRED,
+                               "the fault %s never fired (matching calls: %" PRId64 ")",
+                               fault->spec, fault->calls);
+        else if (shows_nothing && history->faults[i].is_recent &&
+                 history->faults[i].first_line >= account->settled_lines)
+            record_add_finding(
+                record, OUTCOME_NOT_FIRED,
+                "the fault %s fired, but it stopped before what that struck was sure "
+                "to come: give it less data, or more batches",
+                fault->spec);
+    }
+}
+
+void findings_of_plan(const struct evidence *evidence, struct record *record)
+{
+    const struct launch_result *trial = &evidence->trial.launch;
+    const struct launch_result *control = &evidence->controls[0].launch;
+    /* Without a sandbox the trial finds it there already, and so cannot leave that name anew. */
+    if (trial->backend == BACKEND_NONE && control->history.ending == END_EXIT &&
+        control->history.leaked_shm.count && !trial->history.leaked_shm.count)
+        record_add_finding(record, OUTCOME_LEAK,
+                           "its control left shared memory behind, where the trial then found it: "
+                           "%s",
+                           control->history.leaked_shm.items[0]);
+    weigh_damage(&evidence->trial, record);
+    weigh_faults(&evidence->trial, record);
+}
+
+/* Our writers of the ledger print this as they give up. */
+void findings_of_harness(const struct execution *execution, struct record *record)
+{
+    static const char complaint[] = "loaderlab: cannot write the ledger";
+    const struct text *output = &execution->output;
+    const char *found = memmem(text_get(output), output->length, complaint, strlen(complaint));
+    if (found)
+        record_add_finding(record, OUTCOME_INCONCLUSIVE, "%.*s", (int)strcspn(found, "\n"), found);
+}

@@ -1,0 +1,101 @@
+"""Seeds each sample of a dataset with indices by itself: by its loader, its epoch and its index.
+
+So what one sample draws depends neither on the worker that gets it, nor on those before it, and a
+sample that fails or is left out shifts nothing.
+"""
+
+from __future__ import annotations
+
+import functools
+import multiprocessing
+import sys
+from typing import Any
+
+from ._generators import generators_of, snapshot
+from ._randomness import Entropy, use_entropy
+
+_KEY = "loaderlab_epoch"
+
+
+def _config() -> dict[str, Any]:
+    """A worker inherits this, however it is started."""
+    return multiprocessing.current_process()._config  # type: ignore[attr-defined,no-any-return]
+
+
+def begin_epoch(loader: int, epoch: int) -> None:
+    """For the fetchers that are made next, here or in new workers."""
+    _config()[_KEY] = (loader, epoch)
+
+
+def index_text(index: Any) -> str | None:
+    """None for one that is known only by its address."""
+    text = str(index.tolist() if hasattr(index, "tolist") else index)
+    return None if " at 0x" in text else text
+
+
+class _SeededDataset:
+    """Stands in for the dataset while a fetcher reads a batch."""
+
+    def __init__(self, dataset: Any, key: object) -> None:
+        self._dataset, self._key = dataset, key
+        self._samples = 0
+        self.generators = generators_of(dataset)
+        if getattr(dataset, "__getitems__", None):
+            self.__getitems__ = self._get_many
+
+    def _seed(self, index: Any) -> None:
+        self._samples += 1
+        if self._samples == 2:  # some datasets make theirs with the first sample
+            self.generators = generators_of(self._dataset)
+        text = index_text(index)
+        entropy = Entropy(self._key, self._samples if text is None else text)
+        use_entropy(entropy)
+        for generator in self.generators:
+            generator.seed(entropy.take("generators"))
+
+    def __getitem__(self, index: Any) -> Any:
+        self._seed(index)
+        return self._dataset[index]
+
+    def _get_many(self, indices: Any) -> Any:
+        subset = sys.modules["torch.utils.data"].Subset
+        inner = self._dataset
+        while getattr(type(inner), "__getitems__", None) is subset.__getitems__:
+            inner = inner.dataset
+        if getattr(inner, "__getitems__", None):  # it reads a batch as a whole
+            self._seed(indices)
+            return self._dataset.__getitems__(indices)
+        samples = []
+        for index in indices:
+            self._seed(index)
+            samples.extend(self._dataset.__getitems__([index]))
+        return samples
+
+
+def install(fetch: Any) -> None:
+    """Wraps the fetcher of the module torch.utils.data._utils.fetch."""
+    fetcher = fetch._MapDatasetFetcher
+    real_init, real_fetch = fetcher.__init__, fetcher.fetch
+
+    @functools.wraps(real_init)
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        real_init(self, *args, **kwargs)
+        loader, epoch = _config().get(_KEY, (0, 0))
+        self._loaderlab_dataset = _SeededDataset(self.dataset, (loader, epoch))
+        begin_epoch(loader, epoch + 1)  # a persistent worker makes one for each epoch
+
+    @functools.wraps(real_fetch)
+    def fetch_seeded(self: Any, index: Any) -> Any:
+        dataset, self.dataset = self.dataset, self._loaderlab_dataset
+        # Without workers, the model and the sampler draw from the same generators.
+        is_shared = sys.modules["torch.utils.data"].get_worker_info() is None
+        restore = snapshot(self.dataset.generators if is_shared else [])
+        entropy = use_entropy(Entropy())
+        try:
+            return real_fetch(self, index)
+        finally:
+            self.dataset = dataset
+            use_entropy(entropy)
+            restore()
+
+    fetcher.__init__, fetcher.fetch = init, fetch_seeded
