@@ -23,7 +23,7 @@ struct effort {
     int64_t written_by_process; /* in its first thread: with ended threads and reaped children */
     int64_t queued;             /* how long it has waited for a CPU */
     int64_t sleeps;             /* how often it has slept; -1 while it does */
-    bool is_alone;
+    bool is_alone, is_hidden;
 };
 
 /* Reads count by thread alone, because a process is credited with those of each child that it
@@ -31,14 +31,16 @@ struct effort {
 static struct effort measure(const struct process *process, const struct process *thread)
 {
     char text[4096];
-    proc_read(text, sizeof text, "/proc/%d/task/%d/io", process->pid, thread->pid);
+    bool is_hidden =
+        proc_read(text, sizeof text, "/proc/%d/task/%d/io", process->pid, thread->pid) < 0;
     struct effort effort = {.thread = thread->pid,
                             .pid = process->pid,
                             .read = proc_field(text, "rchar:", 10) + thread->major_faults * 4 * KIB,
                             .written = proc_field(text, "wchar:", 10),
                             .queued = thread_cpu_wait(process->pid, thread->pid),
                             .sleeps = -1,
-                            .is_alone = process->threads == 1};
+                            .is_alone = process->threads == 1,
+                            .is_hidden = is_hidden};
     if (thread->pid == process->pid &&
         proc_read(text, sizeof text, "/proc/%d/io", process->pid) > 0)
         effort.written_by_process = proc_field(text, "wchar:", 10);
@@ -75,6 +77,7 @@ static enum activity_level weigh_thread(struct activity *activity, const struct 
         return ACTIVITY_NONE;
     int64_t read = greater(now->read - then->read, 0);
     int64_t written = greater(now->written_by_process - then->written_by_process, 0);
+    activity->is_blind |= now->is_hidden && then->is_hidden;
     activity->bytes_read += read;
     activity->bytes_written += written;
     activity->starved_for = greater(activity->starved_for, now->queued - then->queued);
@@ -130,9 +133,4 @@ enum activity_level activity_look(struct activity *activity, pid_t root)
     bool moved_much = has_moved_much(activity, now);
     return has_computed(activity, cpu_time, now) || moved_much ? ACTIVITY_WORK
                                                                : (enum activity_level)level;
-}
-
-bool activity_sees_io(void)
-{
-    return access("/proc/thread-self/io", R_OK) == 0;
 }

@@ -24,9 +24,8 @@ struct activity {
     int64_t window_began_at, bytes_read, bytes_written;
     /* The longest that one thread waited for a CPU between the last two looks. */
     int64_t starved_for;
+    bool is_blind; /* some thread's I/O is not shown to us, as another user's is not */
 };
 
 /* What processes_of_tree(root) have done since the last look. */
 enum activity_level activity_look(struct activity *activity, pid_t root);
-/* Whether the kernel counts each thread's I/O. */
-bool activity_sees_io(void);

@@ -10,10 +10,12 @@ static struct memory add_up(const struct processes *tree)
     struct memory sum = {0};
     for (size_t i = 0; i < tree->count; i++) {
         char rollup[2048];
-        proc_read(rollup, sizeof rollup, "/proc/%d/smaps_rollup", tree->items[i].pid);
-        sum.whole += proc_bytes(rollup, "Pss:");
-        sum.anonymous += proc_bytes(rollup, "Pss_Anon:");
-        sum.shared += proc_bytes(rollup, "Pss_Shmem:");
+        /* Of another user's process only the resident sizes can be had, which count more. */
+        if (proc_read(rollup, sizeof rollup, "/proc/%d/smaps_rollup", tree->items[i].pid) < 0)
+            proc_read(rollup, sizeof rollup, "/proc/%d/status", tree->items[i].pid);
+        sum.whole += proc_bytes(rollup, "Pss:") + proc_bytes(rollup, "VmRSS:");
+        sum.anonymous += proc_bytes(rollup, "Pss_Anon:") + proc_bytes(rollup, "RssAnon:");
+        sum.shared += proc_bytes(rollup, "Pss_Shmem:") + proc_bytes(rollup, "RssShmem:");
     }
     sum.without_files = sum.anonymous + sum.shared;
     return sum;

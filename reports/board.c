@@ -106,8 +106,9 @@ struct board board_arrange(const struct records *records)
     for (size_t i = 0; i < count; i++) {
         copies[i] = record_copy(records->items[i]);
         board.tally[copies[i]->verdict]++;
-        board.unchecked +=
-            verdict_passes(copies[i]->verdict) && copies[i]->checked == CHECKED_NOTHING;
+        board.unchecked += verdict_passes(copies[i]->verdict) &&
+                           outcome_is_finished(copies[i]->outcome) &&
+                           copies[i]->checked == CHECKED_NOTHING;
         board.known += copies[i]->baseline.known;
         board.gate_failures += copies[i]->baseline.failure != NULL;
     }
@@ -249,12 +250,12 @@ char *board_totals(const struct board *board)
             text_addf(&text, ", %zu %s", tally[verdict],
                       verdict == VERDICT_SKIP ? "skipped" : verdict_names[verdict]);
     }
-    if (board->unchecked > 0)
-        text_addf(&text, "; no data was checked in %zu of the passes", board->unchecked);
     if (board->known > 0)
         text_addf(&text, "; %zu known from the baseline", board->known);
     if (board->gate_failures > 0)
         text_addf(&text, "; the gate fails on %zu of those that passed or were skipped",
                   board->gate_failures);
+    if (board->unchecked > 0)
+        text_addf(&text, "; no data was checked in %zu of the passes", board->unchecked);
     return text_take(&text);
 }

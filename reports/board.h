@@ -27,7 +27,7 @@ struct board {
     struct board_table *tables;
     size_t table_count;
     size_t tally[VERDICT_KINDS];
-    size_t unchecked;            /* passes in which no sample was compared */
+    size_t unchecked;            /* passes that finished, and had no sample compared */
     size_t known, gate_failures; /* see struct record_baseline */
 };
 

@@ -124,6 +124,14 @@ size_t record_count_fired(const struct record *record)
     return fired;
 }
 
+size_t record_count_findings(const struct record *record, enum outcome outcome)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->findings.count; i++)
+        count += record->findings.items[i].outcome == (int)outcome;
+    return count;
+}
+
 const char *record_cause(const struct record *record)
 {
     const char *cause = json_get_string(record->diagnosis, "cause");

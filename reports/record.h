@@ -199,6 +199,7 @@ void record_add_stack(struct record *record, const struct record_stack *stack);
 /* "" if it has no such label. */
 const char *record_label(const struct record *record, const char *name);
 size_t record_count_fired(const struct record *record);
+size_t record_count_findings(const struct record *record, enum outcome outcome);
 /* The cause that its diagnosis names; "unknown" if there is none. */
 const char *record_cause(const struct record *record);
 /* The diagnosis in one line, which the caller frees; NULL if it names no cause. */

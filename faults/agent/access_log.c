@@ -50,4 +50,5 @@ void access_log_note(struct call *call, bool opens)
 void access_log_close(void)
 {
     cleanup_fclose(&file);
+    file = NULL; /* the subject may still be making calls */
 }

@@ -83,7 +83,7 @@ void liveness_note_output(struct liveness *liveness)
     if (waits_for_batch(liveness))
         return;
     liveness->trickle_at = trial_time();
-    if (!activity_sees_io())
+    if (liveness->activity.is_blind)
         liveness->at = liveness->alive_from = liveness->trickle_at;
 }
 

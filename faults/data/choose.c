@@ -126,10 +126,8 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
         return 0;
     if (chosen + unread < least)
         return explain_shortage(spec, count + unread, chosen + unread, err);
-    error_set(err, ERROR_INPUT,
-              "the control read %zu of the %zu matching files, and %zu of them "
-              "can take it",
-              count, count + unread, chosen);
+    error_set(err, ERROR_INPUT, "the control read %zu of the %zu matching files, which is too few",
+              count, count + unread);
     return CHOOSE_TOO_FEW_READ;
 }
 

@@ -54,7 +54,7 @@ host_is_unharmed() {
   assert_outcome ok
   assert_line "the rest is read-only"
   assert_line "interfaces: lo"
-  assert_json "$RECORD" .damage '[{"path":"a/f.bin","kind":"truncate"}]'
+  assert_json "$RECORD" .damage '[{"path":"a/f.bin","kind":"truncate","read":true}]'
   cd "$BATS_TEST_TMPDIR" || return
   assert_line "old new 01234 01234"
   mkdir out

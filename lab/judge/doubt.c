@@ -22,10 +22,23 @@ static char *of_delivered(const struct spec *spec, const struct sample_check *ch
     return NULL;
 }
 
+/* The suite can still tell a subject with no ledger whether it hangs, crashes or leaks. */
+static bool may_go_unchecked(const struct spec *spec)
+{
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    for (size_t i = 0; i < faults.count; i++) {
+        if (faults.items[i].action != ACTION_DELAY)
+            return false;
+    }
+    return spec->expect.may_lack_ledger && !spec->watch_torch && !spec->damage.count;
+}
+
 /* Unless its samples were compared, finishing is also what silent corruption looks like. */
 static char *of_finishing(const struct spec *spec, const struct sample_check *check)
 {
     const struct account *census = check->census;
+    if (census->bytes == 0 && may_go_unchecked(spec))
+        return NULL;
     if ((spec->check || spec->unique || spec->damage.count) && !census->delivered &&
         !census->skipped)
         return xstrdup(census->lines ? "it delivered no sample, so nothing was compared"

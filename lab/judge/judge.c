@@ -51,7 +51,9 @@ static void sum_up(const struct evidence *evidence, const struct sample_check *c
     else
         record_set_text(&record->summary,
                         "it %s, and %" PRId64 " samples match the control's by their %s", ending,
-                        check->total.matched, checked_names[check->checked]);
+                        check->total.matched,
+                        check->checked == CHECKED_FIELDS ? "IDs and some fields"
+                                                         : checked_names[check->checked]);
 }
 
 static int weigh_trial(const struct evidence *evidence, struct sample_check *check,

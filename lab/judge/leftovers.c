@@ -58,15 +58,22 @@ static void note(struct epoch *epoch, enum discrepancy kind, int64_t count,
     tally_add(epoch->tally, kind, (struct evidence_lines){count, lines->offset, -1});
 }
 
-/* Takes out those that the control would have delivered too, if they were right. */
-static int64_t remove_surely_surplus(const struct epoch *epoch, struct lines *lines, bool by_place)
+/* Takes out those that the control would have delivered too, if they were right: `certain` of them,
+ * unless it finished the epoch. */
+static int64_t remove_surplus(const struct epoch *epoch, struct lines *lines, int64_t certain)
 {
     /* A script that counts its steps gets further for having skipped. */
     bool is_beyond = epoch->is_absent[CONTROL] && epoch->earlier_skips;
     bool is_whole = epoch->summaries[CONTROL].end == EPOCH_COMPLETE && !is_beyond;
-    return lines_remove(lines, is_whole   ? lines->count
-                               : by_place ? lines->marked[MARK_COVERED]
-                                          : 0);
+    return lines_remove(lines, is_whole ? lines->count : certain);
+}
+
+/* How many of the unknown samples stand where the control has others. The last of a trial that ran
+ * on may only have moved up. */
+static int64_t count_out_of_place(const struct epoch *epoch, const struct lines *unknown)
+{
+    return keeps_order(epoch) ? lesser(unknown->marked[MARK_COVERED], unknown->marked[MARK_DUE])
+                              : 0;
 }
 
 /* Returns how many are lost. */
@@ -103,9 +110,11 @@ void leftovers_judge(struct epoch *epoch)
     tally->skipped += lines_remove(&all.missing[UNNAMED], all.skips[NAMED].count);
     lines_add(&missing, all.missing[UNNAMED]);
 
-    note(epoch, SAMPLE_DUPLICATED, remove_surely_surplus(epoch, &all.repeats, true), &all.repeats);
+    note(epoch, SAMPLE_DUPLICATED,
+         remove_surplus(epoch, &all.repeats, all.repeats.marked[MARK_COVERED]), &all.repeats);
     /* Without an ID, a wrong sample shows as one that is unknown and one that is missing. */
-    int64_t strangers = remove_surely_surplus(epoch, &unknown[UNNAMED], keeps_order(epoch));
+    int64_t strangers =
+        remove_surplus(epoch, &unknown[UNNAMED], count_out_of_place(epoch, &unknown[UNNAMED]));
     int64_t wrong = lesser(strangers, missing.count);
     note(epoch, SAMPLE_WRONG, wrong, &unknown[UNNAMED]);
     note(epoch, SAMPLE_EXTRA, strangers - wrong, &unknown[UNNAMED]);
@@ -117,7 +126,8 @@ void leftovers_judge(struct epoch *epoch)
      * dropped. Nothing can vouch for those. */
     if (unknown[NAMED].count > epoch->summaries[TRIAL].skips)
         note(epoch, SAMPLE_EXTRA,
-             remove_surely_surplus(epoch, &unknown[NAMED], keeps_order(epoch) && !lost),
+             remove_surplus(epoch, &unknown[NAMED],
+                            lost ? 0 : count_out_of_place(epoch, &unknown[NAMED])),
              &unknown[NAMED]);
 
     const struct lines *rest[] = {&all.repeats, &unknown[UNNAMED], &unknown[NAMED]};

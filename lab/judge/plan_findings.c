@@ -52,8 +52,8 @@ static void weigh_faults(const struct execution *trial, struct record *record)
 {
     const struct history *history = &trial->launch.history;
     const struct account *account = &trial->account;
-    bool shows_nothing =
-        !account->skipped && account->delivered && (account->succeeded || account->judged_lines);
+    bool shows_nothing = !account->skipped && account->delivered && !record->samples.lost &&
+                         !record->samples.wrong && (account->succeeded || account->judged_lines);
     for (size_t i = 0; i < record->faults.count; i++) {
         const struct record_fault *fault = &record->faults.items[i];
         if (!fault->fired)

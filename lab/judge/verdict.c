@@ -14,11 +14,14 @@ static struct ruling rule(enum verdict verdict, const char *reason)
     return (struct ruling){verdict, reason ? xstrdup(reason) : NULL};
 }
 
+/* A twin can vouch for a fault that never fired, but not for damage or a fault that came in vain.
+ */
 static bool may_have_avoided(const struct spec *spec, const struct record *record)
 {
+    size_t unfired = record->faults.count - record_count_fired(record);
     return spec->expect.twin.count && record->outcome == OUTCOME_NOT_FIRED &&
-           record_count_fired(record) < record->faults.count && record->checked >= CHECKED_IDS &&
-           !spec->damage.count;
+           record_count_findings(record, OUTCOME_NOT_FIRED) == unfired &&
+           record->checked >= CHECKED_IDS;
 }
 
 bool verdict_wants_twin(const struct evidence *evidence, const struct record *record)
@@ -51,10 +54,10 @@ static struct ruling by_outcome(const struct evidence *evidence, const struct re
                                                                    : VERDICT_INCONCLUSIVE,
                     NULL);
     const struct damage_list *damage = &evidence->trial.launch.damage;
-    if ((record->faults.count || damage->count) && !record_count_fired(record) &&
-        !damage_was_met(damage) && (died || expected))
-        return rule(VERDICT_BLOCKED, damage->count ? "it had not touched a damaged file by then"
-                                                   : "no fault had fired by then");
+    if (record->faults.count && !record_count_fired(record) && (died || expected))
+        return rule(VERDICT_BLOCKED, "no fault had fired by then");
+    if (!record->faults.count && damage->count && !damage_was_met(damage) && (died || expected))
+        return rule(VERDICT_BLOCKED, "it had not touched a damaged file by then");
     return rule(expected ? VERDICT_PASS : VERDICT_FAIL, NULL);
 }
 

@@ -215,6 +215,8 @@ static const struct spec_option table[] = {
            "an error in which triage finds another cause is inconclusive"),
     SINGLE(expect.outputs, repeated, "expect-output", "REGEX", "the output must match this too"),
     SINGLE(expect.ledger, flag, "expect-ledger", NULL, "it must not finish without a ledger"),
+    SINGLE(expect.may_lack_ledger, flag, "ledger-optional", NULL,
+           "with limits and delays alone, --check passes without one"),
     SINGLE(expect.digests, flag, "expect-digests", NULL,
            "the digest of every sample must have been compared"),
     OPTION(SPEC_SINGLE | IN_CONTROL, expect.cuda, flag, "expect-cuda", NULL,

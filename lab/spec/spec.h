@@ -14,6 +14,7 @@ struct expectation {
     const char *cause;       /* what triage must find in the output; may be NULL */
     const char *error_cause; /* an error counts only if triage finds this; may be NULL */
     bool ledger, digests;    /* if it finishes: it wrote a ledger; all its digests were compared */
+    bool may_lack_ledger;    /* under limits alone, it passes without one, unchecked */
     bool cuda;               /* if it finishes, it has initialised CUDA */
     int64_t wait;            /* some batch must take this long */
     /* A command in which the faults must fire for `not-fired` to pass as avoided; may be empty. */

@@ -48,9 +48,7 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
  * finding, and so has damage that was not met. */
 static enum outcome counted_outcome(const struct record *record, size_t first_of_plan)
 {
-    size_t in_vain = 0;
-    for (size_t i = 0; i < record->findings.count; i++)
-        in_vain += record->findings.items[i].outcome == OUTCOME_NOT_FIRED;
+    size_t in_vain = record_count_findings(record, OUTCOME_NOT_FIRED);
     if (record->outcome != OUTCOME_NOT_FIRED || in_vain >= record->faults.count - first_of_plan)
         return record->outcome;
     return record->samples.skipped ? OUTCOME_SKIPPED : OUTCOME_OK;

@@ -53,3 +53,13 @@ END
   run -77 loaderlab fit --backend none -- true
   assert_output --partial "loaderlab doctor"
 }
+
+@test "a size at which it skips or spoils samples does not fit" {
+  # shellcheck disable=SC2016
+  local job='head -c 3M /dev/zero >/dev/shm/x && line="sample\ts\ta\tright" || line=$0; rm /dev/shm/x
+    printf "sample\ts\tb\tb\n$line\n" >>"$LOADERLAB_LEDGER"'
+  for line in 'skip\ts\ta\tfull' 'sample\ts\ta\tzeros' ''; do
+    run -0 loaderlab fit --repeat 1 --json "$BATS_TEST_TMPDIR/fit.json" -- sh -c "$job" "$line"
+    assert_json "$BATS_TEST_TMPDIR/fit.json" '.shm_bytes >= 3 * 1048576' true
+  done
+}

@@ -24,20 +24,18 @@ judged() {
   assert_json "$RECORD" '[.checked, .samples.delivered, .batches, .exit.status]' '["digests",9,3,0]'
 }
 
-@test "a deleted file may go unmentioned only by a loader that has no list of it" {
+@test "a deleted file is lost by a loader that asks for it, and puts no other to the test" {
   touch data/{1,2,3}.jpg
-  # Delivers those of the listed files, or else of the folder's, that exist.
+  # Delivers those of the given files, or else of the folder's, that exist.
   local delete=(--check --data data --damage 'delete:path=2.jpg' -- bash -c '
-    for file in $(cat "$@" || ls data); do
-      [[ ! -e data/$file ]] || printf "sample\ts\t$file\tx\n" >>"$LOADERLAB_LEDGER"
+    for file in ${*:-data/*.jpg}; do
+      [[ ! -e $file ]] || printf "sample\ts\t$((n++))\t$file$(<"$file")\n" >>"$LOADERLAB_LEDGER"
     done' bash)
-  trial "${delete[@]}" no-list
-  assert_outcome ok
-  echo {1,2,3}.jpg >data/all.txt
-  trial "${delete[@]}" data/all.txt
-  assert_line "corrupt: 1 sample was lost without a word: 2.jpg in stream s"
-  trial "${delete[@]}" no-list
-  assert_line --regexp "^inconclusive: .* if it reads data/all.txt"
+  trial "${delete[@]}"
+  assert_failure 3
+  assert_line --regexp "^not-fired: it never asked for a deleted file"
+  trial "${delete[@]}" data/{1,3,2}.jpg
+  assert_line "corrupt: 1 sample was lost without a word: 2 in stream s"
 }
 
 @test "a lost, duplicated, swapped or altered sample is corrupt, and is named" {
@@ -62,7 +60,8 @@ judged() {
 
 @test "loss counts where success is claimed, and not where it is not" {
   judged quit "corrupt 5 0 0 0"
-  judged leave "ok 0 0 0 0"
+  judged leave "not-fired 0 0 0 0"
+  assert_json "$RECORD" .doubt "it stopped 5 samples short of the control, and gave no error"
   judged fail "error 0 0 0 0"
   judged lose-and-fail "error 0 0 0 0"
 }
@@ -73,9 +72,8 @@ judged() {
   judged false-skip "corrupt 0 0 0 1"
 }
 
-@test "a skip may shift a random stream, but excuses no other wrong sample" {
-  judged skip-and-shift "skipped 0 0 0 1"
-  assert_json "$RECORD" .checked ids
+@test "a skip excuses no wrong sample" {
+  judged skip-and-shift "corrupt 0 0 7 1"
   judged skip-and-alter "corrupt 0 0 1 1"
   judged skip-and-slide "corrupt 0 0 7 1"
 }
@@ -85,15 +83,64 @@ judged() {
   judged wrong-pad "corrupt 0 0 1 0"
 }
 
-@test "an ID that the control never delivered is unchecked" {
-  judged extra "ok 0 0 0 0"
-  assert_json "$RECORD" .samples.unchecked 1
+@test "a sample that the control never delivered is extra" {
+  judged extra "corrupt 0 0 0 0"
+  assert_json "$RECORD" .samples.extra 1
 }
 
-@test "digests that do not repeat leave IDs to compare, and the record says so" {
+@test "a subject that cannot repeat itself does not pass, and still fails by its IDs" {
   judged healthy "ok 0 0 0 0" --env UNSEEDED=1
-  assert_json "$RECORD" '[.checked, (.findings[0].text | test("two controls differ"))]' '["ids",true]'
+  assert_failure 3
+  assert_json "$RECORD" '[.checked, (.doubt | test("cannot repeat itself"))]' '["ids",true]'
   judged lose "corrupt 1 0 0 0" --env UNSEEDED=1
+}
+
+@test "a wrong label is found beside pixels that cannot be compared" {
+  judged healthy "ok 0 0 0 0" --env NOISY=1
+  assert_failure 3
+  assert_json "$RECORD" .checked fields
+  judged alter "corrupt 0 0 1 0" --env NOISY=1
+  assert_line "corrupt: 1 sample was delivered with wrong contents: 5 in stream train (in field label)"
+  judged alter "corrupt 0 0 1 0" --env NOISY=1 --env ID=-
+}
+
+@test "a stop in one stream excuses nothing in another" {
+  trial --check --data data --damage truncate=0 -- sh -c \
+    'printf "sample\tval\t1\tx\nstop\tval\n" >>"$LOADERLAB_LEDGER"; exec "$0" quit' "$SUBJECT"
+  assert_json "$RECORD" '[.outcome, .samples.lost]' '["corrupt",5]'
+}
+
+@test "a stream is matched by its place where its name differs" {
+  trial --check --same-as env --same-as STREAM=Old.0@0 --same-as "$SUBJECT" -- env STREAM=New.1@0 "$SUBJECT"
+  assert_success
+  trial --check --same-as env --same-as STREAM=Old.0@0 --same-as "$SUBJECT" -- env STREAM=Old.0@1 "$SUBJECT"
+  assert_outcome corrupt
+}
+
+@test "--unique does not vouch for equal samples without IDs, and fails when all are repeated" {
+  unique() {
+    trial --unique -- sh -c "{ seq 100; seq $1; }"' | sed "s/^/sample\ts\t-\t/" >>"$LOADERLAB_LEDGER"'
+  }
+  unique 0
+  assert_success
+  unique 3
+  assert_failure 3
+  assert_json "$RECORD" '.doubt | test("^3 samples without an ID")' true
+  unique 100
+  assert_json "$RECORD" '[.outcome, .samples.duplicated]' '["corrupt",100]'
+}
+
+@test "more streams than can be checked are told as that" {
+  trial --check -- sh -c 'seq 4100 | sed "s/.*/sample\tVideo.&@0\t0\td/" >>"$LOADERLAB_LEDGER"'
+  assert_line --regexp '^inconclusive: its ledger has over 4,096 streams'
+}
+
+@test "our own SIGKILL is not taken for the OOM killer's" {
+  local say='echo "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."'
+  trial -- sh -c "$say; exit 1"
+  assert_json "$RECORD" .diagnosis.cause worker-oom
+  trial --fault 'open:signal=KILL:path=state' -- sh -c "cat data/state; $say; exit 1"
+  assert_json "$RECORD" .diagnosis.cause planned-signal
 }
 
 @test "a hang is found, at exit too, and while it prints" {
@@ -246,8 +293,9 @@ judged() {
   assert_outcome ok
 }
 
-@test "with no ledger the record says that the data went unchecked" {
+@test "with no ledger --check is inconclusive, and the record says that the data went unchecked" {
   trial --check -- true
+  assert_failure 3
   assert_json "$RECORD" '[.outcome, .checked, (.summary | test("unchecked"))]' '["ok","nothing",true]'
 }
 
@@ -263,7 +311,7 @@ judged() {
 
 @test "a ledger that does not fit in memory is judged sample by sample" {
   trial --check --unique --data data --damage truncate=0 -- sh -c '
-    test -s data/state && first=1 || first=2
+    read -r _ <data/state && first=1 || first=2
     seq -f "sample	s	%.0f	d" $first 400000 >>"$LOADERLAB_LEDGER"'
   assert_line "corrupt: 1 sample was lost without a word: 1 in stream s"
   assert_json "$RECORD" .samples.delivered 399999

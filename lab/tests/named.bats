@@ -16,8 +16,8 @@ named() {
 @test "a damaged file" {
   local damage=(--data photos --damage cut-scan:path=000002.jpg)
   named '[true,true]' "${damage[@]}" -- loaderlab load photos
-  named '[true,false]' "${damage[@]}" -- sh -c 'echo "000001.jpg, or some image, is truncated"; exit 1'
-  named '[false,true]' "${damage[@]}" -- sh -c 'echo "cannot use 000002.jpg"; exit 1'
+  named '[true,false]' "${damage[@]}" -- sh -c 'cat photos/*/* >/dev/null; echo "000001.jpg, or some image, is truncated"; exit 1'
+  named '[false,true]' "${damage[@]}" -- sh -c 'cat photos/*/* >/dev/null; echo "cannot use 000002.jpg"; exit 1'
 }
 
 @test "a failed call, whatever limit was set beside it" {

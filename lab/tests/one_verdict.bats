@@ -47,7 +47,7 @@ agree() {
 }
 
 @test "finishing on damaged data proves nothing where the samples cannot be compared" {
-  agree "inconclusive ok" 3 true
+  agree "inconclusive ok" 3 sh -c 'cat photos/*/* >/dev/null'
   agree "inconclusive ok" 3 ./subject unseeded
 }
 

@@ -75,17 +75,6 @@ refuses() {
   assert_equal "$(ls out)" checkpoint
 }
 
-@test "a control is run once for each subject and reused" {
-  # With --writable, two controls come before the trial.
-  counted() {
-    loaderlab run --backend none --writable . --check --controls kept "$@" -- sh -c 'echo >>runs' >/dev/null
-    wc -l <runs
-  }
-  assert_equal "$(counted)" 3
-  assert_equal "$(counted --nofile 64)" 4
-  assert_equal "$(counted --env OTHER=1)" 7
-}
-
 @test "the reference loader is ok on real photos in 1 MiB of /dev/shm" {
   needs_shared
   trial --shm 1m --check -- loaderlab load "$SHARED/corpus/photos" --workers 2

@@ -65,7 +65,8 @@ subject() {
 }
 
 @test "a program is not blamed for what the dynamic linker does" {
-  run -0 loaderlab sweep --points mmap --json result.json -- true
+  run -3 loaderlab sweep --points mmap --json result.json -- true
+  assert_json result.json '[.findings, .unconfirmed, (.doubt | test("takes a ledger"))]' '[[],[],true]'
   trial --fault mmap:error=ENOMEM:when=1 -- true
   assert_json "$RECORD" '.faults[0].hit_linker' true
   trial --fault 'mmap:error=ENOMEM:path=*.txt' -- probe mmap data/a.txt
@@ -99,7 +100,7 @@ subject() {
 }
 
 @test "a caller that ignores SIGCHLD changes nothing" {
-  run -0 timeout 60 env --ignore-signal=CHLD loaderlab sweep --points pipe -- bash -c ': | :'
+  run -3 timeout 60 env --ignore-signal=CHLD loaderlab sweep --points pipe -- bash -c ': | :'
   assert_line --partial "Ran 2 of 2 trials"
   run env --ignore-signal=CHLD loaderlab doctor
   assert_line "rescue: ok"

@@ -31,9 +31,11 @@ enum fate {
 struct story {
     int rarity; /* of a fate other than DELIVERED */
     struct strings control[MOST_STREAMS], trial[MOST_STREAMS];
-    bool succeeded, has_stop;
-    int delivered, padded, skipped, wrong, duplicated, misdeclared, unchecked;
+    bool succeeded;
+    int delivered, padded, skipped, wrong, duplicated, misdeclared, extra, unchecked;
     int lost, lost_if_all_is_claimed;
+    int strangers, skips; /* of the epoch that is being told */
+    bool stops_short;
     unsigned outcomes; /* OUTCOME_BIT of each that applies */
 };
 
@@ -69,7 +71,8 @@ static bool tell_sample(struct story *story, int stream, int number, bool named)
     story->wrong += fate == WRONG || fate == WRONGLY_PADDED;
     story->duplicated += fate == REPEATED ? deliveries - 1 : 0;
     story->misdeclared += fate == MISDECLARED;
-    story->unchecked += fate == WITH_A_STRANGER;
+    story->strangers += fate == WITH_A_STRANGER;
+    story->skips += fate == SKIPPED || fate == MISDECLARED;
     return fate == LOST;
 }
 
@@ -86,28 +89,33 @@ static void shuffle_from(struct strings *lines, size_t first)
 static void tell_stream(struct story *story, int stream)
 {
     struct strings *trial = &story->trial[stream];
-    bool named = !one_in(3);
+    bool named = !one_in(3), has_stopped = false;
     int samples = any_between(1, MOST_SAMPLES), epochs = any_between(1, 3);
     for (int epoch = 0; epoch < epochs; epoch++) {
         size_t first = trial->count;
-        int missing = 0;
+        int missing = 0, planned_rarity = story->rarity;
+        bool is_left_open = epoch == epochs - 1 && one_in(2);
+        has_stopped = !is_left_open && one_in(8);
+        /* What is due at a stop has a test of its own, so here all is well until it. */
+        story->rarity = has_stopped ? INT32_MAX : story->rarity;
+        story->strangers = story->skips = 0;
         for (int i = 0; i < samples; i++)
             missing += tell_sample(story, stream, epoch * MOST_SAMPLES + i, named);
+        story->rarity = planned_rarity;
+        *(story->strangers > story->skips ? &story->extra : &story->unchecked) += story->strangers;
         shuffle_from(trial, first);
-        add_line(&story->control[stream], "epoch", stream, "", 0);
-        if (epoch == epochs - 1 && one_in(2)) {
-            story->lost_if_all_is_claimed += missing;
-        } else if (one_in(8)) {
-            add_line(trial, "stop", stream, "", 0);
-            story->has_stop = true;
-        } else {
-            add_line(trial, "epoch", stream, "", 0);
-            story->lost += missing;
+        if (has_stopped) {
+            add_line(&story->control[stream], "sample", stream, "after the stop", 0);
+            story->stops_short = true;
         }
+        add_line(&story->control[stream], "epoch", stream, "", 0);
+        if (!is_left_open)
+            add_line(trial, has_stopped ? "stop" : "epoch", stream, "", 0);
+        *(is_left_open ? &story->lost_if_all_is_claimed : &story->lost) += missing;
     }
     if (one_in(10)) {
         add_line(&story->control[stream], "sample", stream, "in an epoch that never began", 0);
-        story->lost_if_all_is_claimed++;
+        story->lost_if_all_is_claimed += !has_stopped;
     }
 }
 
@@ -158,7 +166,6 @@ static struct history tell_history(struct story *story, const char *path)
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     enum ending reason = happens(story, OUTCOME_INCONCLUSIVE) ? END_TIMEOUT
                          : happens(story, OUTCOME_HANG)       ? END_STALL
-                         : one_in(8)                          ? END_STOP_AFTER
                                                               : END_EXIT;
     if (reason == END_EXIT) {
         history_append(fd, "exit", 0, tell_exit(story));
@@ -167,9 +174,21 @@ static struct history tell_history(struct story *story, const char *path)
         history_append(fd, "leak", 0, json_pack("{s[s]}", kind, "a name"));
     }
     history_append(fd, "end", 0,
-                   json_pack("{ss s[{si} {si}]}", "reason", ending_names[reason], "faults", "count",
-                             happens(story, OUTCOME_NOT_FIRED) ? 0 : 1, "count", 1000));
+                   json_pack("{ss s[{si}]}", "reason", ending_names[reason], "faults", "count",
+                             happens(story, OUTCOME_NOT_FIRED) ? 0 : 1));
     return history_read(path);
+}
+
+static struct record *judge_fully(struct evidence *evidence, const struct execution *second)
+{
+    struct record *record = NULL;
+    struct error err;
+    if (judge(evidence, &record, &err) == WANTS_SECOND_CONTROL) {
+        evidence->controls[1] = *second;
+        assert_int_equal(judge(evidence, &record, &err), JUDGED);
+    }
+    assert_non_null(record);
+    return record;
 }
 
 static struct record *judge_story(struct story *story, const char *directory)
@@ -180,12 +199,11 @@ static struct record *judge_story(struct story *story, const char *directory)
     for (int stream = any_between(1, MOST_STREAMS); stream-- > 0;)
         tell_stream(story, stream);
     AUTO_SPEC struct spec spec = {.check = true, .unique = one_in(2)};
-    /* The second fires so often that no wrong digest is put down to a shifted random stream. */
-    STRINGS_ADD(&spec.faults, "read:delay=1ms", "open:delay=1ms");
+    strings_add(&spec.faults, "read:error=EIO");
     AUTO_HISTORY struct history history = tell_history(story, history_path);
-    const struct execution control = {.ran = true,
-                                      .launch.history.ending = END_EXIT,
-                                      .account = write_ledger(control_path, story->control, true)};
+    struct execution control = {.ran = true,
+                                .launch.history.ending = END_EXIT,
+                                .account = write_ledger(control_path, story->control, true)};
     struct evidence evidence = {
         .spec = &spec,
         .trial = {.ran = true,
@@ -194,13 +212,9 @@ static struct record *judge_story(struct story *story, const char *directory)
                   .account =
                       write_ledger(trial_path, story->trial, history_claims_success(&history))},
         .controls = {control}};
-    struct record *record = NULL;
-    struct error err;
-    if (judge(&evidence, &record, &err) == WANTS_SECOND_CONTROL) {
-        evidence.controls[1] = control;
-        assert_int_equal(judge(&evidence, &record, &err), JUDGED);
-    }
-    assert_non_null(record);
+    struct record *record = judge_fully(&evidence, &control);
+    account_free(&control.account);
+    account_free(&evidence.trial.account);
     assert_int_equal(unlink(history_path) + unlink(control_path) + unlink(trial_path), 0);
     return record;
 }
@@ -227,8 +241,8 @@ static void the_record_tells_the_story(void **state)
     for (int i = 0; i < CASES; i++) {
         struct story story = {.rarity = one_in(3) ? 2 : 20};
         AUTO_RECORD struct record *record = judge_story(&story, directory);
-        story.lost += story.succeeded && !story.has_stop ? story.lost_if_all_is_claimed : 0;
-        if (story.lost || story.wrong || story.duplicated || story.misdeclared)
+        story.lost += story.succeeded ? story.lost_if_all_is_claimed : 0;
+        if (story.lost || story.wrong || story.duplicated || story.misdeclared || story.extra)
             story.outcomes |= OUTCOME_BIT(OUTCOME_CORRUPT);
         story.outcomes |= story.skipped ? OUTCOME_BIT(OUTCOME_SKIPPED) : 0;
 
@@ -239,6 +253,11 @@ static void the_record_tells_the_story(void **state)
         assert_int_equal(record->samples.duplicated, story.duplicated);
         assert_int_equal(record->samples.lost, story.lost);
         assert_int_equal(record->samples.unchecked, story.unchecked);
+        assert_int_equal(record->samples.extra, story.extra);
+        /* Only a run that is whole, and verified, passes. */
+        assert_int_equal(record->verdict == VERDICT_PASS,
+                         !story.outcomes && !story.unchecked &&
+                             !(story.stops_short && story.succeeded));
         const char *outcome = outcome_names[record->outcome];
         assert_string_equal(outcome, first_that_applies(story.outcomes));
         met |= OUTCOME_BIT(index_of(outcome_names, outcome));
@@ -247,10 +266,73 @@ static void the_record_tells_the_story(void **state)
     assert_int_equal(met | OUTCOME_BIT(OUTCOME_UNSUPPORTED), OUTCOME_BIT(OUTCOME_OK + 1) - 1);
 }
 
+struct cut {
+    int length;         /* of the ledger, in samples */
+    int dropped, wrong; /* the numbers of two samples, or -1 */
+    bool named, shuffled;
+};
+
+static struct execution run_until_cut(const char *directory, const char *name, struct cut cut)
+{
+    struct strings streams[MOST_STREAMS] = {0};
+    for (int number = 0; (int)streams->count < cut.length; number++) {
+        AUTO_FREE char *id = cut.named ? xformat("%d", number) : xstrdup("-");
+        if (number != cut.dropped)
+            add_line(streams, "sample", 0, id, number == cut.wrong ? -1 : number);
+    }
+    /* Two workers that race: neighbours change places. */
+    for (size_t i = 0; cut.shuffled && i + 1 < streams->count; i += 2) {
+        char *line = streams->items[i];
+        streams->items[i] = streams->items[i + 1];
+        streams->items[i + 1] = line;
+    }
+    char *path = xformat("%s/%s", directory, name);
+    return (struct execution){.ran = true,
+                              .directory = (char *)directory,
+                              .ledger_path = path,
+                              .launch.history.ending = END_STOP_AFTER,
+                              .account = write_ledger(path, streams, false)};
+}
+
+/* The trial ran on to twice the samples that it answers for. */
+static void what_was_due_at_a_cut_is_lost(void **state)
+{
+    (void)state;
+    property_begin();
+    struct error err;
+    AUTO_REMOVE char *directory = directory_make_temporary(&err);
+    for (int i = 0; i < CASES / 4; i++) {
+        int stop = 2 * any_between(8, 20), fault = any_between(0, 2);
+        int victim = any_between(0, 2 * stop - 3);
+        bool named = one_in(2), varies = one_in(4);
+        struct execution runs[] = {
+            run_until_cut(directory, "first", (struct cut){stop, -1, -1, named, varies}),
+            run_until_cut(directory, "second", (struct cut){4 * stop, -1, -1, named, false}),
+            run_until_cut(directory, "trial",
+                          (struct cut){4 * stop, fault == 1 ? victim : -1, fault == 2 ? victim : -1,
+                                       named, one_in(2)})};
+        runs[2].account.judged_lines = INT64_C(2) * stop;
+        struct evidence evidence = {
+            .spec = &(struct spec){.check = true}, .trial = runs[2], .controls = {runs[0]}};
+        AUTO_RECORD struct record *record = judge_fully(&evidence, &runs[1]);
+        bool is_certain = !varies || (fault == 2 && named);
+        assert_int_equal(record->verdict, !fault       ? VERDICT_PASS
+                                          : is_certain ? VERDICT_FAIL
+                                                       : VERDICT_INCONCLUSIVE);
+        assert_int_equal(record->samples.lost, fault == 1 && is_certain);
+        assert_int_equal(record->samples.wrong, fault == 2 && is_certain);
+        for (size_t k = 0; k < ARRAY_LENGTH(runs); k++) {
+            account_free(&runs[k].account);
+            free(runs[k].ledger_path);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_record_tells_the_story),
+        cmocka_unit_test(what_was_due_at_a_cut_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,8 @@ static const char every_option[] =
     "--data d --damage empty --fault read:short --fault open:stall --seed 7 --check --same-as old "
     "--unique --watch torch --simulate-pin --trace-cuda --stop-after 5batches --stop-after 90s "
     "--stall 3s --grace 250ms --timeout 1h --expect ok,error --expect-cause c --error-cause e "
-    "--expect-output o --expect-ledger --expect-digests --expect-wait 2s --twin t";
+    "--expect-output o --expect-ledger --ledger-optional --expect-digests --expect-cuda "
+    "--expect-wait 2s --twin t";
 
 static struct spec spec_of(const char *line)
 {

@@ -65,9 +65,9 @@ trace() {
 }
 
 @test "other preloaded libraries still find the functions after their own" {
-  trace 0 --shm 1m -- loaderlab rescue -- /usr/bin/python3 -c \
+  trace 3 --shm 1m -- loaderlab rescue -- /usr/bin/python3 -c \
     'from multiprocessing import shared_memory as s; s.SharedMemory(create=True, size=1).unlink()'
-  assert_output --partial "CUDA was never initialised"
+  assert_json "$RECORD" '[.outcome, (.doubt | test("never initialised CUDA"))]' '["ok",true]'
 }
 
 @test "a program that cannot be traced does not pass" {

@@ -25,6 +25,8 @@ def offer_stacks() -> None:
 def install_hooks() -> None:
     """Under a name of their own, since the script may use another version of loaderlab."""
     package = "_loaderlab_injected"
+    if package in sys.modules:  # this folder is on the path twice
+        return
     sys.modules[package] = type(sys)(package)
     sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
     importlib.import_module(package + "._inject").install()

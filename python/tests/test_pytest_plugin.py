@@ -11,7 +11,7 @@ THEIR_TESTS = """
 
     def test_passes(loaderlab):
         record = loaderlab.run(LOAD, shm="1m", check=True, label={"team": "a b"})
-        assert (record.samples.delivered, record["labels"]) == (4, {"team": "a b"})
+        assert (record.samples.delivered, record.labels.team) == (4, "a b")
         record = loaderlab.run(LOAD, fault=["batch:signal=KILL:who=main:when=2"], expect=["killed"])
         assert record.batches == 2
 
@@ -61,3 +61,20 @@ def test_each_trials_record_is_kept_under_its_tests_name(session):
         "test_theirs.py-test_judges_for_itself": "error",
         "test_theirs.py-test_cannot_run": "unsupported",
     }
+
+
+def test_the_record_of_a_deleted_test_is_moved_away(python, tmp_path):
+    def names_after(*words):
+        options = ["-p", "loaderlab.pytest_plugin", "--rootdir", tmp_path]
+        python("import pytest; pytest.main()", *options, f"--loaderlab-out={tmp_path}/out", *words)
+        return sorted(path.stem for path in tmp_path.glob("out/records/*"))
+
+    test = 'def test_{}(loaderlab):\n    loaderlab.run("true")\n'.format
+    first, second = tmp_path / "test_1.py", tmp_path / "test_2.py"
+    first.write_text(test("a") + test("b"))
+    second.write_text(test("c"))
+    assert len(names_after(tmp_path)) == 3
+    first.write_text(test("a"))
+    assert names_after(first) == ["test_1.py-test_a", "test_2.py-test_c"]
+    second.unlink()
+    assert names_after(first) == ["test_1.py-test_a"]

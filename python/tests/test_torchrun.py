@@ -26,7 +26,7 @@ def trial(command, peer, tmp_path, monkeypatch):
 
 def test_it_is_ok_though_nothing_is_seeded(trial, tmp_path):
     record = trial("--check", "--unique")
-    assert (record["outcome"], record["checked"]) == ("ok", "ids")
+    assert (record["outcome"], record["checked"]) == ("ok", "digests")
     assert record["samples"]["delivered"] == 2 * (TRAINING + VALIDATION)
     assert (record["samples"]["padded"], record["samples"]["unchecked"]) == (4, 0)
     assert "epoch 1:" in record["output_tail"] and not (tmp_path / "checkpoint.pt").exists()
@@ -43,10 +43,27 @@ def test_a_missing_sampler_gives_each_sample_twice(trial):
     assert record["samples"]["duplicated"] == 2 * TRAINING
 
 
+def test_a_rank_that_is_stuck_is_a_hang_with_each_stack_by_rank_and_worker(trial):
+    record = trial("--stall", "2s", "--expect", "hang", script_options=["--stuck"])
+    assert "rank 0 had 1 batches, rank 1 had 1" in record["summary"]
+    stacks = {(s["rank"], s["role"], s["worker"]): s["text"] for s in record["stacks"]}
+    assert "in all_reduce" in stacks[0, "main", None] and "in wait" in stacks[1, "main", None]
+    assert all("_worker_loop" in stacks[rank, "worker", n] for rank in (0, 1) for n in (0, 1))
+
+
+def test_accelerates_pads_and_draws_are_no_repeats(command, peer):
+    torchrun = [peer("trainers").with_name("torchrun"), "--nproc-per-node", 2]
+    script = Path(__file__).with_name("accelerated.py")
+    result = command("run", "--json=-", "--watch", "torch", "--unique", "--", *torchrun, script)
+    samples = json.loads(result.stdout)["samples"]
+    assert (samples["delivered"], samples["padded"]) == (50 + 50 + 64, 14 + 6)
+
+
 def test_the_options_reach_the_control_the_record_and_the_replay(command):
     probe = 'echo "$PYTHONPATH"; test "$LOADERLAB_WATCH$LOADERLAB_SIMULATE_PIN" = torch1'
     options = ["--watch", "torch", "--simulate-pin", "--check", "--env", "PYTHONPATH=/theirs"]
-    record = json.loads(command("run", "--json", "-", *options, "--", "sh", "-c", probe).stdout)
+    record = json.loads(command("run", "--json=-", *options, "--", "sh", "-c", probe, check=False).stdout)
+    assert (record["outcome"], record["verdict"]) == ("ok", "inconclusive")
     assert record["output_tail"].endswith("/inject:/theirs\n")
     assert record["fidelity"] == "simulated"
     assert "--watch torch --simulate-pin" in record["replay"]

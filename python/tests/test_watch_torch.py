@@ -47,9 +47,15 @@ def test_the_end_of_an_epoch_is_no_wait_for_a_batch(watched):
 
 
 def test_samples_without_a_meaningful_index_have_no_id(watched):
-    assert watched.ids("Iterable.0@0") == watched.ids("Redrawn.0@0") == ["-"] * 10
+    assert watched.ids("Iterable.0@0") == ["-"] * 10
     iterated = [row[3] for row in watched.lines("sample", stream="Iterable.0@0")]
     assert iterated == list(digests(watched, "Plain.0@0").values())
+
+
+def test_each_draw_with_replacement_has_an_id_of_its_own(watched):
+    plain, drawn = digests(watched, "Plain.0@0"), digests(watched, "Redrawn.0@0")
+    assert len(drawn) == 10
+    assert all(plain[name.split()[0]] == digest for name, digest in drawn.items())
 
 
 def test_a_distributed_samplers_repeats_are_pads(watched):

@@ -6,6 +6,7 @@ Nothing is seeded: not the augmentation, the model, nor the shuffle without a sa
 import os
 import random
 import sys
+import threading
 
 import torch
 from torch import distributed, nn
@@ -50,6 +51,8 @@ for epoch in range(2):
     if hasattr(train.sampler, "set_epoch"):
         train.sampler.set_epoch(epoch)
     for batch in train:
+        if "--stuck" in sys.argv and distributed.get_rank() == 1:
+            threading.Event().wait()
         model.zero_grad()
         nn.functional.cross_entropy(model(batch["tokens"]), batch["label"]).backward()
         # By hand, since importing torch.optim and DistributedDataParallel doubles the run time.

@@ -149,7 +149,8 @@ assert_refused() {
   assert_refused "another sweep is still at work" loaderlab sweep --out out -- true
   kill -KILL "$BACKGROUND"
   wait "$BACKGROUND" || BACKGROUND=
-  eventually loaderlab sweep --points open --only path=mine.bats --out out -- cat mine.bats
+  eventually loaderlab sweep --points open --only path=mine.bats --out out -- \
+    sh -c "cat mine.bats && printf 'sample\ts\ta\tb\n' >>\$LOADERLAB_LEDGER"
 }
 
 @test "the action removes no page of the user's, and shows none that it did not write" {

@@ -108,6 +108,21 @@ def test_trials_that_come_and_go(gate):
     assert "nothing was compared" in gate([record("c")], "--partial", status=2)
 
 
+def test_a_trial_that_is_less_true_than_it_was_is_worse(gate):
+    gate([record("a", fidelity="injected")], "--update")
+    assert "it is now only simulated" in gate([record("a", fidelity="simulated")], status=1)
+    assert "0 worse" in gate([record("a", fidelity="real")])
+
+
+def test_an_update_does_not_accept_a_fault_that_never_fired(gate, baseline):
+    idle = {"verdict": "inconclusive", "outcome": "not-fired"}
+    gate([record("a"), record("b")], "--update")
+    records = [record("a"), record("b", **idle), record("c", **idle)]
+    assert gate(records, "--update", status=3).count("its fault never fired") == 2
+    assert "not-fired" not in baseline.read_text() and "shm/b" in baseline.read_text()
+    assert "2 worse" in gate(records, status=1)
+
+
 def test_a_missing_shard_is_neither_judged_nor_accepted(gate, baseline):
     shard = [record("a", suite={"plan": "p", "trial": 1, "trials": 2, "shards": 2})]
     assert "shard 2/2 is missing" in gate(shard, "--update", status=2)
@@ -117,14 +132,14 @@ def test_a_missing_shard_is_neither_judged_nor_accepted(gate, baseline):
 def test_an_update_changes_only_the_lines_that_changed_and_keeps_comments(gate, baseline):
     gate([record("b", "fail"), record("c"), record("a")], "--update")
     edited = baseline.read_text().replace("\nfail ", "\n# reported\n# upstream\nfail ")
-    edited = edited.replace("baseline 1\n", "baseline 1\n# Ours.\n")
+    edited = edited.replace("baseline 2\n", "baseline 2\n# Ours.\n")
     baseline.write_text(edited)
     assert "fail (hang); reported upstream" in gate([record("b", "fail")], "--partial")
 
     gate([record("c", outcome="error"), record("b", "fail")], "--update", "--partial")
     pairs = zip(edited.splitlines(), baseline.read_text().splitlines(), strict=True)
     assert [new.split() for old, new in pairs if old != new] == [
-        ["pass", "error", "1/1", "digests", "shm/c", "[ours", "64m]"]
+        ["pass", "error", "1/1", "digests", "real", "shm/c", "[ours", "64m]"]
     ]
     gate([record("a")], "--update")
     assert "shm/b" not in baseline.read_text()
@@ -150,7 +165,8 @@ def test_a_file_from_another_editor_is_read(gate, baseline):
     [
         ("", "is not a baseline"),
         ("{}", "is not a baseline"),
-        ("loaderlab baseline 2\n", "has version 2"),
+        ("loaderlab baseline 3\n", "has version 3"),
+        ("loaderlab baseline 2\npass ok 0/0 ids a\n", "'a' is not a fidelity"),
         ("loaderlab baseline 1\n<<<<<<< HEAD\n", "line 2: '<<<<<<<' is not a verdict"),
         ("loaderlab baseline 1\npass ok 1/1 ids\n", "line 2: the trial's name is missing"),
         ("loaderlab baseline 1\npass ok ids a\n", "is not a count of faults"),

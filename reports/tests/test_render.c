@@ -30,9 +30,11 @@ static void sizes_are_columns_in_numeric_order(void **state)
     AUTO_BOARD struct board board = board_arrange(&records);
     AUTO_TEXT struct text page = {0};
     render_markdown(&page, &board);
-    assert_contains(page.data, "| ours 1m | ours 64m | ours 1g | ours own | Fidelity |\n");
-    assert_contains(page.data, "| full | skip | **FAIL (hang)** | pass (ok) 812/s | - | real |\n");
-    assert_contains(page.data, "| absent | - | - | - | blocked | real |\n");
+    assert_contains(page.data,
+                    "| ours 1m | ours 64m | ours 1g | ours own | Checked | Fidelity |\n");
+    assert_contains(page.data,
+                    "| full | skip | **FAIL (hang)** | pass (ok) 812/s | - | nothing | real |\n");
+    assert_contains(page.data, "| absent | - | - | - | blocked | nothing | real |\n");
     assert_contains(page.data, "1 passed, 1 failed, 1 blocked, 1 skipped");
 }
 

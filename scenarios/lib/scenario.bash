@@ -173,7 +173,7 @@ accept() {
 
   printf -v options %s, "${outcomes[@]}"
   options=(--expect "${options%,}" "${expected_output[@]}" "${checks[@]}")
-  if has ledger; then options+=(--expect-ledger); fi
+  if has ledger; then options+=(--expect-ledger); else options+=(--ledger-optional); fi
   [[ -z ${twin_program:-} ]] || options+=(--twin "$twin_program" --twin "$LOAD_DATA")
   options+=("${scenario_options[@]}")
   send "scenario=$BATS_TEST_DESCRIPTION" "data=$data_directory" "timed=$is_timed" \

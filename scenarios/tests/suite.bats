@@ -171,6 +171,12 @@ END
     --filter 'nothing goes wrong|cannot be listed|cut in the scan$' -- sh -c 'cat photos/*/* >/dev/null'
   assert_results "pass ok, inconclusive ok, inconclusive ok"
   assert_output --partial "it takes a ledger to know whether its samples were right"
+  assert_output --partial "no data was checked in 1 of the passes"
+  assert_line --regexp 'nothing goes wrong +pass \(ok\) +nothing'
+  grep -q 'pass (ok) | nothing |' loaderlab-results/summary.md
+  grep -q '<system-out>checked: nothing' loaderlab-results/junit.xml
+  # One that asks for a watch has asked for a check.
+  run -3 loaderlab suite --shm 1m --watch torch --filter 'nothing goes wrong' -- true
 }
 
 @test "nor does one whose pixels differ from run to run pass on a cut JPEG" {
@@ -178,8 +184,8 @@ END
   # shellcheck disable=SC2016
   run -3 loaderlab suite --shm 1m --json all.json --data photos --filter 'cannot be listed|cut in the scan$' \
     -- sh -c 'cat photos/*/* >/dev/null; printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
-  assert_results "pass ok, inconclusive ok"
-  assert_output --partial "seed its augmentation"
+  assert_results "inconclusive ok, inconclusive ok"
+  assert_output --partial "it cannot repeat itself"
 }
 
 @test "nor does it pass by skipping some of the cut JPEGs" {
@@ -190,7 +196,7 @@ END
     printf "$line\n" >>"$LOADERLAB_LEDGER"'
   run -3 loaderlab suite --shm 1m --data photos --features skips-bad --filter 'several are cut' \
     -- sh -c "$subject" "$(cat photos/*/* | cksum)"
-  assert_output --partial "seed its augmentation"
+  assert_output --partial "it cannot repeat itself"
 }
 
 @test "--data takes a sample of the user's images, leaves out bad ones and changes nothing" {

@@ -48,7 +48,9 @@ def test_it_works_on_glibc_2_17_itself(tmp_path):
         *(Path(__file__).with_name("old_program.c"), "-o", old, "-lrt", "-lpthread"),
         f"-Wl,--dynamic-linker={libraries}/ld-2.17.so,--disable-new-dtags,-rpath={libraries}",
     )
-    result = run(LOADERLAB, "run", "--trace-cuda", "--", LOADERLAB, "rescue", "--", old)
+    trial = [LOADERLAB, "run", "--trace-cuda", "--", LOADERLAB, "rescue", "--", old]
+    result = subprocess.run(trial, capture_output=True, text=True)
+    assert "it never initialised CUDA" in result.stdout
     assert result.stderr == "glibc 2.17: /memfd:torch_old (deleted)\n"
 
 

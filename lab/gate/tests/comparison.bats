@@ -45,11 +45,12 @@ setup() {
   assert_line --regexp '^corrupt: '
 }
 
-@test "--check says so if the old command's runs differ, and it cannot compare contents" {
+@test "--check is inconclusive if the old command's runs differ, or there is nothing to compare" {
   local deliver='printf "sample\ts\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
-  run -0 loaderlab gate --old "$deliver" --new "$deliver" --ignore "$SPEED,memory" --check --json out.json
-  assert_line --partial "contents were not compared"
-  assert_json out.json .checked ids
+  run -3 loaderlab gate --old "$deliver" --new "$deliver" --check
+  assert_line --partial "it cannot repeat itself"
+  run -3 loaderlab gate --old true --new true --check
+  assert_line --partial "it takes a ledger"
 }
 
 @test "a larger ring fails by memory, and by shm if it lies there" {
@@ -60,6 +61,23 @@ setup() {
     '["worse","no worse","ignored"]'
   run -1 loaderlab gate --old "$load" --new "$load --transport posix" --ignore $SPEED --json out.json
   assert_json out.json .measures.shm.verdict worse
+}
+
+@test "a leak in workers fails the gate, however large a file their parent has mapped" {
+  head -c 96M /dev/zero >big
+  cat >job.py <<'END'
+import mmap, os, sys, time
+mapped = mmap.mmap(os.open("big", os.O_RDONLY), 0, prot=mmap.PROT_READ)
+sum(mapped[::4096])
+for _ in range(2):
+    if not os.fork():
+        kept = b"x" * (int(sys.argv[1]) << 20)
+        time.sleep(0.2)
+        os._exit(0)
+os.wait(), os.wait()
+END
+  run -1 loaderlab gate --old '/usr/bin/python3 job.py 0' --new '/usr/bin/python3 job.py 16' --ignore "$SPEED"
+  assert_line --regexp '^memory .* worse$'
 }
 
 @test "the memory of several processes is added up" {

@@ -135,25 +135,33 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   assert_success
 }
 
-@test "on a command with no ledger, a plan that spoils data is not withstood" {
+@test "on a command with no ledger, no plan is withstood" {
   loaderlab data make photos --count 8 --size 64
   for cause in truncated-image unsharded-iterable; do
-    run loaderlab reproduce "$cause" --data photos --out "$cause" -- true
+    run loaderlab reproduce "$cause" --data photos --out "$cause" -- sh -c 'cat photos/*/* >/dev/null'
     assert_failure 3
     assert_line --partial "it takes a ledger"
     run loaderlab report "$cause"
     assert_failure 3
   done
-  run loaderlab reproduce shm-exhausted -- true
-  assert_success
+  run -3 loaderlab reproduce shm-exhausted -- true
+}
+
+@test "a command that never uses CUDA does not withstand cuda-after-fork, and one that does is checked" {
+  loaderlab data make photos --count 8 --size 64
+  run -3 loaderlab reproduce cuda-after-fork -- loaderlab load photos --size 8
+  assert_line --partial "it never initialised CUDA"
+  run -0 loaderlab reproduce cuda-after-fork --cuda stand-in --json result.json -- \
+    loaderlab load photos --size 8 --device cuda
+  assert_json result.json .results[0].command.checked digests
 }
 
 @test "on a command whose pixels differ from run to run, damage is not withstood" {
   loaderlab data make photos --count 8 --size 64
   run loaderlab reproduce truncated-image --data photos -- \
-    sh -c 'printf "sample\ttrain\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
+    sh -c 'cat photos/*/* >/dev/null; printf "sample\ttrain\ta\t%s\n" "$(date +%N)" >>"$LOADERLAB_LEDGER"'
   assert_failure 3
-  assert_line --partial "seed its augmentation"
+  assert_line --partial "it cannot repeat itself"
 }
 
 @test "--export writes the script, its damaged data and the docker run line" {

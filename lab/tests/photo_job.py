@@ -1,0 +1,51 @@
+"""A loader over photos/, for the tests of damage and of --stop-after. Its words choose its ways."""
+
+import glob
+import os
+import sys
+import time
+import zlib
+
+WAYS = set(sys.argv[1:])
+LEDGER = os.open(os.environ["LOADERLAB_LEDGER"], os.O_WRONLY | os.O_APPEND)
+
+
+def say(*fields):
+    os.write(LEDGER, ("\t".join(map(str, fields)) + "\n").encode())
+
+
+def samples(files):
+    queue = list(files)
+    while queue:
+        path = queue.pop(0)
+        try:
+            with open(path, "rb") as file:
+                yield path, zlib.crc32(file.read())
+        except OSError:
+            if "retries-later" in WAYS:
+                queue.insert(10, path)
+            elif "zeros" in WAYS:
+                yield path, 0
+            if "leaks" in WAYS:
+                os.close(os.open("/dev/shm/left", os.O_CREAT))
+
+
+def epoch(files):
+    say("begin", "train", os.getpid())
+    ready = reversed(list(samples(files))) if "reads-all-first" in WAYS else samples(files)
+    for count, (path, digest) in enumerate(ready, 1):
+        say("sample", "train", path, digest)
+        if count % 2 == 0:
+            say("batch", "train")
+    say("epoch", "train")
+
+
+if "holds" in WAYS or "tidies" in WAYS:
+    os.close(os.open("/dev/shm/held", os.O_CREAT))
+try:
+    epoch(sorted(glob.glob("photos/train/*/*.jpg")))
+    if "endless" in WAYS:
+        time.sleep(600)
+finally:
+    if "tidies" in WAYS:
+        os.unlink("/dev/shm/held")

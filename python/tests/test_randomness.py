@@ -1,0 +1,79 @@
+"""Under a watch, an unseeded script is compared exactly."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path(__file__).with_name("random_script.py")
+
+
+@pytest.fixture
+def trial(command, peer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*ways, shm="8m"):
+        options = ["--json=-", "--check", "--watch", "torch", "--shm", shm, "--expect=ok,skipped"]
+        result = command("run", *options, "--", peer("torch"), SCRIPT, *ways, check=False)
+        record = json.loads(result.stdout)
+        counts = {name: count for name, count in record["samples"].items() if count}
+        del counts["delivered"]
+        return record["verdict"], record["checked"], counts, record["summary"]
+
+    return run
+
+
+@pytest.mark.parametrize("workers", ["forks", "alone", "spawns"])
+def test_a_batch_that_is_skipped_shifts_no_other_sample(trial, workers):
+    verdict, checked, counts, summary = trial("catches", workers)
+    assert (verdict, checked, list(counts)) == ("pass", "digests", ["skipped"]), summary
+
+
+def test_a_loader_that_replaces_a_failed_one_is_matched_with_it(trial):
+    assert trial(shm="none")[:3] == ("pass", "digests", {})
+
+
+def test_a_sample_that_collation_drops_is_lost_and_no_other_is_wrong(trial):
+    verdict, _, counts, summary = trial("drops")
+    assert (verdict, counts) == ("fail", {"lost": 3})
+    assert "such as 6 in" in summary
+
+
+def test_a_wrong_label_is_found_beside_randomness_that_cannot_be_pinned(trial):
+    verdict, checked, counts, summary = trial("entropy", "mislabels")
+    assert (verdict, checked, list(counts)) == ("fail", "fields", ["wrong"])
+    assert summary.endswith("(in field label)")
+
+
+DRAW = "import random, tempfile; print(random.random(), random.Random().random(), hash('a'), {})"
+
+
+@pytest.fixture
+def draw(python, root):
+    def run(more="0", **env):
+        pins = {"LOADERLAB_PIN": "0", "PYTHONHASHSEED": "1", "LOADERLAB_HASH_SEED": "1", **env}
+        inject = {"PYTHONPATH": str(root / "python/inject"), "LOADERLAB_WATCH": "torch"}
+        return python(DRAW.format(more), **inject, **pins).stdout.split()
+
+    return run
+
+
+def test_draws_repeat_but_ranks_and_seeds_still_differ(draw):
+    first = draw()
+    assert draw() == first and first[0] != first[1]
+    assert all(map(str.__ne__, draw(RANK="1")[:3], first))
+    assert draw(LOADERLAB_PIN="1")[0] != first[0]
+
+
+def test_a_given_seed_and_the_names_of_temporary_files_are_left_alone(draw):
+    more = "random.Random(7).random(), tempfile.mktemp()"
+    first, second = draw(more), draw(more)
+    assert first[3] == "0.32383276483316237" and first[4] != second[4]
+
+
+def test_watch_pins_a_script_that_imports_it(command, build):
+    source = "import loaderlab, random; list(loaderlab.watch([[random.random()], [hash('a')]]))"
+    path = f"PYTHONPATH={build / 'python'}"
+    result = command("run", "--check", "--env", path, "--", sys.executable, "-c", source)
+    assert "2 samples match the control's by their digests" in result.stdout
