@@ -107,6 +107,7 @@ static void read_end(const json_t *end, struct history *history)
     history->resumed_at = read_time(end, "resumed_at");
     history->stall = read_time(end, "stall");
     history->was_waiting = json_get_bool(end, "waiting");
+    history->longest_gap = read_time(end, "longest_gap");
     history->trickled = json_get_bool(end, "trickled");
     history->disk_was_full = json_get_bool(end, "disk_was_full");
     history->reached_stop = json_get_bool(end, "reached_stop");

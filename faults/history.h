@@ -78,13 +78,14 @@ struct history {
 
     bool reached_stop;
     uint64_t ids_at_stop;
-    int64_t ledger_lines, judged_lines; /* the latter: without those of a trial that ran on */
+    int64_t ledger_lines, judged_lines; /* the latter as in agent/stop.h */
 
     double ended_at, first_line_at, last_line_at, first_batch_at;
     double resumed_at; /* the first batch after a fault */
     double stall;
-    bool was_waiting; /* for a batch, at the end */
-    bool trickled;    /* threads in the background were active at the end */
+    double longest_gap; /* without a ledger line */
+    bool was_waiting;   /* for a batch, at the end */
+    bool trickled;      /* threads in the background were active at the end */
     int64_t batches, ledger_bytes, shm_peak;
     double latency_p50, latency_p99, latency_max;
     double cpu_seconds;

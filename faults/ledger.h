@@ -23,13 +23,17 @@ enum ledger_verb {
     LEDGER_MALFORMED,
 };
 
+/* What a `begin` may say of its stream, after the PID. */
+#define LEDGER_SHARES_DRAWS "shares-draws"
+#define LEDGER_REORDERS "reorders"
+
 /* Its strings last until the next line is read. */
 struct ledger_line {
     enum ledger_verb verb;
     int64_t offset;
     const char *stream;
     const char *id;     /* of a sample, pad or skip */
-    const char *detail; /* its digest, or its reason */
+    const char *detail; /* its digest or its reason; what a begin says, or NULL */
     int pid;            /* of a begin */
 };
 

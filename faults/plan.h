@@ -46,7 +46,8 @@ struct heritage {
     struct rlimit limits[RLIM_NLIMITS];
 };
 
-/* A trial that is not settled at --stop-after goes on to so many times as far (agent/stop.h). */
+/* A trial that is not settled at --stop-after goes on to at least so many times as far
+ * (agent/stop.h). */
 enum {
     RUN_ON_BATCHES = 4,
     RUN_ON_TIME = 2,
@@ -79,9 +80,12 @@ struct plan {
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;
         int64_t stop_after_batches, stop_after_time;
+        bool runs_on;   /* past --stop-after, whatever it finds there */
         bool knows_ids; /* the control had `control_ids` at its stop: see agent/stop.h */
         uint64_t control_ids;
         int64_t stall, grace, timeout;
+        int64_t
+            patience; /* after so long without a ledger line, mere output is no progress; or 0 */
     } numbers;
 };
 

@@ -123,6 +123,13 @@ static void note_victim(const struct injector *injector, struct trigger *trigger
     trigger->hit_main |= role == ROLE_MAIN || role == ROLE_LAUNCHER;
 }
 
+static void note_fired(const struct injector *injector, struct trigger *trigger)
+{
+    if (trigger->fault->action == ACTION_SIGNAL && !trigger->fired)
+        trigger->victim = injector->table->last_signalled;
+    trigger_note_fired(trigger);
+}
+
 void injector_on_syscall(struct injector *injector)
 {
     static struct call call;
@@ -153,7 +160,7 @@ void injector_on_syscall(struct injector *injector)
         } else if (fault->action == ACTION_UNLINK || fault->action == ACTION_TRUNCATE
                        ? destroy_file(injector->plan, fault, call_path(&call))
                        : act(injector, fault, call.thread, &decision)) {
-            trigger_note_fired(trigger);
+            note_fired(injector, trigger);
         }
     }
     if (spoiling && !decision.forced && !decision.delay &&
@@ -189,7 +196,7 @@ void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahe
             trigger->hit_main |= fault->action == ACTION_STALL ||
                                  (fault->action == ACTION_SIGNAL && fault->who != WHO_WORKER &&
                                   entry && entry->planned_signals);
-            trigger_note_fired(trigger);
+            note_fired(injector, trigger);
         }
     }
     injector->batches++;

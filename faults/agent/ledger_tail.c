@@ -1,6 +1,7 @@
 #include "faults/agent/ledger_tail.h"
 
 #include "base/ledger_writer.h"
+#include "base/numbers.h"
 #include "faults/agent/event_log.h"
 
 #include <fcntl.h>
@@ -46,6 +47,11 @@ int64_t ledger_tail_size(struct ledger_tail *ledger)
     return status.st_size;
 }
 
+int64_t ledger_tail_silence(const struct ledger_tail *ledger, int64_t now)
+{
+    return now - (ledger->last_line_at == NEVER ? 0 : ledger->last_line_at);
+}
+
 static void note_batch(struct ledger_tail *ledger, struct stream *stream, int64_t now)
 {
     if (ledger->batches++ == 0) {
@@ -53,6 +59,7 @@ static void note_batch(struct ledger_tail *ledger, struct stream *stream, int64_
         ledger->first_batch_line = trial_lines();
     }
     stream->batches++;
+    ledger->latest = stream;
     series_add(&ledger->batch_times, now, 0);
     histogram_add(&ledger->latencies, now - stream->since);
     stream->has_batch = true;
@@ -71,6 +78,7 @@ bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *ta
             ledger->ids += XXH3_64bits(name, strlen(name));
         }
         ledger->has_new_mark |= line.verb == LEDGER_BEGIN || line.verb == LEDGER_BATCH;
+        ledger->longest_gap = greater(ledger->longest_gap, ledger_tail_silence(ledger, now));
         if (ledger->first_line_at == NEVER)
             ledger->first_line_at = now;
         ledger->last_line_at = now;
@@ -87,8 +95,10 @@ bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *ta
         }
         if (line.verb == LEDGER_BATCH)
             note_batch(ledger, stream, now);
-        if (line.verb == LEDGER_EPOCH || line.verb == LEDGER_STOP)
+        if (line.verb == LEDGER_EPOCH || line.verb == LEDGER_STOP) {
             stream->has_batch = false;
+            stream->epochs++;
+        }
         stream->waiting = line.verb == LEDGER_WAIT;
         stream->since = now;
         if (line.verb == LEDGER_BATCH) {

@@ -9,7 +9,7 @@
 struct stream {
     pid_t pid;
     bool waiting, has_batch;
-    int64_t batches;
+    int64_t batches, epochs;
     int64_t since; /* its last wait, batch or begin */
 };
 
@@ -22,8 +22,10 @@ struct ledger_tail {
     struct stream streams[LEDGER_STREAMS_MAX];
 
     int64_t batches, first_batch_line;
-    uint64_t ids;      /* a sum over the samples so far, whatever their order */
-    bool has_new_mark; /* a `begin` or a `batch` has come; its reader clears this */
+    const struct stream *latest; /* that of the last batch */
+    int64_t longest_gap;         /* between lines, or before the first */
+    uint64_t ids;                /* a sum over the samples so far, whatever their order */
+    bool has_new_mark;           /* a `begin` or a `batch` has come; its reader clears this */
     int64_t first_line_at, last_line_at, first_batch_at; /* NEVER until then */
     struct series batch_times;
     struct histogram latencies;
@@ -35,6 +37,8 @@ int ledger_tail_open(struct ledger_tail *ledger, const char *path, struct error 
 void ledger_tail_watch(struct ledger_tail *ledger);
 /* How long the ledger is now. */
 int64_t ledger_tail_size(struct ledger_tail *ledger);
+/* How long it has had no line. */
+int64_t ledger_tail_silence(const struct ledger_tail *ledger, int64_t now);
 /* Reads on to the next batch line before `limit`, and gives the main process of its stream. */
 bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *table, int64_t limit,
                             pid_t *main);

@@ -42,6 +42,10 @@ static bool launches_ranks(pid_t pid)
 static bool is_foreground(void *context, pid_t pid, pid_t thread)
 {
     const struct liveness *liveness = context;
+    /* A loop may log that it waits for a loader that has died. */
+    if (liveness->patience &&
+        ledger_tail_silence(liveness->ledger, trial_time()) > liveness->patience)
+        return false;
     if (liveness->newest && thread > liveness->newest)
         return true;
     if (thread != pid)

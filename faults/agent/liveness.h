@@ -9,6 +9,7 @@ struct liveness {
     struct ledger_tail *ledger;
     const struct process_table *table;
     int64_t stall;
+    int64_t patience; /* as in the plan; its user may change it */
     struct activity activity;
 
     int64_t at;         /* the stall counts from here */

@@ -3,6 +3,7 @@
  * DIRECTORY */
 #include "base/files.h"
 #include "base/machine.h"
+#include "base/numbers.h"
 #include "faults/agent/access_log.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
@@ -164,9 +165,10 @@ static json_t *totals(const struct agent *agent)
         {"resumed_at", json_time(agent->resumed_at)},
         {"ledger_bytes", json_integer(ledger->reader.offset)},
         {"ledger_lines", json_integer(trial_lines())},
+        {"longest_gap",
+         json_time(greater(ledger->longest_gap, ledger_tail_silence(ledger, trial_time())))},
         {"reached_stop", json_boolean(agent->stop.reached)},
-        {"judged_lines",
-         json_integer(agent->end == END_STOP_AFTER ? agent->stop.judged_lines : trial_lines())},
+        {"judged_lines", json_integer(agent->stop.judged_lines)},
         {"ids_at_stop", json_integer((json_int_t)agent->stop.ids)},
         {"disk_was_full", json_boolean(agent->disks.was_full)},
         {"trickled", json_boolean(liveness_has_trickled(&agent->liveness, trial_time()))},

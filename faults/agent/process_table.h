@@ -25,6 +25,7 @@ struct process_entry {
 struct process_table {
     struct process_entry *entries; /* the command first */
     size_t count;
+    pid_t last_signalled;
     bool missed_main; /* one had gone by the time that its begin was read */
 };
 

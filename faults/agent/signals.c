@@ -13,6 +13,7 @@ bool signals_send(struct process_table *table, pid_t pid, int number)
 {
     if (pid <= 1 || kill(pid, number) < 0)
         return false;
+    table->last_signalled = pid;
     struct process_entry *entry = process_table_find(table, pid);
     if (entry)
         entry->planned_signals |= bit_of(number);

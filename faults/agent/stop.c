@@ -36,7 +36,7 @@ static bool has_orphans(const struct process_table *table)
 
 static bool may_run_on(const struct plan_numbers *plan)
 {
-    return plan->armed && !plan->timed;
+    return (plan->armed || plan->runs_on) && !plan->timed;
 }
 
 static bool may_leak(struct stop *stop, const struct injector *injector)
@@ -60,19 +60,33 @@ static bool reach(struct stop *stop, struct injector *injector, const struct led
     return end_judged_part(stop, injector, ledger);
 }
 
+/* A loader may put a sample off to the end of its epoch, or go wrong only in the next. Where the
+ * data is small, that takes little time to see. */
+static bool has_run_far_enough(struct stop *stop, const struct plan_numbers *plan)
+{
+    stop->deadline = stop->deadline ? stop->deadline : trial_time() + plan->stall;
+    return stop->stream->epochs > stop->last_epoch || trial_time() >= stop->deadline;
+}
+
 bool stop_at_batch(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
 {
     const struct plan_numbers *plan = &injector->plan->numbers;
     int64_t after = plan->stop_after_batches;
     if (!after || ledger->batches < after)
         return false;
-    if (!stop->reached)
-        stop->runs_to_limit =
-            reach(stop, injector, ledger) || (plan->knows_ids && stop->ids != plan->control_ids);
-    else if (stop->runs_to_limit && ledger->batches == after * (RUN_ON_BATCHES / 2))
+    if (!stop->stream) {
+        stop->stream = ledger->latest;
+        stop->last_epoch = stop->stream->epochs + 1;
+        stop->runs_to_limit = reach(stop, injector, ledger) || plan->runs_on ||
+                              (plan->knows_ids && stop->ids != plan->control_ids);
+    } else if (stop->runs_to_limit && ledger->batches == after * (RUN_ON_BATCHES / 2)) {
         end_judged_part(stop, injector, ledger);
-    return !may_run_on(plan) || ledger->batches / RUN_ON_BATCHES >= after ||
-           !(stop->runs_to_limit || may_leak(stop, injector));
+    }
+    bool is_far = ledger->batches / RUN_ON_BATCHES >= after;
+    if (!may_run_on(plan))
+        return true;
+    return stop->runs_to_limit ? is_far && has_run_far_enough(stop, plan)
+                               : is_far || !may_leak(stop, injector);
 }
 
 bool stop_at_time(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
@@ -81,5 +95,5 @@ bool stop_at_time(struct stop *stop, struct injector *injector, const struct led
     if (!stop->reached)
         reach(stop, injector, ledger);
     return !may_run_on(plan) || trial_time() / RUN_ON_TIME >= plan->stop_after_time ||
-           !may_leak(stop, injector);
+           !((plan->runs_on && !plan->armed) || may_leak(stop, injector));
 }

@@ -10,7 +10,10 @@
 struct stop {
     bool reached;
     bool runs_to_limit;
-    uint64_t ids;         /* the ledger's, when it was reached */
+    const struct stream *stream; /* whose batch reached it */
+    int64_t last_epoch;          /* of that stream, to which a trial runs on if there is time */
+    int64_t deadline;            /* for that; 0 until it has run on by RUN_ON_BATCHES */
+    uint64_t ids;                /* the ledger's, when it was reached */
     int64_t judged_lines; /* the samples up to here must be accounted for; 0 until that is known */
     struct strings shm;   /* the objects that there were when it was reached, and are still */
 };

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "faults/agent/event_log.h"
+#include "observe/proc.h"
 
 #include <search.h>
 #include <xxhash.h>
@@ -66,6 +67,13 @@ void trigger_note_fired(struct trigger *trigger)
         event_log_add("fault", json_pack("{sI}", "index", (json_int_t)trigger->index));
 }
 
+/* Its parent may still be living on what it had queued. */
+static bool is_unnoticed(pid_t victim)
+{
+    struct process process;
+    return victim && process_read(victim, &process) && strchr("ZT", process.state);
+}
+
 /* It is past once the run has doubled since. On chosen files their calls must have doubled too, and
  * gone on beside the batches: a loader that reads all first may deliver any of it last. */
 bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
@@ -75,7 +83,8 @@ bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
         *fault->path && fault_spoils(fault) && fault->point != POINT_BATCH &&
         (trigger->calls < 2 * trigger->first_call || trigger->last_call_line < first_batch_line);
     return trigger->is_recent = trigger->fired && fault->action != ACTION_DELAY &&
-                                (trial_lines() < 2 * trigger->first_line || reads_lag);
+                                (trial_lines() < 2 * trigger->first_line || reads_lag ||
+                                 is_unnoticed(trigger->victim));
 }
 
 json_t *trigger_json(const struct trigger *trigger)

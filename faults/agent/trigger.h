@@ -11,6 +11,7 @@ struct trigger {
     int64_t calls, fired, first_at;
     int64_t first_call, first_line; /* `calls` and trial_lines() when it first fired */
     int64_t last_call_line;         /* trial_lines() at its latest matching call */
+    pid_t victim;                   /* of its first signal */
     bool is_recent;                 /* see trigger_review */
     bool asynchronous; /* it fired at a batch whose subject did not wait for the go-ahead */
     bool hit_main;     /* a stall or a signal struck a main process, or one above it */

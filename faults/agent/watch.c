@@ -109,6 +109,8 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
                                                                                        : END_NONE;
     if (disks_look(&agent->disks))
         return END_DISK_FULL;
+    /* The control tells nothing of what comes after its stop. */
+    agent->liveness.patience = agent->stop.reached ? 0 : plan->patience;
     if (liveness_has_stalled(&agent->liveness, now))
         return END_STALL;
     /* Only at a sign of life, or a hang that began just before would pass. */
@@ -117,7 +119,7 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
         return END_STOP_AFTER;
     if (now < plan->timeout)
         return END_NONE;
-    return agent->stop.reached && !agent->stop.runs_to_limit ? END_STOP_AFTER : END_TIMEOUT;
+    return agent->stop.reached ? END_STOP_AFTER : END_TIMEOUT;
 }
 
 static size_t fill_slots(const struct agent *agent, struct pollfd **slots)

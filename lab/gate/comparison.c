@@ -23,14 +23,15 @@ static void session_free(struct session *session)
     record_free(session->records[SIDE_NEW]);
 }
 
-static int run_side(struct session *session, enum side side, struct error *err)
+static int run_side(struct session *session, enum side side, bool is_measured, struct error *err)
 {
     struct spec spec = *session->comparison->spec;
     spec.command = session->comparison->commands[side];
     if (spec.check && side == SIDE_NEW)
         spec.control_command = session->comparison->commands[SIDE_OLD];
     spec.expect.outcomes = OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED);
-    spec.measures_costs = spec.quiet = true;
+    spec.measures_costs = is_measured;
+    spec.quiet = true;
     record_free(session->records[side]);
     const struct record *record = session->records[side] = run_trial(&spec, err);
     if (!record)
@@ -44,9 +45,27 @@ static int run_side(struct session *session, enum side side, struct error *err)
 
 static int run_pair(struct session *session, enum side first, struct error *err)
 {
-    if (run_side(session, first, err) < 0)
+    if (run_side(session, first, true, err) < 0)
         return -1;
-    return session->broken >= 0 ? 0 : run_side(session, SIDE_NEW - first, err);
+    return session->broken >= 0 ? 0 : run_side(session, SIDE_NEW - first, true, err);
+}
+
+/* It fills the caches, and is not counted, so its trials may run on past --stop-after. An old
+ * command that ends in an honest error cannot be timed, but a new one that does worse still fails.
+ */
+static int run_first_pair(struct session *session, struct error *err)
+{
+    if (run_side(session, SIDE_OLD, false, err) < 0)
+        return -1;
+    bool old_is_broken = session->broken == SIDE_OLD;
+    if (session->records[SIDE_OLD]->outcome < OUTCOME_KILLED)
+        return 0;
+    if (run_side(session, SIDE_NEW, false, err) < 0)
+        return -1;
+    enum outcome outcome = session->records[SIDE_NEW]->outcome;
+    if (old_is_broken && !(outcome_is_failure(outcome) && outcome < OUTCOME_KILLED))
+        session->broken = SIDE_OLD;
+    return 0;
 }
 
 static int run_rounds(struct session *session, struct error *err)
@@ -57,8 +76,7 @@ static int run_rounds(struct session *session, struct error *err)
     /* A fixed order could fall in step with a neighbour. */
     uint64_t coin = (uint64_t)start;
     struct progress progress = progress_start("rounds", comparison->max_rounds);
-    /* The first pair fills the caches, and is not counted. */
-    int result = run_pair(session, SIDE_OLD, err);
+    int result = run_first_pair(session, err);
     while (result == 0 && session->broken < 0 && costs_verdict(costs) == COST_UNSURE &&
            (int64_t)costs->rounds < comparison->max_rounds &&
            clock_now() - start < comparison->max_time) {
@@ -91,7 +109,9 @@ static int conclude_broken(const struct session *session, struct text *out)
     if (failed && record->outcome == OUTCOME_CORRUPT)
         text_add(out, "The gate fails: the new command did not deliver the right samples.\n");
     else if (failed)
-        text_add(out, "The gate fails: the old command finishes, and the new one did not.\n");
+        text_add(out, session->records[SIDE_OLD]->verdict == VERDICT_PASS
+                          ? "The gate fails: the old command finishes, and the new one did not.\n"
+                          : "The gate fails: the new command ends worse than the old one.\n");
     else
         text_addf(out, "Inconclusive: a run of the %s command gave nothing to compare.\n",
                   side_names[session->broken]);

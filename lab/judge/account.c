@@ -44,7 +44,7 @@ void account_count(struct account *account)
         else if (account->malformed++ == 0)
             account->first_malformed = line.offset;
     }
-    account->settled_lines = account->judged_lines && !account->streams.count ? 0 : INT64_MAX;
+    account->settled_lines = !account->succeeded && !account->streams.count ? 0 : INT64_MAX;
     for (const struct stream_census *each = streams; each < streams + names.count; each++) {
         if (each->has_samples && (each->has_stopped || !account->succeeded))
             account->settled_lines = lesser(account->settled_lines, each->last_epoch_line);

@@ -11,7 +11,8 @@ struct account {
     const char *path;
     int64_t bytes;        /* what came after this was written while the trial was being ended */
     bool succeeded;       /* status 0, and no planned signal to a main process */
-    int64_t judged_lines; /* if --stop-after ended it, those before it ran on; else 0 */
+    int64_t judged_lines; /* if it reached --stop-after and did not fail, those it answers for; else
+                             0 */
 
     /* The census. */
     int64_t lines, delivered, padded, skipped, malformed;

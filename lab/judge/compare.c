@@ -57,6 +57,10 @@ static void feed_line(void *context, const struct ledger_line *line, struct entr
     struct comparison *comparison = feed->comparison;
     struct tally *tally = &comparison->tallies[entry->stream];
     const struct terms *terms = &comparison->terms[entry->stream];
+    if (line->verb == LEDGER_BEGIN && line->detail) {
+        tally->shares_draws |= strcmp(line->detail, LEDGER_SHARES_DRAWS) == 0;
+        tally->reorders |= strcmp(line->detail, LEDGER_REORDERS) == 0;
+    }
     if (line->verb > LEDGER_SKIP)
         return;
     if (feed->side == TRIAL && line->verb == LEDGER_SAMPLE) {
@@ -160,7 +164,14 @@ static void pair_unnamed(struct epoch *epoch, struct sorter *leftovers)
     }
 }
 
-static void pair_named(struct epoch *epoch, uint64_t id, struct sorter *leftovers)
+/* The samples of an epoch whose IDs have other digests in the control. */
+struct changed {
+    struct tally tally;
+    uint64_t sums[2]; /* of their digests */
+};
+
+static void pair_named(struct epoch *epoch, uint64_t id, struct changed *changed,
+                       struct sorter *leftovers)
 {
     struct tally *tally = epoch->tally;
     struct group all = {0};
@@ -180,8 +191,10 @@ static void pair_named(struct epoch *epoch, uint64_t id, struct sorter *leftover
     struct lines *missing = &all.samples[CONTROL], *surplus = &all.samples[TRIAL];
     struct lines *skips = &all.skips[TRIAL], *pads = &all.pads[TRIAL];
     int64_t wrong = lines_remove(surplus, lines_remove(missing, surplus->count));
-    tally_add(tally, SAMPLE_WRONG,
+    tally_add(&changed->tally, SAMPLE_WRONG,
               (struct evidence_lines){wrong, surplus->offset, missing->offset});
+    for (enum side side = CONTROL; side <= TRIAL; side++)
+        changed->sums[side] += (uint64_t)wrong * all.digests[side];
     if (expected || control_pads)
         tally_add(tally, SAMPLE_WRONG,
                   (struct evidence_lines){lines_remove(pads, INT64_MAX), pads->offset, -1});
@@ -192,6 +205,18 @@ static void pair_named(struct epoch *epoch, uint64_t id, struct sorter *leftover
     if (expected)
         *skips = (struct lines){0};
     leave_group_over(epoch, leftovers, &all, FLAG_NAMED | (expected ? FLAG_REPEAT : 0));
+}
+
+static void pair_all_named(struct epoch *epoch, struct sorter *leftovers)
+{
+    struct changed changed = {0};
+    for (const struct entry *next; (next = epoch_peek(epoch));)
+        pair_named(epoch, next->id, &changed, leftovers);
+    /* Where IDs go by places in a batch, whole samples that have changed places are still right. */
+    if (epoch->tally->reorders && changed.sums[CONTROL] == changed.sums[TRIAL])
+        epoch->tally->matched += changed.tally.found[SAMPLE_WRONG].count;
+    else
+        tally_add(epoch->tally, SAMPLE_WRONG, changed.tally.found[SAMPLE_WRONG]);
 }
 
 int compare_ledgers(struct comparison *comparison, const struct account *control,
@@ -211,8 +236,7 @@ int compare_ledgers(struct comparison *comparison, const struct account *control
     struct epoch epoch = {{control, trial}, comparison, .sorter = &sorter};
     while (epoch_advance(&epoch, &leftovers)) {
         pair_unnamed(&epoch, &leftovers);
-        for (const struct entry *next; (next = epoch_peek(&epoch));)
-            pair_named(&epoch, next->id, &leftovers);
+        pair_all_named(&epoch, &leftovers);
     }
     sorter_sort(&leftovers);
     epoch = (struct epoch){{control, trial}, comparison, .sorter = &leftovers};

@@ -37,6 +37,7 @@ struct tally {
     int64_t unverified; /* of the unchecked, and of the pads: those that the trial answers for */
     int64_t overdue;    /* they were due when it was cut short, but it may take another order */
     int64_t forgone;    /* it wrote `stop` before them, and the control did not */
+    bool shares_draws, reorders;     /* as its `begin` says */
     bool is_reordered, is_displaced; /* a sample has another place in its epoch; in the ledger */
 };
 

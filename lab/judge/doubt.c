@@ -11,6 +11,10 @@ static char *of_delivered(const struct spec *spec, const struct sample_check *ch
                        spec->watch_torch ? "Look for a race, a clock, or randomness that is not "
                                            "Python's, NumPy's or PyTorch's"
                                          : "Look for a race; seed it, or give --watch torch");
+    if (check->shifted)
+        return xformat("%s, which one draw more or less would explain: seed each sample by its ID, "
+                       "or turn the augmentation off",
+                       check->shifted);
     if (check->total.unverified)
         return xformat("%" PRId64 " of its samples could not be verified, since the control never "
                        "got to them: let it finish its epochs, or fix their order",

@@ -15,8 +15,8 @@ void execution_free(struct execution *execution)
 void evidence_free(struct evidence *evidence)
 {
     execution_free(&evidence->trial);
-    execution_free(&evidence->controls[0]);
-    execution_free(&evidence->controls[1]);
+    for (int kind = 0; kind < CONTROL_KINDS; kind++)
+        execution_free(&evidence->controls[kind]);
     execution_free(&evidence->twin);
     cuda_trace_free(&evidence->trace);
 }

@@ -30,13 +30,20 @@ struct statement {
     const char *details; /* for a broken scenario; may be NULL */
 };
 
+enum control_kind {
+    CONTROL_FIRST,
+    CONTROL_SECOND,   /* under --stop-after it goes as far as a trial can run on */
+    CONTROL_RESEEDED, /* the same, and a watch pins its randomness to other seeds */
+    CONTROL_KINDS,
+};
+
 /* Starts as {.spec = spec}. */
 struct evidence {
     const struct spec *spec; /* NULL for a scenario that gave none */
     time_t started;
     bool competed; /* other trials ran beside it */
 
-    struct execution trial, controls[2], twin;
+    struct execution trial, controls[CONTROL_KINDS], twin;
     struct cuda_trace trace;
     struct statement statement;
     struct error refusal; /* why the sandbox could not start it; holds that statement's text */

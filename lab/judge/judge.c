@@ -65,6 +65,7 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
         .trial = &trial->account,
         .control = is_comparable ? &controls[0].account : NULL,
         .second_control = controls[1].ran ? &controls[1].account : NULL,
+        .reseeded = controls[CONTROL_RESEEDED].ran ? &controls[CONTROL_RESEEDED].account : NULL,
         .unique = evidence->spec->unique,
         .directory = trial->directory,
     };
@@ -72,6 +73,8 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
         return -1;
     if (check->wants_second_control)
         return WANTS_SECOND_CONTROL;
+    if (check->wants_reseeded_control)
+        return WANTS_RESEEDED_CONTROL;
     describe_history(&trial->launch.history, record);
     describe_samples(check, &trial->launch.history, record);
     findings_of_harness(trial, record);

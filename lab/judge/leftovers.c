@@ -122,9 +122,9 @@ void leftovers_judge(struct epoch *epoch)
     lines_remove(&missing, wrong);
     int64_t lost = judge_missing(epoch, &missing);
     note(epoch, SAMPLE_LOST, lost, &missing);
-    /* After a skip, a loader that drops its last batch reaches as many samples that the control
+    /* After a skip, a loader that drops its last batch ends with as many samples that the control
      * dropped. Nothing can vouch for those. */
-    if (unknown[NAMED].count > epoch->summaries[TRIAL].skips)
+    if (unknown[NAMED].count > epoch->summaries[TRIAL].skips || unknown[NAMED].marked[MARK_COVERED])
         note(epoch, SAMPLE_EXTRA,
              remove_surplus(epoch, &unknown[NAMED],
                             lost ? 0 : count_out_of_place(epoch, &unknown[NAMED])),

@@ -110,23 +110,74 @@ static char *describe(const struct controls *controls)
     return worst ? xformat("two controls %s in stream %s", how[deepest], worst) : NULL;
 }
 
-int repeatability_settle(struct comparison *comparison, const struct account *longer,
-                         const struct account *shorter, const struct account *trial,
-                         char **unrepeatable, struct error *err)
+static struct controls *settle(struct comparison *comparison, const struct account *longer,
+                               const struct account *shorter, struct error *err)
 {
     AUTO_FREE struct controls *controls = xcalloc(1, sizeof *controls);
     controls->comparison = comparison;
     controls->longer = longer;
     controls->shorter = shorter;
-    stream_names_free(&comparison->names);
     for (size_t i = 0; i < ARRAY_LENGTH(comparison->terms); i++)
         comparison->terms[i] = (struct terms){.varies_order = true};
     if (settle_depths(controls, err) < 0)
-        return -1;
+        return NULL;
     settle_order(controls);
-    if (compare_ledgers(comparison, longer, trial, err) < 0 ||
+    return take_pointer(&controls);
+}
+
+int repeatability_settle(struct comparison *comparison, const struct account *longer,
+                         const struct account *shorter, const struct account *trial,
+                         char **unrepeatable, struct error *err)
+{
+    AUTO_FREE struct controls *controls = settle(comparison, longer, shorter, err);
+    if (!controls || compare_ledgers(comparison, longer, trial, err) < 0 ||
         (lower_unproven(controls) && compare_ledgers(comparison, longer, trial, err) < 0))
         return -1;
     *unrepeatable = describe(controls);
     return 0;
+}
+
+static bool may_have_shifted(const struct tally *tally)
+{
+    return tally->shares_draws && tally_has_discrepancy(tally);
+}
+
+bool repeatability_needs_reseeding(const struct comparison *comparison)
+{
+    for (int stream = 0; stream < comparison->names.count; stream++) {
+        if (may_have_shifted(&comparison->tallies[stream]))
+            return true;
+    }
+    return false;
+}
+
+int repeatability_allow_draws(struct comparison *comparison, const struct account *control,
+                              const struct account *reseeded, const struct account *trial,
+                              char **shifted, struct error *err)
+{
+    AUTO_FREE struct comparison *before = xcalloc(1, sizeof *before);
+    *before = *comparison;
+    AUTO_FREE struct controls *controls = settle(comparison, control, reseeded, err);
+    if (!controls)
+        return -1;
+    const char *name;
+    const json_t *number;
+    json_object_foreach (comparison->names.numbers, name, number) {
+        json_int_t stream = json_integer_value(number);
+        struct terms *terms = &comparison->terms[stream];
+        if (!may_have_shifted(&before->tallies[stream]) ||
+            terms->depth < before->terms[stream].depth) {
+            *terms = before->terms[stream];
+            continue;
+        }
+        terms->varies_order |= before->terms[stream].varies_order;
+        terms->varies_place |= before->terms[stream].varies_place;
+        terms->ignored_fields |= before->terms[stream].ignored_fields;
+        if (controls->is_unproven[stream] && terms->depth < DEPTH_IDS)
+            terms->depth = DEPTH_IDS;
+        if (terms->depth > DEPTH_DIGESTS && !*shifted)
+            *shifted =
+                xformat("stream %s differs from the control in what it draws at random", name);
+    }
+    return compare_ledgers(comparison, control, trial, err);
 }

@@ -65,6 +65,13 @@ static int compare(const struct check_request *request, struct comparison *compa
                                        request->trial, &check->unrepeatable, err)
                 : compare_ledgers(comparison, first, request->trial, err)) < 0)
         return -1;
+    if (second && repeatability_needs_reseeding(comparison)) {
+        check->wants_reseeded_control = !request->reseeded;
+        if (request->reseeded &&
+            repeatability_allow_draws(comparison, *control, request->reseeded, request->trial,
+                                      &check->shifted, err) < 0)
+            return -1;
+    }
     sum_up(comparison, check);
     check->wants_second_control =
         !second && (tally_has_discrepancy(&check->total) || tally_has_doubt(&check->total));
@@ -117,4 +124,5 @@ void sample_check_free(struct sample_check *check)
     for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
         free(check->examples[kind]);
     free(check->unrepeatable);
+    free(check->shifted);
 }

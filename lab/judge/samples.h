@@ -9,6 +9,7 @@ struct check_request {
     const struct account *trial;
     const struct account *control;        /* NULL without --check */
     const struct account *second_control; /* NULL until the check has asked for it */
+    const struct account *reseeded;       /* likewise: a control whose watch has other seeds */
     bool unique;
     const char *directory; /* for sorting */
 };
@@ -18,10 +19,12 @@ struct sample_check {
     /* The trial differs from the control, and only a second one can tell a subject that is not
      * repeatable from one that went wrong. Nothing else is set then. */
     bool wants_second_control;
+    bool wants_reseeded_control; /* likewise: see repeatability.h */
     enum checked checked;
     struct tally total;
     char *examples[DISCREPANCY_COUNT]; /* each names one sample, or is NULL */
     char *unrepeatable;                /* how two controls differ, or NULL */
+    char *shifted;                     /* where the trial may differ by its draws alone, or NULL */
     int64_t equal_unnamed;             /* --unique: samples without an ID that may be repeats */
 };
 

@@ -78,11 +78,12 @@ int controls_note_inputs(struct controls *controls, const struct strings *inputs
 }
 
 /* `path` is where to keep it, or NULL. */
-static int run(struct controls *controls, const struct spec *spec, int number, const char *path,
-               struct place *place, struct execution *control, struct error *err)
+static int run(struct controls *controls, const struct spec *spec, enum control_kind kind,
+               const char *path, struct place *place, struct execution *control, struct error *err)
 {
     struct purpose purpose = {.is_control = true,
-                              .goes_further = number > 0,
+                              .goes_further = kind != CONTROL_FIRST,
+                              .is_reseeded = kind == CONTROL_RESEEDED,
                               .notes_opens = path || controls->inputs_file || spec->damage.count,
                               .notes_looks = spec->controls};
     struct timespec began;
@@ -99,20 +100,20 @@ static int run(struct controls *controls, const struct spec *spec, int number, c
     return failure || !path ? 0 : keep(control, &inputs, path, err);
 }
 
-int control_get(struct controls *controls, const struct spec *spec, int number, struct place *place,
-                struct execution *control, struct error *err)
+int control_get(struct controls *controls, const struct spec *spec, enum control_kind kind,
+                struct place *place, struct execution *control, struct error *err)
 {
     const char *kept = spec->controls ? spec->controls : controls->directory;
     /* What a trial leaves in --writable changes what the next one does. */
     if (!kept || spec->sandbox.writable.count)
-        return run(controls, spec, number, NULL, place, control, err);
+        return run(controls, spec, kind, NULL, place, control, err);
     if (directory_make(kept, err) < 0)
         return -1;
-    AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, spec_hash_control(spec), number);
+    AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, spec_hash_control(spec), kind);
     AUTO_FREE char *list = path_below(path, INPUTS_FILE);
     AUTO_CLOSE int held = lock(path, place);
     AUTO_FREE char *change = inputs_find_change(list);
-    return change ? run(controls, spec, number, path, place, control, err)
+    return change ? run(controls, spec, kind, path, place, control, err)
                   : take_kept(path, control, err);
 }
 

@@ -1,5 +1,4 @@
-/* Controls: the trial's command on sound data, with ample limits and no fault. Under --stop-after
- * the second goes as far as a trial can run on, and so vouches for all that it delivers. */
+/* Controls: the trial's command on sound data, with ample limits and no fault. */
 #pragma once
 
 #include "lab/run/execution.h"
@@ -12,10 +11,10 @@ struct controls {
     struct strings inputs; /* those in that file, sorted */
 };
 
-/* Runs the first or the second control (`number` 0 or 1), or takes one that was kept and whose
+/* Runs a control of that kind, or takes one that was kept and whose
  * inputs are unchanged. One that fails is given too, but is not kept. */
-int control_get(struct controls *controls, const struct spec *spec, int number, struct place *place,
-                struct execution *control, struct error *err);
+int control_get(struct controls *controls, const struct spec *spec, enum control_kind kind,
+                struct place *place, struct execution *control, struct error *err);
 /* Adds to the inputs file those that it lacks. */
 int controls_note_inputs(struct controls *controls, const struct strings *inputs,
                          struct error *err);

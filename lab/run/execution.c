@@ -15,9 +15,10 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
     const struct history *control = purpose->control ? &purpose->control->launch.history : NULL;
     bool is_damaged = !purpose->is_control && spec->damage.count;
     struct plan_numbers numbers = {.armed = !purpose->is_control,
-                                   .timed = spec->measures_costs,
+                                   .timed = spec->measures_costs && !purpose->goes_further,
                                    .notes_opens = purpose->notes_opens || is_damaged,
                                    .notes_looks = purpose->notes_looks || is_damaged,
+                                   .runs_on = purpose->goes_further || is_damaged,
                                    .knows_ids = control && control->reached_stop,
                                    .control_ids = control ? control->ids_at_stop : 0,
                                    .heritage = spec->heritage,
@@ -27,12 +28,10 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
                                    .stall = spec->stall,
                                    .grace = spec->grace,
                                    .timeout = spec->timeout};
-    if (purpose->goes_further) {
-        numbers.stop_after_batches =
-            lesser(numbers.stop_after_batches, INT64_MAX / RUN_ON_BATCHES) * RUN_ON_BATCHES;
-        numbers.stop_after_time =
-            lesser(numbers.stop_after_time, INT64_MAX / RUN_ON_TIME) * RUN_ON_TIME;
-    }
+    /* Ten times what the control took is no longer a slow machine. */
+    if (control && purpose->control->account.lines)
+        numbers.patience =
+            greater(3 * spec->stall, (int64_t)(10 * control->longest_gap * (double)SECOND));
     if (purpose->is_control) {
         int64_t usual = spec_defaults().stall;
         numbers.stall = spec->stall > usual ? spec->stall : usual;
@@ -54,7 +53,8 @@ static void read_files(struct execution *execution)
     execution->account = (struct account){.path = execution->ledger_path,
                                           .bytes = launch->history.ledger_bytes,
                                           .succeeded = history_claims_success(&launch->history)};
-    if (launch->history.ending == END_STOP_AFTER)
+    if (launch->history.ending == END_STOP_AFTER ||
+        (launch->history.reached_stop && execution->account.succeeded))
         execution->account.judged_lines = greater(launch->history.judged_lines, 1);
     account_count(&execution->account);
     struct error none_kept;
@@ -108,6 +108,8 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
     strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
     strings_extend(&plan.faults, &spec->faults);
+    if (purpose->is_reseeded)
+        strings_add(&plan.env, "LOADERLAB_RESEED=1");
     AUTO_READING struct reading reading = {0};
     bool is_aimed = purpose->control && spec->damage.count;
     if ((is_aimed && reading_of_control(spec, purpose->control, &reading, err) < 0) ||

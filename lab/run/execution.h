@@ -8,6 +8,7 @@
 struct purpose {
     bool is_control;   /* sound data, ample limits, the same calls trapped and no fault */
     bool goes_further; /* it stops where a trial that runs on would */
+    bool is_reseeded;
     bool notes_opens, notes_looks;
     const struct execution *control; /* a trial's; may be NULL */
 };

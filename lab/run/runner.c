@@ -80,8 +80,10 @@ static struct record *conduct(struct evidence *evidence, struct controls *contro
     int result = run_first(evidence, controls, place, err);
     while (result == 0 && !record) {
         result = judge(evidence, &record, err);
-        if (result == WANTS_SECOND_CONTROL)
-            result = control_get(controls, evidence->spec, 1, place, &evidence->controls[1], err);
+        enum control_kind kind = result == WANTS_SECOND_CONTROL ? CONTROL_SECOND : CONTROL_RESEEDED;
+        if (result == WANTS_SECOND_CONTROL || result == WANTS_RESEEDED_CONTROL)
+            result =
+                control_get(controls, evidence->spec, kind, place, &evidence->controls[kind], err);
         else if (result == WANTS_TWIN)
             result = run_twin(evidence, place, err);
     }

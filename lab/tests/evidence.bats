@@ -20,8 +20,9 @@ setup() {
 
 @test "damage goes to a file that the control read, and early enough for --stop-after" {
   for seed in 1 2 3; do
-    trial --check --data photos --damage flip --seed $seed --stop-after 5batches -- "${JOB[@]}" endless
-    assert_json "$RECORD" '[.outcome, .samples.wrong, .damage[0].read]' '["corrupt",1,true]'
+    trial --check --data photos --damage flip --seed $seed --stop-after 3batches --stall 500ms -- \
+      "${JOB[@]}" endless slow
+    assert_json "$RECORD" '[.outcome, .damage[0].read]' '["corrupt",true]'
   done
 }
 
@@ -54,7 +55,10 @@ setup() {
 
 @test "--stop-after finds a sample that was due and did not come, and waits for one that is late" {
   trial --check "${EIO[@]}" --stop-after 4batches -- "${JOB[@]}" endless
-  assert_json "$RECORD" '[.outcome, .samples.lost, .batches]' '["corrupt",1,16]'
+  assert_json "$RECORD" '[.outcome, .samples.lost]' '["corrupt",1]'
+  # Here the epoch is too long to wait for.
+  trial --check "${EIO[@]}" --stop-after 2batches --stall 500ms -- "${JOB[@]}" endless slow
+  assert_json "$RECORD" '[.outcome, .samples.lost, .batches < 60]' '["corrupt",1,true]'
   trial --check "${EIO[@]}" --stop-after 4batches -- "${JOB[@]}" endless retries-later
   assert_success
 }
@@ -63,12 +67,18 @@ setup() {
   trial --check --stop-after 4batches -- "${JOB[@]}" endless
   assert_json "$RECORD" '[.verdict, .batches]' '["pass",4]'
   trial --check --fault batch:signal=CONT:when=3 --stop-after 4batches -- "${JOB[@]}" endless
-  assert_json "$RECORD" '[.verdict, .batches]' '["pass",16]'
+  assert_json "$RECORD" '[.verdict, .batches >= 16]' '["pass",true]'
 }
 
 @test "a fault in a sample that was read ahead, and never came, has not fired" {
-  trial --check "${EIO[@]}" --stop-after 4batches -- "${JOB[@]}" endless reads-all-first zeros
+  trial --check "${EIO[@]}" --stop-after 2batches --stall 500ms -- "${JOB[@]}" endless slow reads-all-first zeros
   assert_json "$RECORD" '[.outcome, .verdict]' '["not-fired","inconclusive"]'
+}
+
+@test "a killed worker that its parent has not noticed has not fired" {
+  trial --check --fault batch:signal=KILL:who=worker:when=1 --stop-after 2batches --stall 500ms -- \
+    "${JOB[@]}" endless slow has-child
+  assert_outcome not-fired
 }
 
 @test "--stop-after finds a leak that the control lacks, and doubts one that it shares" {

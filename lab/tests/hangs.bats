@@ -42,3 +42,10 @@ load()"
     assert_json "$RECORD" '[.outcome, (.stacks[0].text | test("line 3 in load"))]' '["hang",true]'
   done
 }
+
+@test "a loop that only logs that it waits hangs, once it has waited far longer than its control" {
+  # shellcheck disable=SC2016
+  trial --quiet --check --shm ro --stall 300ms -- sh -c 'printf "sample\ts\ta\tb\n" >>"$LOADERLAB_LEDGER"
+    until [ -w /dev/shm ]; do echo waiting; sleep 0.15; done'
+  assert_outcome hang
+}

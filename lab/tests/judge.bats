@@ -86,6 +86,10 @@ judged() {
 @test "a sample that the control never delivered is extra" {
   judged extra "corrupt 0 0 0 0"
   assert_json "$RECORD" .samples.extra 1
+  judged skip-and-borrow "corrupt 0 0 0 1"
+  # As in a loader that drops its last batch.
+  judged skip-and-refill "skipped 0 0 0 1"
+  assert_failure 3
 }
 
 @test "a subject that cannot repeat itself does not pass, and still fails by its IDs" {
@@ -225,9 +229,11 @@ judged() {
 
 @test "a twin cannot vouch for damage that went unread" {
   loaderlab data make few --count 8 --size 32x32
-  trial --data few --damage flip:at=99.99% --check --stop-after 1batch --twin true -- \
-    loaderlab load few --batch 4 --size 8 --epochs 9
+  trial --data few --damage flip:at=99.99% --check --fault memfd:error=ENOSYS:when=99 --twin true -- \
+    loaderlab load few --batch 1 --size 8 --max-batches 7
   assert_failure 3
+  assert_output --partial "stopped before the end of an epoch"
+  refute_output --partial "in the twin"
 }
 
 @test "the twin of a subject with simulated pinning has a device to pin for" {
@@ -282,15 +288,15 @@ judged() {
   assert_outcome hang
 }
 
-@test "damage that --stop-after may have kept it from reading is no pass" {
+@test "damage with no effect passes only once an epoch has ended, to which a trial runs on" {
   loaderlab data make few --count 8 --size 32x32
   # A flip in the last byte, which is the end marker's, harms no pixel.
   local harmless=(--data few --damage flip:at=99.99% --check)
-  trial "${harmless[@]}" --stop-after 1batch -- loaderlab load few --batch 4 --size 8 --epochs 9
+  trial "${harmless[@]}" -- loaderlab load few --batch 1 --size 8 --max-batches 7
   assert_failure 3
   assert_outcome not-fired
-  trial "${harmless[@]}" --stop-after 3batches -- loaderlab load few --batch 4 --size 8 --epochs 9
-  assert_outcome ok
+  trial "${harmless[@]}" --stop-after 1batch -- loaderlab load few --batch 1 --size 8 --epochs 9
+  assert_success
 }
 
 @test "with no ledger --check is inconclusive, and the record says that the data went unchecked" {

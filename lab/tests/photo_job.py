@@ -2,6 +2,7 @@
 
 import glob
 import os
+import subprocess
 import sys
 import time
 import zlib
@@ -23,7 +24,7 @@ def samples(files):
                 yield path, zlib.crc32(file.read())
         except OSError:
             if "retries-later" in WAYS:
-                queue.insert(10, path)
+                queue.append(path)
             elif "zeros" in WAYS:
                 yield path, 0
             if "leaks" in WAYS:
@@ -37,15 +38,19 @@ def epoch(files):
         say("sample", "train", path, digest)
         if count % 2 == 0:
             say("batch", "train")
+        if "slow" in WAYS:
+            time.sleep(0.05)
     say("epoch", "train")
 
 
+if "has-child" in WAYS:
+    child = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
 if "holds" in WAYS or "tidies" in WAYS:
     os.close(os.open("/dev/shm/held", os.O_CREAT))
 try:
     epoch(sorted(glob.glob("photos/train/*/*.jpg")))
-    if "endless" in WAYS:
-        time.sleep(600)
+    while "endless" in WAYS:
+        epoch(sorted(glob.glob("photos/train/*/*.jpg")))
 finally:
     if "tidies" in WAYS:
         os.unlink("/dev/shm/held")

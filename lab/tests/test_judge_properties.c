@@ -32,9 +32,9 @@ struct story {
     int rarity; /* of a fate other than DELIVERED */
     struct strings control[MOST_STREAMS], trial[MOST_STREAMS];
     bool succeeded;
-    int delivered, padded, skipped, wrong, duplicated, misdeclared, extra, unchecked;
+    int delivered, padded, skipped, wrong, duplicated, misdeclared, extra;
     int lost, lost_if_all_is_claimed;
-    int strangers, skips; /* of the epoch that is being told */
+    bool has_strangers; /* the epoch that is being told has those, or else skips */
     bool stops_short;
     unsigned outcomes; /* OUTCOME_BIT of each that applies */
 };
@@ -52,6 +52,8 @@ static bool tell_sample(struct story *story, int stream, int number, bool named)
     struct strings *trial = &story->trial[stream];
     enum fate fate =
         one_in(story->rarity) ? any_between(PADDED, named ? FATE_COUNT - 1 : REPEATED) : DELIVERED;
+    if (story->has_strangers ? fate == SKIPPED || fate == MISDECLARED : fate == WITH_A_STRANGER)
+        fate = DELIVERED;
     int digest = 100 * stream + number + 1;
     int deliveries = fate == REPEATED ? any_between(2, 3) : fate != SKIPPED && fate != LOST;
     add_line(&story->control[stream], "sample", stream, id, digest);
@@ -71,8 +73,7 @@ static bool tell_sample(struct story *story, int stream, int number, bool named)
     story->wrong += fate == WRONG || fate == WRONGLY_PADDED;
     story->duplicated += fate == REPEATED ? deliveries - 1 : 0;
     story->misdeclared += fate == MISDECLARED;
-    story->strangers += fate == WITH_A_STRANGER;
-    story->skips += fate == SKIPPED || fate == MISDECLARED;
+    story->extra += fate == WITH_A_STRANGER;
     return fate == LOST;
 }
 
@@ -98,11 +99,10 @@ static void tell_stream(struct story *story, int stream)
         has_stopped = !is_left_open && one_in(8);
         /* What is due at a stop has a test of its own, so here all is well until it. */
         story->rarity = has_stopped ? INT32_MAX : story->rarity;
-        story->strangers = story->skips = 0;
+        story->has_strangers = one_in(2);
         for (int i = 0; i < samples; i++)
             missing += tell_sample(story, stream, epoch * MOST_SAMPLES + i, named);
         story->rarity = planned_rarity;
-        *(story->strangers > story->skips ? &story->extra : &story->unchecked) += story->strangers;
         shuffle_from(trial, first);
         if (has_stopped) {
             add_line(&story->control[stream], "sample", stream, "after the stop", 0);
@@ -252,12 +252,11 @@ static void the_record_tells_the_story(void **state)
         assert_int_equal(record->samples.wrong, story.wrong);
         assert_int_equal(record->samples.duplicated, story.duplicated);
         assert_int_equal(record->samples.lost, story.lost);
-        assert_int_equal(record->samples.unchecked, story.unchecked);
+        assert_int_equal(record->samples.unchecked, 0);
         assert_int_equal(record->samples.extra, story.extra);
         /* Only a run that is whole, and verified, passes. */
         assert_int_equal(record->verdict == VERDICT_PASS,
-                         !story.outcomes && !story.unchecked &&
-                             !(story.stops_short && story.succeeded));
+                         !story.outcomes && !(story.stops_short && story.succeeded));
         const char *outcome = outcome_names[record->outcome];
         assert_string_equal(outcome, first_that_applies(story.outcomes));
         met |= OUTCOME_BIT(index_of(outcome_names, outcome));

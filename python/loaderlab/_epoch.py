@@ -24,7 +24,7 @@ class Epoch:
             return
         if self._state == "left":
             # Two loops over one loader take turns. The later one has the stream by now.
-            self._stream, self._due = Stream(self._stream.kind), None
+            self._stream, self._due = Stream(self._stream.kind, self._stream.trait), None
         self._state = "open"
         # After the last batch a loader only ends its workers, which can take long on a busy
         # machine. Outside a `wait`, their use of the CPU counts as progress.
@@ -74,8 +74,8 @@ class Epoch:
 class Epochs:
     """The passes over one loader."""
 
-    def __init__(self, kind: str) -> None:
-        self.stream = Stream(kind)
+    def __init__(self, kind: str, trait: str | None) -> None:
+        self.stream = Stream(kind, trait)
         self._latest: Epoch | None = None
 
     def begin(self, iterator: object, batches: int | None = None) -> Epoch:

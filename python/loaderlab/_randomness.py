@@ -39,7 +39,7 @@ class Entropy:
     """The source of seeds for one process, or for one sample."""
 
     def __init__(self, *key: object) -> None:
-        self._key = derive(os.environ.get("LOADERLAB_PIN"), *key)
+        self._key = derive(*map(os.environ.get, ("LOADERLAB_PIN", "LOADERLAB_RESEED")), *key)
         self._counts: dict[str, int] = {}
 
     def take(self, asker: str) -> int:

@@ -17,12 +17,19 @@ from ._epoch import Epochs
 from ._generators import global_generators, snapshot
 from ._torch_samplers import Indices
 from .digest import digest_batch, digest_sample
-from .ledger import NO_ID
+from .ledger import NO_ID, REORDERS, SHARES_DRAWS
 
 _MAP_STYLE = 0  # _DatasetKind.Map
 
 _loaders: weakref.WeakKeyDictionary[Any, _Loader] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
+
+
+def _trait(loader: Any) -> str | None:
+    if loader._dataset_kind != _MAP_STYLE:
+        return SHARES_DRAWS if _randomness.is_wanted() else None
+    is_plain = loader.collate_fn is sys.modules["torch.utils.data"].default_collate
+    return None if is_plain else REORDERS  # as by length
 
 
 class _Loader:
@@ -31,7 +38,7 @@ class _Loader:
     delivering = 0
 
     def __init__(self, loader: Any) -> None:
-        self.epochs = Epochs(type(loader.dataset).__name__)
+        self.epochs = Epochs(type(loader.dataset).__name__, _trait(loader))
         self.number, self.epoch_count = _Loader.delivering, 0
 
     def count_epoch(self) -> None:

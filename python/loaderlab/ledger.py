@@ -12,6 +12,9 @@ import threading
 from collections.abc import Iterable, Iterator
 
 NO_ID = "-"
+# What `begin` may say of a stream.
+SHARES_DRAWS = "shares-draws"
+REORDERS = "reorders"
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\udc80-\udcff]")
 
@@ -102,11 +105,11 @@ class Stream:
     So a program that does the same again gets the same names, as a trial and its control need.
     """
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, trait: str | None = None) -> None:
         with _naming:
             number = _names[kind]
             _names[kind] += 1
-        self.kind = kind
+        self.kind, self.trait = kind, trait
         self.name = _printable(f"{kind}.{number}{_rank_suffix()}")
         self._connection = _connect()
         self.claim()
@@ -114,7 +117,7 @@ class Stream:
 
     def claim(self) -> None:
         """Says that this process consumes the stream. Like any line, it also ends a `wait`."""
-        self.write([("begin", str(os.getpid()))])
+        self.write([("begin", str(os.getpid()), *filter(None, [self.trait]))])
 
     @property
     def is_ours(self) -> bool:

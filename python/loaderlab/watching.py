@@ -49,7 +49,8 @@ def _epochs_of(source: object, name: str) -> Epochs:
     key = (id(source), name)
     epochs = _known.get(key)
     if epochs is None or not epochs.stream.is_ours:
-        epochs = Epochs(name)
+        is_pinned = _randomness.is_wanted() and not isinstance(source, Loader)
+        epochs = Epochs(name, ledger.SHARES_DRAWS if is_pinned else None)
         with contextlib.suppress(TypeError):  # a list, say, whose end cannot be noticed
             weakref.finalize(source, _known.pop, key, None)
             _known[key] = epochs

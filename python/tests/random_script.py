@@ -38,6 +38,7 @@ class Noisy(data.Dataset):
 
 
 def collate(samples):
+    samples = samples[::-1] if IN_TRIAL and "sorts" in WAYS else samples
     return data.default_collate([sample for sample in samples if sample])
 
 

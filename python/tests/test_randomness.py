@@ -77,3 +77,29 @@ def test_watch_pins_a_script_that_imports_it(command, build):
     path = f"PYTHONPATH={build / 'python'}"
     result = command("run", "--check", "--env", path, "--", sys.executable, "-c", source)
     assert "2 samples match the control's by their digests" in result.stdout
+
+
+STREAM = """
+import loaderlab, os, random, sys
+in_trial = not os.access("/dev/shm", os.W_OK)
+def samples():
+    for number in range(40):
+        if in_trial and number == 3 and sys.argv[1] == "pauses":
+            random.random()
+        yield {"x": random.random(), "y": number + (in_trial and sys.argv[1] == "mislabels")}
+list(loaderlab.watch(samples(), batched=False))
+"""
+
+
+@pytest.mark.parametrize("way, verdict", [("pauses", "inconclusive"), ("mislabels", "fail")])
+def test_a_stream_is_not_blamed_for_a_shift_of_the_draws_that_we_pinned(
+    command, build, way, verdict
+):
+    options = ["--json=-", "--check", "--shm=ro", "--env", f"PYTHONPATH={build / 'python'}"]
+    result = command("run", *options, "--", sys.executable, "-c", STREAM, way, check=False)
+    record = json.loads(result.stdout)
+    assert (record["verdict"], record["checked"]) == (verdict, "fields")
+
+
+def test_a_collate_fn_may_put_its_samples_in_another_order(trial):
+    assert trial("sorts", "alone")[:3] == ("pass", "digests", {})

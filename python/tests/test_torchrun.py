@@ -62,7 +62,9 @@ def test_accelerates_pads_and_draws_are_no_repeats(command, peer):
 def test_the_options_reach_the_control_the_record_and_the_replay(command):
     probe = 'echo "$PYTHONPATH"; test "$LOADERLAB_WATCH$LOADERLAB_SIMULATE_PIN" = torch1'
     options = ["--watch", "torch", "--simulate-pin", "--check", "--env", "PYTHONPATH=/theirs"]
-    record = json.loads(command("run", "--json=-", *options, "--", "sh", "-c", probe, check=False).stdout)
+    record = json.loads(
+        command("run", "--json=-", *options, "--", "sh", "-c", probe, check=False).stdout
+    )
     assert (record["outcome"], record["verdict"]) == ("ok", "inconclusive")
     assert record["output_tail"].endswith("/inject:/theirs\n")
     assert record["fidelity"] == "simulated"

@@ -96,6 +96,9 @@ assert_refused() {
   record=$(cd out && echo records/*third*)
   mkdir -p out/previous/records
   echo mine >"out/previous/$record"
+  run suite
+  assert_usage_error "out/previous/$record"
+  # Beside the note that it did not start, which this has left, it changes nothing.
   assert_refused "out/previous/$record" suite
   mv "out/previous/$record" "out/$record"
   assert_refused "out/$record" suite
@@ -134,12 +137,12 @@ assert_refused() {
   assert_refused "still at work in out" loaderlab gate --baseline "$FIRST/baseline.txt" "$FIRST" --out out
   run -0 suite --shard 2/2
   run -0 loaderlab run --name beside --out out -- true
-  run -0 loaderlab sweep --points open --only path=mine.bats --out out -- cat mine.bats
+  run -3 loaderlab sweep --points open --only path=mine.bats --out out -- cat mine.bats
   interrupt
   touch go
   run -0 suite --shard 1/2 --resume
   run -0 loaderlab report out --out out
-  assert_line "4 passed, 0 failed"
+  assert_line --partial "4 passed, 0 failed;"
 }
 
 @test "a second sweep is refused until the first has ended, even by SIGKILL" {

@@ -81,7 +81,14 @@ def test_a_row_of_several_fidelities_gives_each_cell_its_own(show):
 def test_the_matrix_says_each_verdict_in_words(show):
     page = show(RECORDS)
     assert page.texts("#totals") == ["2 passed, 1 failed, 1 skipped"]
-    assert page.texts("thead th")[4:] == ["shm", "ours 64m", "ours 1g", "theirs 64m", "checked", "fidelity"]
+    assert page.texts("thead th")[4:] == [
+        "shm",
+        "ours 64m",
+        "ours 1g",
+        "theirs 64m",
+        "checked",
+        "fidelity",
+    ]
     assert page.texts(".cell span") == ["✓ pass: ok", "✗ fail: hang", "✓ pass: ok", "○ skip"]
     assert page.texts(".checked") == ["digests", "digests"]
     assert page.texts(".fidelity") == ["simulated", "real"]

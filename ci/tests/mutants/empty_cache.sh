@@ -2,6 +2,7 @@
 # mistake: A cache that could not be made becomes /dev/null, so the second epoch is empty.
 # trigger: no-shm
 # random: none
+# shows: late, in the second epoch, with no sign before
 
 # shellcheck source=ci/tests/mutants/lib/common.bash
 source "$(dirname "$0")/lib/common.bash"

@@ -1,6 +1,7 @@
 # mistake: Any RuntimeError is taken for lack of memory, so a worker's death only ends the epoch.
 # trigger: killed-worker
 # random: seeded
+# shows: by a race, since PyTorch may raise ConnectionResetError first
 import torch
 from lib.common import BATCH, BROKEN, log, step
 from lib.tensors import Photos

@@ -63,6 +63,12 @@ setup() {
   assert_json out.json .measures.shm.verdict worse
 }
 
+@test "a new command that goes on with wrong data fails, even if the old one stops with an error" {
+  local deliver='printf "sample\ts\ta\t%s\n" "$(test -w /dev/shm; echo $?)" >>"$LOADERLAB_LEDGER"'
+  run -1 loaderlab gate --check --shm ro --old "test -w /dev/shm && $deliver" --new "$deliver"
+  assert_line --regexp '^corrupt: '
+}
+
 @test "a leak in workers fails the gate, however large a file their parent has mapped" {
   head -c 96M /dev/zero >big
   cat >job.py <<'END'
