@@ -199,6 +199,18 @@ int out_claim_for_run(const char *directory, const char *name, struct error *err
     return name ? check_record(directory, name, err) : 0;
 }
 
+void out_withdraw_record(const char *directory, const char *name)
+{
+    struct error left_alone;
+    AUTO_FREE char *from = directory && name ? record_path(directory, name) : NULL;
+    if (!from || !path_exists(from) || record_check_replaceable(from, &left_alone) < 0)
+        return;
+    AUTO_FREE char *to = xformat("%s/previous/records%s", directory, strrchr(from, '/'));
+    if (record_check_replaceable(to, &left_alone) == 0 &&
+        make_writable(directory, "previous/records", &left_alone) == 0)
+        rename(from, to);
+}
+
 int out_claim_for_reproduce(const char *directory, struct error *err)
 {
     return directory ? check_records(directory, "reproduce-*.json", err) : 0;

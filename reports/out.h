@@ -52,6 +52,8 @@ int out_claim_for_sweep(const char *directory, int *claim, struct error *err);
 int out_claim_for_run(const char *directory, const char *name, struct error *err);
 int out_claim_for_reproduce(const char *directory, struct error *err);
 
+/* For a `run` that failed: an earlier record of its name moves to previous/records. */
+void out_withdraw_record(const char *directory, const char *name);
 /* Findings that a new sweep no longer has must not reach a report. */
 int out_remove_sweep_records(const char *directory, struct error *err);
 /* Like record_save, it checks again that nobody else's file is in the way. */

@@ -53,11 +53,12 @@ static int status_of(const struct record *record)
 static int run_and_show(const struct spec *spec, const char *out, const char *json_path)
 {
     struct error err;
-    if (spec_validate(spec, &err) < 0 || out_claim_for_run(out, spec->name, &err) < 0)
+    bool may_run = spec_validate(spec, &err) == 0 && out_claim_for_run(out, spec->name, &err) == 0;
+    AUTO_RECORD struct record *record = may_run ? run_trial(spec, &err) : NULL;
+    if (!record) {
+        out_withdraw_record(out, spec->name);
         return command_fail(&err);
-    AUTO_RECORD struct record *record = run_trial(spec, &err);
-    if (!record)
-        return command_fail(&err);
+    }
     AUTO_TEXT struct text text = {0};
     trial_text_add(&text, record);
     fputs(text_get(&text), command_text_stream(json_path));

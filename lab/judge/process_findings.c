@@ -134,7 +134,7 @@ static void add_hang(const struct history *history, struct record *record)
                   history->was_waiting ? "while it waited for the one after" : "after",
                   history->batches);
     if (history->trickled)
-        text_add(&text, ", though a logger or the like still ran");
+        text_add(&text, ", though a logger, launcher or the like still ran");
     add_ranks(history, &text);
     for (size_t i = 0; i < history->thread_count; i++) {
         const struct stuck_thread *thread = &history->threads[i];

@@ -101,11 +101,10 @@ setup() {
 @test "a full disk under the ledger is no honest error" {
   unshare -rm true || missing "needs user namespaces, for a small disk of its own"
   mkdir -p small
-  RECORD=$BATS_TEST_TMPDIR/record.json
   run -3 unshare -rm sh -c 'mount -t tmpfs -o size=1m x small && TMPDIR=$PWD/small exec "$@"' sh \
-    loaderlab run --json "$RECORD" --backend none --writable . --expect error -- \
+    loaderlab run --backend none --writable . --expect error -- \
     sh -c 'yes "sample	s	-	d" | head -c 2000000 >>"$LOADERLAB_LEDGER" || exit 1'
-  assert_outcome inconclusive
+  assert_line --regexp '^inconclusive: the disk under its ledger'
 }
 
 @test "a ledger that our own code cannot open is no honest error" {

@@ -11,7 +11,7 @@ quiet() {
 
 @test "a step that hangs beside a logger is a hang, and its stack shows where" {
   quiet step
-  assert_line --regexp '^hang: .* after batch 2, though a logger or the like still ran'
+  assert_line --regexp '^hang: .* after batch 2, though a logger, launcher or the like still ran'
   assert_json "$RECORD" '.stacks[0] | [.role, .rank, (.text | test("in deadlock"))]' '["main",0,true]'
 }
 

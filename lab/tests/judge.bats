@@ -88,7 +88,7 @@ judged() {
   assert_json "$RECORD" .samples.extra 1
   judged skip-and-borrow "corrupt 0 0 0 1"
   # As in a loader that drops its last batch.
-  judged skip-and-refill "skipped 0 0 0 1"
+  judged skip-and-refill "skipped 0 0 0 1" --expect skipped
   assert_failure 3
 }
 

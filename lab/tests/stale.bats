@@ -37,17 +37,17 @@ kept() {
 }
 
 suite() {
-  loaderlab suite --shm 8m --filter 'nothing goes wrong|read-only' --out ../out "$@" -- sh job.sh
+  loaderlab suite --shm 8m --filter 'nothing goes wrong|read-only' --out ../out ${RESUME:+--resume} -- sh job.sh
 }
 
 @test "--resume keeps the trials of the same program, and starts anew after an edit" {
   suite
   local before
   before=$(stat -c %i.%z ../out/records/*)
-  run -0 suite --resume
+  RESUME=1 run -0 suite
   assert_equal "$(stat -c %i.%z ../out/records/*)" "$before"
   echo '[ -w /dev/shm ] || VERSION=wrong' >>module.sh
-  run -1 suite --resume
+  RESUME=1 run -1 suite
   assert_line --partial "module.sh has changed, so --resume starts anew"
 }
 
@@ -63,4 +63,14 @@ suite() {
   echo 'VERSION=mended' >module.sh
   suite
   run -0 loaderlab gate --baseline ../baseline ../out
+}
+
+@test "the record of a named trial does not outlive a run that cannot start" {
+  loaderlab run --name job --out ../out -- sh job.sh
+  loaderlab run --name other --out ../out -- true
+  loaderlab gate --baseline ../baseline --update ../out
+  run -2 loaderlab run --name job --out ../out -- ./renamed
+  run -1 loaderlab gate --baseline ../baseline ../out
+  assert_line --regexp '^vanished job'
+  [[ -e ../out/previous/records/job.json ]]
 }

@@ -65,7 +65,7 @@ class Epoch:
             self._state = "left"
 
     def make_way(self) -> None:
-        """To go on after a failure is to try again if nothing came, and else to give up the rest."""
+        """To go on after a failure is to try again if nothing came, or to give up the rest."""
         if self._state == "failed" and not self._is_empty:
             self.complete()
         self.leave()

@@ -74,7 +74,7 @@ def _parts(value: Any) -> Iterable[Any]:
         return value.__self__, value.__func__
     if kind is functools.partial:
         return value.func, value.args, value.keywords
-    if issubclass(kind, ModuleType) or kind.__module__ == "builtins" and kind is not type:
+    if issubclass(kind, ModuleType) or (kind.__module__ == "builtins" and kind is not type):
         return ()
     if issubclass(kind, type):
         return *vars(value).values(), *value.__bases__

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _RANK_VARIABLES = ("RANK", "LOCAL_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
+# Their generators of Python's only name files, and two processes must not choose one name.
+_NAMERS = ("tempfile", "datasets")
 
 
 def derive(*parts: object) -> int:
@@ -66,10 +68,11 @@ def _asking_package() -> str:
 
 def _pin_python() -> None:
     real_seed = random.Random.seed
+    next_fork = 0
 
     @functools.wraps(real_seed)
     def seed(self: random.Random, a: Any = None, *args: Any, **kwargs: Any) -> None:
-        if a is None and (asker := _asking_package()) != "tempfile":
+        if a is None and (asker := _asking_package()) not in _NAMERS:
             a = _entropy.take(asker)
         real_seed(self, a, *args, **kwargs)
 
@@ -81,7 +84,6 @@ def _pin_python() -> None:
         nonlocal next_fork
         next_fork = _entropy.take("fork")
 
-    next_fork = 0
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = vars(random)["_inst"].seed
     os.register_at_fork(before=count_fork, after_in_child=branch)

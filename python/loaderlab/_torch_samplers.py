@@ -1,4 +1,4 @@
-"""What a DataLoader's samplers say of its indices: which repeats are meant, and each sample's ID."""
+"""What a DataLoader's samplers say of its indices: which repeats are meant, and their IDs."""
 
 from __future__ import annotations
 

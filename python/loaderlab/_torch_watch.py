@@ -33,7 +33,7 @@ def _trait(loader: Any) -> str | None:
 
 
 class _Loader:
-    """Loaders and epochs count once they deliver, so one that replaces a failure draws as it would."""
+    """Loaders and epochs count once they deliver, so a second try draws as the first would have."""
 
     delivering = 0
 
