@@ -29,6 +29,8 @@ int command_fail(const struct error *err)
     return (int)err->kind;
 }
 
+void (*command_on_usage_error)(void);
+
 void command_usage_error(const char *format, ...)
 {
     struct error err = {.kind = ERROR_INPUT};
@@ -36,6 +38,8 @@ void command_usage_error(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(err.message, sizeof err.message, format, arguments);
     va_end(arguments);
+    if (command_on_usage_error)
+        command_on_usage_error();
     exit(command_fail(&err));
 }
 

@@ -35,6 +35,8 @@ NEVER_NULL char *command_title(const struct command *command, char separator);
 int command_fail(const struct error *err);
 /* Prints one line and exits with status 2: for use before anything needs cleaning up. */
 PRINTF_LIKE(1) _Noreturn void command_usage_error(const char *format, ...);
+/* If it is set, that calls it first. */
+extern void (*command_on_usage_error)(void);
 /* Where text for people goes: stderr if --json has taken stdout. */
 FILE *command_text_stream(const char *json_path);
 /* Serves --json: NULL writes nothing, "-" is stdout. */

@@ -82,6 +82,13 @@ bool ledger_reader_next(struct ledger_reader *reader, int64_t limit, struct ledg
     }
 }
 
+const char *ledger_trait(const struct ledger_line *line, const char *trait)
+{
+    const char *found =
+        line->verb == LEDGER_BEGIN && line->detail ? strstr(line->detail, trait) : NULL;
+    return found ? found + strlen(trait) : NULL;
+}
+
 int stream_names_number(struct stream_names *names, const char *stream)
 {
     if (!names->numbers)

@@ -23,9 +23,10 @@ enum ledger_verb {
     LEDGER_MALFORMED,
 };
 
-/* What a `begin` may say of its stream, after the PID. */
+/* What a `begin` may say of its stream after the PID, with commas between. */
 #define LEDGER_SHARES_DRAWS "shares-draws"
 #define LEDGER_REORDERS "reorders"
+#define LEDGER_INDICES "indices=" /* its IDs are places in a dataset of that length */
 
 /* Its strings last until the next line is read. */
 struct ledger_line {
@@ -48,6 +49,9 @@ struct ledger_reader {
 void ledger_reader_start(struct ledger_reader *reader, int fd, int64_t offset);
 /* False if the file holds no further whole line before `limit`, for now. */
 bool ledger_reader_next(struct ledger_reader *reader, int64_t limit, struct ledger_line *line);
+
+/* What follows that trait in a `begin`, or NULL if the line has none such. */
+const char *ledger_trait(const struct ledger_line *line, const char *trait);
 
 /* Numbers the streams in the order in which they are first named. Starts as {0}. */
 struct stream_names {

@@ -131,6 +131,6 @@ enum activity_level activity_look(struct activity *activity, pid_t root)
     activity->efforts = efforts;
     activity->count = count;
     bool moved_much = has_moved_much(activity, now);
-    return has_computed(activity, cpu_time, now) || moved_much ? ACTIVITY_WORK
+    return has_computed(activity, cpu_time, now) || moved_much ? ACTIVITY_HEAVY
                                                                : (enum activity_level)level;
 }

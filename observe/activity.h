@@ -7,7 +7,8 @@
 enum activity_level {
     ACTIVITY_NONE,
     ACTIVITY_TRICKLE, /* threads in the background have read or written a little */
-    ACTIVITY_WORK,
+    ACTIVITY_WORK,    /* one in the foreground has */
+    ACTIVITY_HEAVY,   /* the tree has computed, or moved much data */
 };
 
 /* The caller sets the first four members, when the tree starts, and the rest to 0. */

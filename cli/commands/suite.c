@@ -6,6 +6,7 @@
 #include "cli/trial_options.h"
 #include "cli/values.h"
 #include "lab/subjects/subject.h"
+#include "reports/out.h"
 
 #define DEFAULT_SIZES "1m,64m,1g"
 
@@ -87,6 +88,28 @@ static int list_trials(const struct suite_settings *settings, const char *json_p
     return command_write_json(json_path, json, &err) < 0 ? command_fail(&err) : STATUS_AS_EXPECTED;
 }
 
+/* Where the results would go, while the options are being read; else NULL. */
+static const char *out_at_stake;
+
+static void note_usage_error(void)
+{
+    if (out_at_stake)
+        out_note_start(out_at_stake, "1-of-1");
+}
+
+/* A suite with a mistyped option has failed to start too, and CI may ignore its status. */
+static void guard_out(char **argv, const char *usual)
+{
+    out_at_stake = usual;
+    for (char **word = argv; *word && strcmp(*word, "--") != 0; word++) {
+        if (strcmp(*word, "--out") == 0 && word[1])
+            out_at_stake = word[1];
+        else if (starts_with(*word, "--out="))
+            out_at_stake = *word + strlen("--out=");
+    }
+    command_on_usage_error = note_usage_error;
+}
+
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SPEC struct spec common = spec_defaults();
@@ -126,8 +149,10 @@ static int run(const struct command *self, int argc, char **argv)
         {0},
     };
     AUTO_FREE struct option_spec *shared = trial_options(&common, SPEC_SHARED);
+    guard_out(argv, settings.out);
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options, shared);
     complete_settings(&settings, &arguments);
+    out_at_stake = NULL;
     trial_options_select(&arguments, shared, (const char *const[]){"data", "seed", NULL},
                          &settings.options);
     strings_extend(&common.command, &arguments.command);

@@ -103,9 +103,11 @@ static void look(struct liveness *liveness, int64_t now)
         level = ACTIVITY_NONE;
     if (level == ACTIVITY_TRICKLE)
         liveness->trickle_at = now;
-    if (level == ACTIVITY_WORK) {
-        liveness->at = now;
+    /* Of a subject with a ledger, a log line alone may say only that it waits. */
+    if (level >= (liveness->ledger->last_line_at == NEVER ? ACTIVITY_WORK : ACTIVITY_HEAVY))
         liveness->alive_from = greater(liveness->alive_from, liveness->looked_at);
+    if (level >= ACTIVITY_WORK) {
+        liveness->at = now;
     } else {
         /* Time without a CPU is the machine's fault; but a subject that spins must still run out.
          */

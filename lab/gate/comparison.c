@@ -13,6 +13,8 @@ struct session {
     const struct comparison *comparison;
     struct costs costs;
     struct record *records[SIDES]; /* of the latest round */
+    enum checked checked;          /* of the new samples, against the old */
+    bool skips_more;               /* the new command, with no fault to excuse it */
     int broken;                    /* the side whose run did not pass, or -1 */
 };
 
@@ -27,6 +29,8 @@ static int run_side(struct session *session, enum side side, bool is_measured, s
 {
     struct spec spec = *session->comparison->spec;
     spec.command = session->comparison->commands[side];
+    /* A timed run cannot run on, so a comparison could not tell a late sample from a lost one. */
+    spec.check &= !is_measured || !(spec.stop_after.batches || spec.stop_after.time);
     if (spec.check && side == SIDE_NEW)
         spec.control_command = session->comparison->commands[SIDE_OLD];
     spec.expect.outcomes = OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED);
@@ -40,6 +44,8 @@ static int run_side(struct session *session, enum side side, bool is_measured, s
         return error_set(err, ERROR_UNSUPPORTED, "%s", record->summary);
     if (record->verdict != VERDICT_PASS)
         session->broken = (int)side;
+    if (spec.check && side == SIDE_NEW)
+        session->checked = record->checked;
     return 0;
 }
 
@@ -65,6 +71,11 @@ static int run_first_pair(struct session *session, struct error *err)
     enum outcome outcome = session->records[SIDE_NEW]->outcome;
     if (old_is_broken && !(outcome_is_failure(outcome) && outcome < OUTCOME_KILLED))
         session->broken = SIDE_OLD;
+    session->skips_more =
+        session->broken < 0 && session->comparison->spec->faults.count == 0 &&
+        session->records[SIDE_NEW]->samples.skipped > session->records[SIDE_OLD]->samples.skipped;
+    if (session->skips_more)
+        session->broken = SIDE_NEW;
     return 0;
 }
 
@@ -106,7 +117,9 @@ static int conclude_broken(const struct session *session, struct text *out)
                                                      : outcome_names[record->outcome],
              record->summary);
     bool failed = session->broken == SIDE_NEW && record->verdict != VERDICT_INCONCLUSIVE;
-    if (failed && record->outcome == OUTCOME_CORRUPT)
+    if (session->skips_more)
+        text_add(out, "The gate fails: the new command skips samples that the old one delivers.\n");
+    else if (failed && record->outcome == OUTCOME_CORRUPT)
         text_add(out, "The gate fails: the new command did not deliver the right samples.\n");
     else if (failed)
         text_add(out, session->records[SIDE_OLD]->verdict == VERDICT_PASS
@@ -116,12 +129,6 @@ static int conclude_broken(const struct session *session, struct text *out)
         text_addf(out, "Inconclusive: a run of the %s command gave nothing to compare.\n",
                   side_names[session->broken]);
     return failed ? 1 : ERROR_SYSTEM;
-}
-
-static enum checked checked_of(const struct session *session)
-{
-    const struct record *record = session->records[SIDE_NEW];
-    return record ? record->checked : CHECKED_NOTHING;
 }
 
 static int conclude(const struct session *session, struct text *out)
@@ -138,7 +145,7 @@ static int conclude(const struct session *session, struct text *out)
         text_add(out, "Samples were only counted; --check holds the new ones to the old.\n");
     else if (costs->rounds > 0)
         text_addf(out, "Checked: the new samples match the old by their %s.\n",
-                  checked_names[checked_of(session)]);
+                  checked_names[session->checked]);
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;
         text_addf(out,
@@ -173,12 +180,12 @@ int comparison_run(const struct comparison *comparison, struct gate_result *resu
     enum verdict verdict = result->status == 0   ? VERDICT_PASS
                            : result->status == 1 ? VERDICT_FAIL
                                                  : VERDICT_INCONCLUSIVE;
-    result->json = json_pack(
-        "{si ss ss so so sI so so*}", "schema", 1, "verdict", verdict_names[verdict], "checked",
-        checked_names[checked_of(&session)], "old", json_text(labels[SIDE_OLD]), "new",
-        json_text(labels[SIDE_NEW]), "rounds", (json_int_t)session.costs.rounds, "measures",
-        costs_json(&session.costs), "broken_run",
-        session.broken >= 0 ? record_to_json(session.records[session.broken]) : NULL);
+    result->json =
+        json_pack("{si ss ss so so sI so so*}", "schema", 1, "verdict", verdict_names[verdict],
+                  "checked", checked_names[session.checked], "old", json_text(labels[SIDE_OLD]),
+                  "new", json_text(labels[SIDE_NEW]), "rounds", (json_int_t)session.costs.rounds,
+                  "measures", costs_json(&session.costs), "broken_run",
+                  session.broken >= 0 ? record_to_json(session.records[session.broken]) : NULL);
     return 0;
 }
 

@@ -57,10 +57,8 @@ static void feed_line(void *context, const struct ledger_line *line, struct entr
     struct comparison *comparison = feed->comparison;
     struct tally *tally = &comparison->tallies[entry->stream];
     const struct terms *terms = &comparison->terms[entry->stream];
-    if (line->verb == LEDGER_BEGIN && line->detail) {
-        tally->shares_draws |= strcmp(line->detail, LEDGER_SHARES_DRAWS) == 0;
-        tally->reorders |= strcmp(line->detail, LEDGER_REORDERS) == 0;
-    }
+    tally->shares_draws |= ledger_trait(line, LEDGER_SHARES_DRAWS) != NULL;
+    tally->reorders |= ledger_trait(line, LEDGER_REORDERS) != NULL;
     if (line->verb > LEDGER_SKIP)
         return;
     if (feed->side == TRIAL && line->verb == LEDGER_SAMPLE) {
@@ -201,7 +199,7 @@ static void pair_named(struct epoch *epoch, uint64_t id, struct changed *changed
     lines_remove(skips, all.skips[CONTROL].count);
     if (skips->count && got && got >= expected)
         tally_add(tally, SAMPLE_MISDECLARED, (struct evidence_lines){1, skips->offset, -1});
-    tally->skipped += lines_remove(missing, skips->count);
+    lines_remove(missing, skips->count);
     if (expected)
         *skips = (struct lines){0};
     leave_group_over(epoch, leftovers, &all, FLAG_NAMED | (expected ? FLAG_REPEAT : 0));

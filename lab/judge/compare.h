@@ -30,13 +30,14 @@ struct evidence_lines {
 
 struct tally {
     struct evidence_lines found[DISCREPANCY_COUNT];
-    int64_t delivered, matched, skipped; /* skipped: of the control's samples */
-    int64_t unchecked;                   /* the control has none to compare */
+    int64_t delivered, matched;
+    int64_t unchecked; /* the control has none to compare */
 
     /* What is neither right nor surely wrong. */
     int64_t unverified; /* of the unchecked, and of the pads: those that the trial answers for */
-    int64_t overdue;    /* they were due when it was cut short, but it may take another order */
-    int64_t forgone;    /* it wrote `stop` before them, and the control did not */
+    int64_t unknown_unnamed; /* those that it answers for, without an ID or a partner */
+    int64_t overdue; /* they were due when it was cut short, but it may take another order */
+    int64_t forgone; /* it wrote `stop` before them, and the control did not */
     bool shares_draws, reorders;     /* as its `begin` says */
     bool is_reordered, is_displaced; /* a sample has another place in its epoch; in the ledger */
 };
@@ -51,6 +52,7 @@ struct terms {
 struct comparison {
     /* Set by the caller, and kept from one comparison to the next. */
     const char *directory; /* for sorting */
+    bool is_other_program; /* the control, which then promises no order */
     struct stream_names names;
     struct terms terms[LEDGER_STREAMS_MAX];
 

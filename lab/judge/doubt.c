@@ -19,10 +19,17 @@ static char *of_delivered(const struct spec *spec, const struct sample_check *ch
         return xformat("%" PRId64 " of its samples could not be verified, since the control never "
                        "got to them: let it finish its epochs, or fix their order",
                        check->total.unverified);
-    if (check->equal_unnamed)
+    if (check->uniqueness.equal_unnamed)
         return xformat("%" PRId64 " samples without an ID equal others of their epoch, and may be "
                        "repeats: give them IDs",
-                       check->equal_unnamed);
+                       check->uniqueness.equal_unnamed);
+    if (check->uniqueness.same_index)
+        return xformat("%" PRId64 " indices came on two ranks with other contents, and may be "
+                       "repeats: give each rank a Subset of one dataset, or a sampler",
+                       check->uniqueness.same_index);
+    if (check->digests_vary)
+        return xstrdup("its samples have no IDs and differ from run to run, so a repeat would not "
+                       "show: give them IDs, or turn the augmentation off");
     return NULL;
 }
 

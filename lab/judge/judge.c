@@ -1,6 +1,7 @@
 #include "lab/judge/judge.h"
 
 #include "base/clock.h"
+#include "base/redact.h"
 #include "lab/judge/describe.h"
 #include "lab/judge/diagnose.h"
 #include "lab/judge/doubt.h"
@@ -8,6 +9,10 @@
 #include "lab/judge/verdict.h"
 
 #include <inttypes.h>
+
+enum {
+    SHOWN_OUTPUT_BYTES = 300
+};
 
 /* The first of the findings with the gravest outcome, or NULL. */
 static const struct record_finding *gravest(const struct record *record)
@@ -42,9 +47,11 @@ static void sum_up(const struct evidence *evidence, const struct sample_check *c
     const char *ending = evidence->trial.launch.history.ending == END_STOP_AFTER
                              ? "reached --stop-after"
                              : "finished";
-    if (check->checked == CHECKED_NOTHING || check->equal_unnamed)
-        record_set_text(&record->summary, "it %s%s", ending,
-                        check->equal_unnamed ? "" : "; its data went unchecked");
+    const struct uniqueness *found = &check->uniqueness;
+    if (found->equal_unnamed || found->same_index || check->digests_vary)
+        record_set_text(&record->summary, "it %s", ending);
+    else if (check->checked == CHECKED_NOTHING)
+        record_set_text(&record->summary, "it %s; its data went unchecked", ending);
     else if (check->checked == CHECKED_UNIQUE)
         record_set_text(&record->summary, "it %s, and none of its %" PRId64 " samples came twice",
                         ending, check->census->delivered);
@@ -66,6 +73,7 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
         .control = is_comparable ? &controls[0].account : NULL,
         .second_control = controls[1].ran ? &controls[1].account : NULL,
         .reseeded = controls[CONTROL_RESEEDED].ran ? &controls[CONTROL_RESEEDED].account : NULL,
+        .is_other_program = evidence->spec->control_command.count,
         .unique = evidence->spec->unique,
         .directory = trial->directory,
     };
@@ -90,12 +98,17 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
 static const struct execution *weigh_controls(const struct evidence *evidence,
                                               struct record *record)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(evidence->controls) && evidence->controls[i].ran; i++) {
+    for (size_t i = 0; i < ARRAY_LENGTH(evidence->controls); i++) {
+        if (!evidence->controls[i].ran)
+            continue;
         AUTO_FREE char *failure =
             judge_control(evidence->spec, &evidence->controls[i].launch.history);
         if (failure) {
+            AUTO_FREE char *tail = redact_tail(&evidence->controls[i].output, SHOWN_OUTPUT_BYTES);
+            AUTO_FREE char *last = last_line_of(tail);
             record_add_finding(record, OUTCOME_INCONCLUSIVE,
-                               "the control, which has no fault and no limit, failed: %s", failure);
+                               "the control, which has no fault and no limit, failed: %s%s%s",
+                               failure, *last ? "; its output ends: " : "", last);
             describe_hang(&evidence->controls[i].launch.history, record);
             return &evidence->controls[i];
         }

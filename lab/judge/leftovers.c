@@ -49,7 +49,8 @@ static const struct terms *terms_of(const struct epoch *epoch)
 /* Whether a sample's place tells when it is due. A skip may change a shuffled order. */
 static bool keeps_order(const struct epoch *epoch)
 {
-    return !terms_of(epoch)->varies_order && !epoch->summaries[TRIAL].skips;
+    return !epoch->comparison->is_other_program && !terms_of(epoch)->varies_order &&
+           !epoch->summaries[TRIAL].skips;
 }
 
 static void note(struct epoch *epoch, enum discrepancy kind, int64_t count,
@@ -107,9 +108,10 @@ void leftovers_judge(struct epoch *epoch)
     for (const struct entry *next; (next = epoch_peek(epoch));)
         take_digest(epoch, next->digest, &all);
     struct lines *unknown = all.unknown, missing = all.missing[NAMED];
-    tally->skipped += lines_remove(&all.missing[UNNAMED], all.skips[NAMED].count);
+    lines_remove(&all.missing[UNNAMED], all.skips[NAMED].count);
     lines_add(&missing, all.missing[UNNAMED]);
 
+    tally->unknown_unnamed += unknown[UNNAMED].marked[MARK_DUE];
     note(epoch, SAMPLE_DUPLICATED,
          remove_surplus(epoch, &all.repeats, all.repeats.marked[MARK_COVERED]), &all.repeats);
     /* Without an ID, a wrong sample shows as one that is unknown and one that is missing. */
@@ -118,7 +120,7 @@ void leftovers_judge(struct epoch *epoch)
     int64_t wrong = lesser(strangers, missing.count);
     note(epoch, SAMPLE_WRONG, wrong, &unknown[UNNAMED]);
     note(epoch, SAMPLE_EXTRA, strangers - wrong, &unknown[UNNAMED]);
-    tally->skipped += lines_remove(&missing, all.skips[UNNAMED].count);
+    lines_remove(&missing, all.skips[UNNAMED].count);
     lines_remove(&missing, wrong);
     int64_t lost = judge_missing(epoch, &missing);
     note(epoch, SAMPLE_LOST, lost, &missing);

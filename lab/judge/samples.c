@@ -2,7 +2,6 @@
 
 #include "lab/judge/digest.h"
 #include "lab/judge/repeatability.h"
-#include "lab/judge/unique.h"
 
 static const enum checked checked_at[] = {[DEPTH_DIGESTS] = CHECKED_DIGESTS,
                                           [DEPTH_FIELDS] = CHECKED_FIELDS,
@@ -21,7 +20,6 @@ static void sum_up(const struct comparison *comparison, struct sample_check *che
         for (int kind = 0; kind < DISCREPANCY_COUNT; kind++)
             tally_add(total, kind, tally->found[kind]);
         total->matched += tally->matched;
-        total->skipped += tally->skipped;
         total->unchecked += tally->unchecked;
         total->unverified += tally->unverified;
         total->overdue += tally->overdue;
@@ -29,7 +27,7 @@ static void sum_up(const struct comparison *comparison, struct sample_check *che
         if (comparison->terms[stream].depth > shallowest)
             shallowest = comparison->terms[stream].depth;
     }
-    bool compared_any = total->matched || total->skipped || tally_has_discrepancy(total);
+    bool compared_any = total->matched || tally_has_discrepancy(total);
     check->checked = checked_at[compared_any ? shallowest : DEPTH_NOTHING];
 }
 
@@ -78,25 +76,46 @@ static int compare(const struct check_request *request, struct comparison *compa
     return 0;
 }
 
-static int check_uniqueness(const struct check_request *request, struct sample_check *check,
-                            struct error *err)
-{
-    struct repeats repeats = {0};
-    if (unique_check(request->trial, request->directory, &repeats, err) < 0)
-        return -1;
-    /* Both checks may have found the same repeats. */
-    if (repeats.certain.count > check->total.found[SAMPLE_DUPLICATED].count)
-        check->total.found[SAMPLE_DUPLICATED] = repeats.certain;
-    check->equal_unnamed = repeats.possible;
-    if (request->trial->delivered && !request->control)
-        check->checked = CHECKED_UNIQUE;
-    return 0;
-}
-
 static void comparison_free(struct comparison **comparison)
 {
     stream_names_free(&(*comparison)->names);
     free(*comparison);
+}
+
+/* A repeat that is augmented anew has another digest, so digests stand for IDs only if a run with
+ * other seeds has the same ones. */
+static int check_digests_name_samples(const struct check_request *request,
+                                      struct sample_check *check, struct error *err)
+{
+    check->wants_reseeded_control |= !request->reseeded;
+    if (!request->reseeded)
+        return 0;
+    CLEANUP(comparison_free) struct comparison *comparison = xcalloc(1, sizeof *comparison);
+    comparison->directory = request->directory;
+    if (compare_ledgers(comparison, request->reseeded, request->trial, err) < 0)
+        return -1;
+    for (int stream = 0; stream < comparison->names.count; stream++) {
+        const struct tally *tally = &comparison->tallies[stream];
+        check->digests_vary |= tally->unknown_unnamed > 0;
+    }
+    return 0;
+}
+
+static int check_uniqueness(const struct check_request *request, struct sample_check *check,
+                            struct error *err)
+{
+    const struct account *trial = request->trial;
+    struct uniqueness *found = &check->uniqueness;
+    if (unique_check(trial, request->directory, found, err) < 0)
+        return -1;
+    /* Both checks may have found the same repeats. */
+    if (found->repeats.count > check->total.found[SAMPLE_DUPLICATED].count)
+        check->total.found[SAMPLE_DUPLICATED] = found->repeats;
+    if (trial->delivered && !request->control)
+        check->checked = CHECKED_UNIQUE;
+    bool would_pass = !tally_has_discrepancy(&check->total) && !found->equal_unnamed &&
+                      (trial->succeeded || trial->judged_lines);
+    return found->unnamed && would_pass ? check_digests_name_samples(request, check, err) : 0;
 }
 
 int samples_check(const struct check_request *request, struct sample_check *check,
@@ -107,6 +126,7 @@ int samples_check(const struct check_request *request, struct sample_check *chec
                                    .total.unchecked = request->trial->delivered};
     CLEANUP(comparison_free) struct comparison *comparison = xcalloc(1, sizeof *comparison);
     comparison->directory = request->directory;
+    comparison->is_other_program = request->is_other_program;
     const struct account *control = NULL;
     if ((request->control && compare(request, comparison, &control, check, err) < 0) ||
         (request->unique && check_uniqueness(request, check, err) < 0))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
-#include "lab/judge/compare.h"
+#include "lab/judge/unique.h"
 #include "reports/outcome.h"
 
 struct check_request {
@@ -10,7 +10,7 @@ struct check_request {
     const struct account *control;        /* NULL without --check */
     const struct account *second_control; /* NULL until the check has asked for it */
     const struct account *reseeded;       /* likewise: a control whose watch has other seeds */
-    bool unique;
+    bool unique, is_other_program;
     const char *directory; /* for sorting */
 };
 
@@ -25,7 +25,8 @@ struct sample_check {
     char *examples[DISCREPANCY_COUNT]; /* each names one sample, or is NULL */
     char *unrepeatable;                /* how two controls differ, or NULL */
     char *shifted;                     /* where the trial may differ by its draws alone, or NULL */
-    int64_t equal_unnamed;             /* --unique: samples without an ID that may be repeats */
+    struct uniqueness uniqueness;
+    bool digests_vary; /* from run to run, in samples of which --unique has only digests */
 };
 
 #define AUTO_SAMPLE_CHECK CLEANUP(sample_check_free)

@@ -1,113 +1,83 @@
 #include "lab/judge/unique.h"
 
 #include "base/numbers.h"
-#include "lab/judge/digest.h"
+#include "lab/judge/pooling.h"
 
-#include <ctype.h>
-
-struct pooling {
-    struct sorter sorter;
-    struct stream_names loaders;
-    int loader_of_stream[LEDGER_STREAMS_MAX]; /* its number plus 1; 0 until it is known */
-    json_t *begun;                            /* by PID: the kinds of stream that it has begun */
+/* The repeats of one loader's epoch. */
+struct epoch_repeats {
+    struct tally named, unnamed;
+    bool is_proven; /* some named repeat cannot be another dataset's sample */
+    int64_t distinct_unnamed, most_alike;
+    int64_t *with_repeats; /* by their number, how many unnamed samples have them */
 };
-
-/* LOADER@RANK says which loader a stream belongs to. Other streams are ranks of one loader, except
- * where one process begins several whose names differ in more than their digits. */
-static int loader_of(struct pooling *pooling, const struct ledger_line *line)
-{
-    const char *at = strrchr(line->stream, '@');
-    int ordinal = 0;
-    if (!at && line->verb == LEDGER_BEGIN) {
-        AUTO_TEXT struct text kind = {0};
-        for (const char *c = line->stream; *c; c++)
-            text_add_bytes(&kind, c, !isdigit((unsigned char)*c));
-        if (!json_object_get(pooling->begun, line->id))
-            json_object_set_new(pooling->begun, line->id, json_object());
-        json_t *kinds = json_object_get(pooling->begun, line->id);
-        if (!json_object_get(kinds, text_get(&kind)))
-            json_object_set_new_nocheck(kinds, text_get(&kind),
-                                        json_integer((json_int_t)json_object_size(kinds)));
-        ordinal = (int)json_get_integer(kinds, text_get(&kind));
-    }
-    AUTO_FREE char *name =
-        at ? xformat("%.*s@", (int)(at - line->stream), line->stream) : xformat("%d", ordinal);
-    return stream_names_number(&pooling->loaders, name);
-}
-
-static void feed_line(void *context, const struct ledger_line *line, struct entry *entry)
-{
-    struct pooling *pooling = context;
-    int *loader = &pooling->loader_of_stream[entry->stream];
-    if (*loader == 0)
-        *loader = loader_of(pooling, line) + 1;
-    if (line->verb != LEDGER_SAMPLE)
-        return;
-    entry->stream = (uint16_t)(*loader - 1);
-    entry->digest = entry->id == NO_ID ? digest_hash(line->detail, 0) : 0;
-    sorter_add(&pooling->sorter, entry);
-}
 
 static bool is_same_epoch(const struct entry *entry, const struct entry *other)
 {
     return entry && entry->stream == other->stream && entry->epoch == other->epoch;
 }
 
-/* Takes the next sample, and returns its repeats. */
-static struct evidence_lines take_repeats(struct sorter *sorter)
+static void count_unnamed(struct epoch_repeats *epoch, struct evidence_lines repeats)
 {
-    struct entry first = sorter_take(sorter);
+    epoch->distinct_unnamed++;
+    tally_add(&epoch->unnamed, SAMPLE_DUPLICATED, repeats);
+    if (repeats.count == 0 || repeats.count >= LEDGER_STREAMS_MAX)
+        return;
+    if (!epoch->with_repeats)
+        epoch->with_repeats = xcalloc(LEDGER_STREAMS_MAX, sizeof *epoch->with_repeats);
+    epoch->most_alike = greater(epoch->most_alike, ++epoch->with_repeats[repeats.count]);
+}
+
+/* Takes the next sample, with its repeats. */
+static void take_sample(struct sorter *sorter, struct epoch_repeats *epoch)
+{
+    struct entry last = sorter_take(sorter);
     struct evidence_lines repeats = {.control_offset = -1};
-    for (const struct entry *next; is_same_epoch(next = sorter_peek(sorter), &first) &&
-                                   next->id == first.id && next->digest == first.digest;) {
-        struct entry entry = sorter_take(sorter);
-        repeats.offset = repeats.count++ ? repeats.offset : entry.offset;
+    for (const struct entry *next; is_same_epoch(next = sorter_peek(sorter), &last) &&
+                                   next->id == last.id &&
+                                   (last.id != NO_ID || next->digest == last.digest);) {
+        /* Ranks that have cut the data up by hand each count from 0. */
+        epoch->is_proven |=
+            last.id != NO_ID && (!(last.flags & POOLED_BY_INDEX) ||
+                                 next->position == last.position || next->digest == last.digest);
+        last = sorter_take(sorter);
+        repeats.offset = repeats.count++ ? repeats.offset : last.offset;
     }
-    return repeats;
-}
-
-/* A dataset may hold equal samples, and then digests cannot tell. But if most of its samples come
- * exactly as often as each other, each worker or rank has delivered all of them. */
-static void check_unnamed(struct sorter *sorter, const struct entry *first, struct tally *certain,
-                          int64_t *possible)
-{
-    int64_t distinct = 0, most_alike = 0;
-    AUTO_FREE int64_t *with_repeats = NULL; /* by their number, how many samples have them */
-    struct tally all = {0};
-    for (const struct entry *next;
-         is_same_epoch(next = sorter_peek(sorter), first) && next->id == NO_ID; distinct++) {
-        struct evidence_lines repeats = take_repeats(sorter);
-        tally_add(&all, SAMPLE_DUPLICATED, repeats);
-        if (repeats.count == 0 || repeats.count >= LEDGER_STREAMS_MAX)
-            continue;
-        with_repeats = with_repeats ? with_repeats : xcalloc(LEDGER_STREAMS_MAX, sizeof(int64_t));
-        most_alike = greater(most_alike, ++with_repeats[repeats.count]);
-    }
-    if (most_alike > 1 && 2 * most_alike > distinct)
-        tally_add(certain, SAMPLE_DUPLICATED, all.found[SAMPLE_DUPLICATED]);
+    if (last.id == NO_ID)
+        count_unnamed(epoch, repeats);
     else
-        *possible += all.found[SAMPLE_DUPLICATED].count;
+        tally_add(&epoch->named, SAMPLE_DUPLICATED, repeats);
 }
 
-int unique_check(const struct account *trial, const char *directory, struct repeats *repeats,
+static void check_epoch(struct sorter *sorter, struct tally *certain, struct uniqueness *found)
+{
+    struct epoch_repeats epoch = {0};
+    for (struct entry first = *sorter_peek(sorter); is_same_epoch(sorter_peek(sorter), &first);)
+        take_sample(sorter, &epoch);
+    free(epoch.with_repeats);
+    struct evidence_lines named = epoch.named.found[SAMPLE_DUPLICATED];
+    struct evidence_lines unnamed = epoch.unnamed.found[SAMPLE_DUPLICATED];
+    if (epoch.is_proven)
+        tally_add(certain, SAMPLE_DUPLICATED, named);
+    else
+        found->same_index += named.count;
+    /* A dataset may hold equal samples, and then digests cannot tell. But if most of its samples
+     * come exactly as often as each other, each worker or rank has delivered all of them. */
+    if (epoch.most_alike > 1 && 2 * epoch.most_alike > epoch.distinct_unnamed)
+        tally_add(certain, SAMPLE_DUPLICATED, unnamed);
+    else
+        found->equal_unnamed += unnamed.count;
+    found->unnamed += epoch.distinct_unnamed + unnamed.count;
+}
+
+int unique_check(const struct account *trial, const char *directory, struct uniqueness *found,
                  struct error *err)
 {
-    struct pooling pooling = {.sorter = {.directory = directory}, .begun = json_object()};
-    CLEANUP(stream_names_free) struct stream_names names = {0};
-    account_visit(trial, &names, &(struct account_visitor){feed_line, NULL, &pooling, NULL});
-    sorter_sort(&pooling.sorter);
+    AUTO_SORTER struct sorter sorter = {.directory = directory};
+    pool_samples(trial, &sorter);
+    sorter_sort(&sorter);
     struct tally certain = {0};
-    for (const struct entry *next; (next = sorter_peek(&pooling.sorter));) {
-        struct entry first = *next;
-        if (first.id == NO_ID)
-            check_unnamed(&pooling.sorter, &first, &certain, &repeats->possible);
-        else
-            tally_add(&certain, SAMPLE_DUPLICATED, take_repeats(&pooling.sorter));
-    }
-    repeats->certain = certain.found[SAMPLE_DUPLICATED];
-    int result = sorter_check(&pooling.sorter, err);
-    sorter_free(&pooling.sorter);
-    stream_names_free(&pooling.loaders);
-    json_decref(pooling.begun);
-    return result;
+    while (sorter_peek(&sorter))
+        check_epoch(&sorter, &certain, found);
+    found->repeats = certain.found[SAMPLE_DUPLICATED];
+    return sorter_check(&sorter, err);
 }

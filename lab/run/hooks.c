@@ -54,7 +54,7 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     strings_adopt(&launch->plan->env_prefix, xformat("PYTHONPATH=%s/inject", python));
     if (spec->watch_torch)
         strings_add(&launch->plan->env, "LOADERLAB_WATCH=torch");
-    if (spec->check)
+    if (spec->check || spec->unique)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)
         strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_PIN=1");

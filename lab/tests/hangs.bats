@@ -49,3 +49,10 @@ load()"
     until [ -w /dev/shm ]; do echo waiting; sleep 0.15; done'
   assert_outcome hang
 }
+
+@test "nor does such a loop pass by --stop-after" {
+  # shellcheck disable=SC2016
+  trial --quiet --stop-after 200ms --stall 1s --timeout 2s -- sh -c '
+    printf "sample\ts\ta\tb\nepoch\ts\n" >>"$LOADERLAB_LEDGER"; while sleep 0.3; do echo waiting; done'
+  assert_failure
+}

@@ -134,6 +134,18 @@ judged() {
   assert_json "$RECORD" '[.outcome, .samples.duplicated]' '["corrupt",100]'
 }
 
+@test "--unique does not vouch for samples without IDs that are augmented at random" {
+  trial --unique -- env ID=- UNSEEDED=1 "$SUBJECT"
+  assert_failure 3
+  assert_json "$RECORD" '.doubt | test("a repeat would not show")' true
+}
+
+@test "skips alone verify nothing" {
+  trial --check --shm ro --expect skipped -- sh -c '[ -w /dev/shm ] && verb=sample || verb=skip
+    printf "$verb\ts\ta\tb\n" >>"$LOADERLAB_LEDGER"'
+  assert_json "$RECORD" '[.verdict, .checked]' '["inconclusive","nothing"]'
+}
+
 @test "more streams than can be checked are told as that" {
   trial --check -- sh -c 'seq 4100 | sed "s/.*/sample\tVideo.&@0\t0\td/" >>"$LOADERLAB_LEDGER"'
   assert_line --regexp '^inconclusive: its ledger has over 4,096 streams'

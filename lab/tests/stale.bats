@@ -63,6 +63,8 @@ suite() {
   echo 'VERSION=mended' >module.sh
   suite
   run -0 loaderlab gate --baseline ../baseline ../out
+  run -2 loaderlab suite --no-such-option --out ../out
+  run -2 loaderlab gate --baseline ../baseline ../out
 }
 
 @test "the record of a named trial does not outlive a run that cannot start" {

@@ -183,9 +183,11 @@ static struct record *judge_fully(struct evidence *evidence, const struct execut
 {
     struct record *record = NULL;
     struct error err;
-    if (judge(evidence, &record, &err) == WANTS_SECOND_CONTROL) {
-        evidence->controls[1] = *second;
-        assert_int_equal(judge(evidence, &record, &err), JUDGED);
+    for (int wish; (wish = judge(evidence, &record, &err)) != JUDGED;) {
+        assert_true(wish == WANTS_SECOND_CONTROL || wish == WANTS_RESEEDED_CONTROL);
+        enum control_kind kind = wish == WANTS_SECOND_CONTROL ? CONTROL_SECOND : CONTROL_RESEEDED;
+        assert_false(evidence->controls[kind].ran);
+        evidence->controls[kind] = *second;
     }
     assert_non_null(record);
     return record;

@@ -170,7 +170,7 @@ static void reading_is_activity_and_waiting_is_not(void **state)
     activity_look(&activity, grandchild);
     assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_NONE);
     order('.');
-    assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_WORK);
+    assert_true(activity_look(&activity, grandchild) >= ACTIVITY_WORK);
     assert_int_equal(activity_look(&activity, grandchild), ACTIVITY_NONE);
     is_foreground = false;
     order('.');

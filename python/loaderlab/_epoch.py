@@ -46,6 +46,11 @@ class Epoch:
         self._state = "failed"
         self.end_wait()
 
+    def mark_failed(self) -> None:
+        """The same for a signal handler, which must write nothing."""
+        if self._state == "open":
+            self._state = "failed"
+
     def end_wait(self) -> None:
         """Or the time that a script takes to handle an exception would count as a stall."""
         self._stream.claim()

@@ -32,9 +32,11 @@ def _of_bits(bits: Any) -> Generator:
 def _as_generator(value: Any) -> Generator | None:
     kind = type(value)
     numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
-    if issubclass(kind, random.Random) and not issubclass(kind, random.SystemRandom):
+    if issubclass(kind, random.Random) and kind.seed is random.Random.seed:
         return Generator(value.seed, value.getstate, value.setstate)
     if numpy and issubclass(kind, numpy.RandomState):
+        if not isinstance(value._bit_generator, numpy.MT19937):
+            return _of_bits(value._bit_generator)
         return Generator(lambda seed: value.seed(seed % 2**32), value.get_state, value.set_state)
     if numpy and issubclass(kind, numpy.Generator):
         return _of_bits(value.bit_generator)
@@ -111,3 +113,14 @@ def snapshot(generators: list[Generator]) -> Callable[[], None]:
             generator.restore(state)
 
     return restore
+
+
+def leap() -> None:
+    """Moves Python's and NumPy's global generators far from their present place, by that alone.
+
+    PyTorch's moves with each new iterator, and scripts read the seed that it was given.
+    """
+    random.seed(random.getrandbits(64))
+    if "numpy" in sys.modules:
+        numpy = sys.modules["numpy"].random
+        numpy.seed(numpy.randint(2**32))

@@ -1,4 +1,4 @@
-"""Under `--check`, makes a watched script draw the same numbers in the trial as in its control.
+"""Makes a watched script draw the same numbers in the trial as in its control.
 
 Where Python, NumPy or PyTorch would seed a generator from the system, it gets a seed that depends
 only on `--seed`, the rank, the process and the package that asks. So generators that would differ
@@ -74,6 +74,8 @@ def _pin_python() -> None:
     def seed(self: random.Random, a: Any = None, *args: Any, **kwargs: Any) -> None:
         if a is None and (asker := _asking_package()) not in _NAMERS:
             a = _entropy.take(asker)
+        elif isinstance(a, int) and a > 10**18 and _asking_package() == "webdataset":
+            a = _entropy.take("webdataset")  # its shuffle is seeded by the clock, in nanoseconds
         real_seed(self, a, *args, **kwargs)
 
     def branch() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._randomness import derive
-from ._torch_samples import index_text
+from ._torch_samples import Origin
 from .ledger import NO_ID
 
 _MOST_SAMPLERS = 16
@@ -69,6 +69,7 @@ class Indices:
     def __init__(self, loader: Any, stream: str) -> None:
         samplers = _samplers(loader)
         self.is_endless = not hasattr(samplers[0], "__len__")
+        self._origin = Origin(loader.dataset)
         self._is_pad = _pad_test(samplers)
         self._draws = any(getattr(sampler, "replacement", False) is True for sampler in samplers)
         self._stream = stream.rpartition("@")[2]
@@ -84,7 +85,7 @@ class Indices:
     def take(self, batch: Any) -> list[tuple[str, str]]:
         lines = []
         for place, index in enumerate(batch):
-            name = index_text(index)
+            name = self._origin.name(index)
             is_pad = self._is_pad(self._batches, place, self._samples)
             name = self._name_draw(name) if name and self._draws else name
             lines.append(("pad" if is_pad else "sample", name or NO_ID))

@@ -6,6 +6,7 @@ sample that fails or is left out shifts nothing.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import multiprocessing
 import sys
@@ -27,10 +28,34 @@ def begin_epoch(loader: int, epoch: int) -> None:
     _config()[_KEY] = (loader, epoch)
 
 
-def index_text(index: Any) -> str | None:
+def _index_text(index: Any) -> str | None:
     """None for one that is known only by its address."""
     text = str(index.tolist() if hasattr(index, "tolist") else index)
     return None if " at 0x" in text else text
+
+
+class Origin:
+    """The dataset below any Subsets, whose indices name a sample on every rank alike."""
+
+    def __init__(self, dataset: Any) -> None:
+        self._subsets = []
+        while type(dataset) is sys.modules["torch.utils.data"].Subset:
+            indices = dataset.indices
+            plain = indices.tolist() if hasattr(indices, "tolist") else indices
+            is_plain = isinstance(plain, (range, list, tuple)) and all(
+                type(i) is int for i in plain
+            )
+            if not is_plain or len(set(plain)) < len(plain):  # its repeats are meant
+                break
+            self._subsets.append(plain)
+            dataset = dataset.dataset
+        self.dataset = dataset
+
+    def name(self, index: Any) -> str | None:
+        with contextlib.suppress(TypeError, IndexError):  # the dataset will tell of a bad one
+            for indices in self._subsets:
+                index = indices[index]
+        return _index_text(index)
 
 
 class _SeededDataset:
@@ -38,6 +63,7 @@ class _SeededDataset:
 
     def __init__(self, dataset: Any, key: object) -> None:
         self._dataset, self._key = dataset, key
+        self._origin = Origin(dataset)
         self._samples = 0
         self.generators = generators_of(dataset)
         if getattr(dataset, "__getitems__", None):
@@ -47,7 +73,7 @@ class _SeededDataset:
         self._samples += 1
         if self._samples == 2:  # some datasets make theirs with the first sample
             self.generators = generators_of(self._dataset)
-        text = index_text(index)
+        text = self._origin.name(index)
         entropy = Entropy(self._key, self._samples if text is None else text)
         use_entropy(entropy)
         for generator in self.generators:

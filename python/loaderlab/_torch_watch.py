@@ -14,10 +14,10 @@ from typing import Any
 
 from . import _randomness, _torch_samples
 from ._epoch import Epochs
-from ._generators import global_generators, snapshot
+from ._generators import global_generators, leap, snapshot
 from ._torch_samplers import Indices
 from .digest import digest_batch, digest_sample
-from .ledger import NO_ID, REORDERS, SHARES_DRAWS
+from .ledger import INDICES, NO_ID, REORDERS, SHARES_DRAWS
 
 _MAP_STYLE = 0  # _DatasetKind.Map
 
@@ -25,11 +25,12 @@ _loaders: weakref.WeakKeyDictionary[Any, _Loader] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
 
 
-def _trait(loader: Any) -> str | None:
+def _traits(loader: Any) -> str | None:
     if loader._dataset_kind != _MAP_STYLE:
         return SHARES_DRAWS if _randomness.is_wanted() else None
+    indices = f"{INDICES}{_length(_torch_samples.Origin(loader.dataset).dataset) or 0}"
     is_plain = loader.collate_fn is sys.modules["torch.utils.data"].default_collate
-    return None if is_plain else REORDERS  # as by length
+    return indices if is_plain else f"{indices},{REORDERS}"  # as by length
 
 
 class _Loader:
@@ -38,12 +39,22 @@ class _Loader:
     delivering = 0
 
     def __init__(self, loader: Any) -> None:
-        self.epochs = Epochs(type(loader.dataset).__name__, _trait(loader))
+        self.epochs = Epochs(type(loader.dataset).__name__, _traits(loader))
         self.number, self.epoch_count = _Loader.delivering, 0
 
     def count_epoch(self) -> None:
         _Loader.delivering += self.epoch_count == 0
         self.epoch_count += 1
+
+
+_keys: dict[int, tuple[int, int]] = {}
+
+
+def _key_of_epoch(loader: Any, known: _Loader) -> tuple[int, int]:
+    """A script that seeds PyTorch as it did before expects the same samples again."""
+    generators = [sys.modules["torch"].default_generator, getattr(loader, "generator", None)]
+    states = tuple(bytes(each.get_state().tolist()) for each in generators if each is not None)
+    return _keys.setdefault(hash(states), (known.number, known.epoch_count))
 
 
 def _snapshot() -> Callable[[], None]:
@@ -80,7 +91,7 @@ class _Loop:
         # The generators as the first batch, had it come, would have found them.
         self._after_failure: Callable[[], None] | None = None
         self.rewind = _snapshot()
-        _torch_samples.begin_epoch(known.number, known.epoch_count)
+        _torch_samples.begin_epoch(*_key_of_epoch(loader, known))
         self.epoch = self._epochs.begin(self, self._batches)
 
     def note_task(self, iterator: Any, index: Any) -> None:
@@ -117,8 +128,10 @@ class _Loop:
     def complete(self) -> None:
         """A step that was skipped has drawn nothing, which must not change the next shuffle."""
         self.epoch.complete()
-        if self._indexed and self._has_delivered:
+        if self._indexed and self._has_delivered and _randomness.is_wanted():
             self.rewind()
+            leap()
+        self._has_delivered = False
         self.rewind = snapshot([])
 
     def deliver(self, iterator: Any, batch: object) -> None:
@@ -148,6 +161,7 @@ def install(dataloader: Any) -> None:
     real_init, real_reset = base.__init__, base._reset
     real_next_index, real_next = base._next_index, base.__next__
     real_start = dataloader.DataLoader.__iter__
+    real_check = dataloader._utils.signal_handling._error_if_any_worker_fails
 
     @functools.wraps(real_init)
     def init(self: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
@@ -168,6 +182,17 @@ def install(dataloader: Any) -> None:
             return real_start(self)
         except Exception:
             rewind()
+            raise
+
+    # PyTorch raises a worker's death from a signal handler, wherever the script is. To leave the
+    # loop by that is no `break`.
+    def check_workers() -> None:
+        try:
+            real_check()
+        except RuntimeError:
+            for iterator, loop in list(_loops.items()):
+                if getattr(iterator, "_workers", None):
+                    loop.epoch.mark_failed()
             raise
 
     @functools.wraps(real_next_index)
@@ -201,4 +226,5 @@ def install(dataloader: Any) -> None:
         _torch_samples.install(dataloader._utils.fetch)
     base.__init__, base._reset = init, reset
     dataloader.DataLoader.__iter__ = start
+    dataloader._utils.signal_handling._error_if_any_worker_fails = check_workers
     base._next_index, base.__next__ = next_index, next_batch

@@ -9,13 +9,14 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import inspect
+import io
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, Union
 
-_DEEPEST = 16
+_DEEPEST = 40
 _MOST_FIELDS = 16
 # A sparse tensor of more elements, such as a graph's adjacency, is not made dense to be split.
 _MOST_DENSIFIED = 1 << 24
@@ -90,7 +91,9 @@ def _reduce(value: Any, path: tuple[int, ...] = ()) -> _Node:
     if hasattr(kind, "tobytes") and hasattr(value, "shape") and hasattr(value, "dtype"):
         return _from_array(value, path)
     if hasattr(kind, "tobytes") and hasattr(kind, "getbands"):  # an image of Pillow's
-        return f"{value.mode} {value.size} ".encode() + bytes(value.tobytes())
+        return f"{value.mode} {value.size} {value.getpalette()} ".encode() + bytes(value.tobytes())
+    if isinstance(value, io.BytesIO) and not value.closed:
+        return _reduce(value.getvalue(), path)
     if hasattr(kind, "__fspath__"):
         return _reduce(value.__fspath__(), path)
     for to_array in ("asnumpy", "as_array", "__array__"):  # MXNet, DALI, and all the rest

@@ -66,6 +66,7 @@ if __name__ == "__main__":
             except OSError:
                 continue
             torch.nn.functional.dropout(batch["x"])
-            draws = batch["x"][:, :8].flatten().tolist()
-            assert len(seen.intersection(draws)) < 3, "the pinned draws repeat"
+            in_loop = {random.random(), np.random.rand()}
+            draws = [*batch["x"][:, :8].flatten().tolist(), *in_loop]
+            assert len(seen.intersection(draws)) < 2, "the pinned draws repeat"
             seen.update(draws)

@@ -1,5 +1,6 @@
 import dataclasses
 import datetime
+import io
 import pathlib
 import types
 
@@ -105,3 +106,7 @@ def test_a_batch_that_can_be_called_is_still_digested_by_its_contents():
             pass
 
     assert digest_sample(Graph(x=pixels([1]))) != digest_sample(Graph(x=pixels([2])))
+
+
+def test_a_file_in_memory_is_digested_by_its_bytes():
+    assert digest_sample(io.BytesIO(b"whole")) != digest_sample(io.BytesIO(b"cut"))

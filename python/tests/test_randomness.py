@@ -103,3 +103,39 @@ def test_a_stream_is_not_blamed_for_a_shift_of_the_draws_that_we_pinned(
 
 def test_a_collate_fn_may_put_its_samples_in_another_order(trial):
     assert trial("sorts", "alone")[:3] == ("pass", "digests", {})
+
+
+def test_a_script_that_seeds_twice_alike_gets_the_same_samples(command, peer):
+    source = """
+import numpy as np, torch, webdataset
+class Noisy:
+    own = np.random.RandomState(np.random.PCG64(1))
+    __len__ = lambda self: 8
+    __getitem__ = lambda self, index: torch.rand(2)
+def one_pass():
+    torch.manual_seed(0)
+    return torch.cat(list(torch.utils.data.DataLoader(Noisy(), 4)))
+assert one_pass().equal(one_pass())
+order = list(webdataset.shuffle(20)(iter(range(40))))
+list(torch.utils.data.DataLoader([order]))
+"""
+    command("run", "--check", "--watch", "torch", "--", peer("torch"), "-c", source)
+
+
+def test_a_workers_death_that_is_swallowed_in_the_step_is_a_loss(command, peer):
+    source = """
+import time, torch
+try:
+    for step, _ in enumerate(torch.utils.data.DataLoader(range(64), 4, num_workers=1)):
+        time.sleep(0.01)
+except Exception:
+    pass
+"""
+    options = [
+        "--json=-",
+        "--check",
+        "--watch=torch",
+        "--fault=batch:signal=KILL:who=worker:when=2",
+    ]
+    result = command("run", *options, "--", peer("torch"), "-c", source, check=False)
+    assert json.loads(result.stdout)["samples"]["lost"] > 0

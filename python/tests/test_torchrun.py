@@ -59,6 +59,16 @@ def test_accelerates_pads_and_draws_are_no_repeats(command, peer):
     assert (samples["delivered"], samples["padded"]) == (50 + 50 + 64, 14 + 6)
 
 
+@pytest.mark.parametrize(
+    "way, verdict", [("subset", "pass"), ("split", "fail"), ("slice", "inconclusive")]
+)
+def test_unique_knows_a_sample_by_its_place_in_the_whole_dataset(command, peer, way, verdict):
+    script = [peer("torch"), Path(__file__).with_name("hand_sharded.py"), way]
+    ranks = ["sh", "-c", 'RANK=0 "$@" & RANK=1 "$@" && wait $!', "sh", *script]
+    result = command("run", "--json=-", "--watch", "torch", "--unique", "--", *ranks, check=False)
+    assert json.loads(result.stdout)["verdict"] == verdict
+
+
 def test_the_options_reach_the_control_the_record_and_the_replay(command):
     probe = 'echo "$PYTHONPATH"; test "$LOADERLAB_WATCH$LOADERLAB_SIMULATE_PIN" = torch1'
     options = ["--watch", "torch", "--simulate-pin", "--check", "--env", "PYTHONPATH=/theirs"]

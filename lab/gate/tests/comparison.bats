@@ -69,6 +69,18 @@ setup() {
   assert_line --regexp '^corrupt: '
 }
 
+@test "a new command that skips what the old one delivers fails" {
+  local write='printf "sample\ts\ta\tb\n%s\ts\tc\td\n" >>"$LOADERLAB_LEDGER"'
+  run -1 loaderlab gate --check --old "$write sample" --new "$write skip"
+  assert_line --partial "skips samples that the old one delivers"
+}
+
+@test "another order is no loss, though --stop-after cuts the epoch" {
+  loaderlab data make photos --count 32 --size 16x16
+  local load='loaderlab load photos --batch 2 --size 8 --augment eval'
+  run -0 loaderlab gate --check --stop-after 2batches --ignore "$SPEED,memory" --old "$load" --new "$load --shuffle"
+}
+
 @test "a leak in workers fails the gate, however large a file their parent has mapped" {
   head -c 96M /dev/zero >big
   cat >job.py <<'END'

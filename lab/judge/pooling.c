@@ -1,0 +1,115 @@
+#include "lab/judge/pooling.h"
+
+#include "lab/judge/digest.h"
+
+#include <ctype.h>
+
+enum {
+    PEEK_BATCHES_MAX = 2
+};
+
+/* The epochs of peeks are numbered apart from the others. */
+#define PEEK_EPOCHS (UINT32_C(1) << 31)
+
+struct pooling {
+    struct sorter *sorter;
+    struct stream_names loaders;
+    json_t *begun; /* by PID or rank: the streams that it has begun, by their kinds */
+    json_t *peeks; /* "STREAM EPOCH" of each */
+    struct pooled_stream {
+        int loader; /* its number plus 1; 0 until it is known */
+        bool is_indexed;
+        int64_t batches; /* of this epoch */
+        uint32_t peeks;  /* before this epoch */
+    } streams[LEDGER_STREAMS_MAX];
+};
+
+/* How many different names that owner had given before this one. */
+static int ordinal_of(struct pooling *pooling, const char *owner, const char *name)
+{
+    if (!json_object_get(pooling->begun, owner))
+        json_object_set_new_nocheck(pooling->begun, owner, json_object());
+    json_t *names = json_object_get(pooling->begun, owner);
+    if (!json_object_get(names, name))
+        json_object_set_new_nocheck(names, name, json_integer((json_int_t)json_object_size(names)));
+    return (int)json_get_integer(names, name);
+}
+
+/* Ranks' loaders over indices are one if their datasets are as long, in the order of their use.
+ * Else LOADER@RANK says so. Other streams are ranks of one loader, except where one process begins
+ * several whose names differ in more than their digits. */
+static char *name_loader(struct pooling *pooling, const struct ledger_line *line)
+{
+    const char *at = strrchr(line->stream, '@'), *indices = ledger_trait(line, LEDGER_INDICES);
+    if (indices) {
+        long long length = strtoll(indices, NULL, 10);
+        AUTO_FREE char *owner = xformat("%s %lld", line->id, length);
+        return xformat("%lld %d", length, ordinal_of(pooling, owner, line->stream));
+    }
+    if (at)
+        return xformat("%.*s@", (int)(at - line->stream), line->stream);
+    AUTO_TEXT struct text kind = {0};
+    for (const char *c = line->stream; *c; c++)
+        text_add_bytes(&kind, c, !isdigit((unsigned char)*c));
+    return xformat("%d",
+                   line->verb == LEDGER_BEGIN ? ordinal_of(pooling, line->id, text_get(&kind)) : 0);
+}
+
+static char *name_epoch(const struct entry *entry)
+{
+    return xformat("%u %u", entry->stream, entry->epoch);
+}
+
+/* One rank may look at a batch, as to print its shape, and is then an epoch ahead of the others. */
+static void find_peeks(void *context, const struct ledger_line *line, struct entry *entry)
+{
+    struct pooling *pooling = context;
+    int64_t *batches = &pooling->streams[entry->stream].batches;
+    *batches += line->verb == LEDGER_BATCH;
+    if (line->verb == LEDGER_STOP && *batches <= PEEK_BATCHES_MAX) {
+        AUTO_FREE char *name = name_epoch(entry);
+        json_object_set_new(pooling->peeks, name, json_true());
+    }
+    if (line->verb == LEDGER_STOP || line->verb == LEDGER_EPOCH)
+        *batches = 0;
+}
+
+static bool is_peek(const struct pooling *pooling, const struct entry *entry)
+{
+    AUTO_FREE char *name = json_object_size(pooling->peeks) ? name_epoch(entry) : NULL;
+    return name && json_object_get(pooling->peeks, name);
+}
+
+static void feed_line(void *context, const struct ledger_line *line, struct entry *entry)
+{
+    struct pooling *pooling = context;
+    struct pooled_stream *stream = &pooling->streams[entry->stream];
+    if (stream->loader == 0) {
+        AUTO_FREE char *name = name_loader(pooling, line);
+        stream->loader = stream_names_number(&pooling->loaders, name) + 1;
+        stream->is_indexed = ledger_trait(line, LEDGER_INDICES);
+    }
+    stream->peeks += line->verb == LEDGER_STOP && is_peek(pooling, entry);
+    if (line->verb != LEDGER_SAMPLE)
+        return;
+    entry->epoch =
+        is_peek(pooling, entry) ? PEEK_EPOCHS + stream->peeks : entry->epoch - stream->peeks;
+    entry->position = entry->stream;
+    entry->stream = (uint16_t)(stream->loader - 1);
+    entry->digest = digest_hash(line->detail, 0);
+    entry->flags = stream->is_indexed ? POOLED_BY_INDEX : 0;
+    sorter_add(pooling->sorter, entry);
+}
+
+void pool_samples(const struct account *account, struct sorter *sorter)
+{
+    AUTO_FREE struct pooling *pooling = xcalloc(1, sizeof *pooling);
+    AUTO_JSON json_t *begun = json_object(), *peeks = json_object();
+    pooling->sorter = sorter;
+    pooling->begun = begun;
+    pooling->peeks = peeks;
+    CLEANUP(stream_names_free) struct stream_names names = {0};
+    account_visit(account, &names, &(struct account_visitor){find_peeks, NULL, pooling, NULL});
+    account_visit(account, &names, &(struct account_visitor){feed_line, NULL, pooling, NULL});
+    stream_names_free(&pooling->loaders);
+}
