@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -126,6 +127,17 @@ pid_t proc_newest_id(void)
     proc_read(load, sizeof load, "/proc/loadavg");
     const char *last = strrchr(load, ' ');
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+void process_list_files(pid_t pid, struct strings *files)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
+    AUTO_CLOSEDIR DIR *dir = opendir(path);
+    for (struct dirent *entry; dir && (entry = readdir(dir));) {
+        char target[PATH_MAX];
+        if (proc_link(target, sizeof target, "%s/%.20s", path, entry->d_name) > 0)
+            strings_add(files, target);
+    }
 }
 
 bool process_descends_from(pid_t pid, pid_t ancestor)

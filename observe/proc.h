@@ -2,7 +2,7 @@
  * called from several threads. */
 #pragma once
 
-#include "base/text.h"
+#include "base/strings.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -45,6 +45,8 @@ int64_t thread_cpu_wait(pid_t pid, pid_t thread);
 bool thread_has_signal(pid_t thread, const char *set, int number);
 /* The ID of the latest process or thread to be made in this PID namespace. */
 pid_t proc_newest_id(void);
+/* Adds what each of its descriptors leads to, as /proc names it. */
+void process_list_files(pid_t pid, struct strings *files);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 /* `root` and its descendants, those that still run, by rising PID. The caller is never among them,
  * so getpid() gives the caller's descendants. */

@@ -1,6 +1,7 @@
 #include "faults/agent/signals.h"
 
 #include "faults/agent/event_log.h"
+#include "faults/agent/shm.h"
 
 #include <signal.h>
 
@@ -57,6 +58,30 @@ static bool is_candidate(const struct process_table *table, const struct fault *
            process_descends_from(pid, main) && process_table_role(table, pid) == ROLE_WORKER;
 }
 
+static bool holds_name_alone(pid_t worker, pid_t main)
+{
+    AUTO_STRINGS struct strings files = {0}, mains = {0};
+    process_list_files(worker, &files);
+    process_list_files(main, &mains);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *file = files.items[i];
+        if (starts_with(file, SHM_DIR "/") && !ends_with(file, " (deleted)") &&
+            !strings_contain(&mains, file))
+            return true;
+    }
+    return false;
+}
+
+/* PyTorch's workers make each object under a name, and unlink it a moment later. A kill in between
+ * leaves it, whatever the script does, and the verdict would be a matter of luck. A fault at
+ * fallocate or ftruncate strikes that moment on purpose. */
+static void await_clean_moment(pid_t worker, pid_t main)
+{
+    int64_t deadline = trial_time() + 100 * MILLISECOND;
+    while (worker != main && holds_name_alone(worker, main) && trial_time() < deadline)
+        usleep(100);
+}
+
 bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
                            uint64_t draw)
 {
@@ -70,6 +95,8 @@ bool signals_send_at_batch(struct process_table *table, const struct fault *faul
         targets.items[0] = targets.items[draw % count];
         count = 1;
     }
+    if (count == 1)
+        await_clean_moment(targets.items[0].pid, main);
     bool sent = false;
     for (size_t i = 0; i < count; i++)
         sent |= signals_send(table, targets.items[i].pid, (int)fault->value);

@@ -19,17 +19,9 @@ enum {
 /* A program that has closed the descriptor may have one of its own files in that place. */
 static bool holds_file(pid_t pid, const char *path)
 {
-    struct error gone;
-    AUTO_STRINGS struct strings numbers = {0};
-    AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
-    directory_list(directory, &numbers, &gone);
-    for (size_t i = 0; i < numbers.count; i++) {
-        char target[PATH_MAX];
-        proc_link(target, sizeof target, "%s/%s", directory, numbers.items[i]);
-        if (strcmp(target, path) == 0)
-            return true;
-    }
-    return false;
+    AUTO_STRINGS struct strings files = {0};
+    process_list_files(pid, &files);
+    return strings_contain(&files, path);
 }
 
 static off_t size_of(int fd)

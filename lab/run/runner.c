@@ -136,9 +136,10 @@ static struct record *take_turn(struct runner *runner, bool alone, struct eviden
 
 static bool may_have_starved(const struct evidence *evidence)
 {
-    return evidence->competed &&
-           (evidence->trial.may_have_starved || evidence->twin.may_have_starved ||
-            evidence->controls[0].may_have_starved || evidence->controls[1].may_have_starved);
+    bool any = evidence->trial.may_have_starved || evidence->twin.may_have_starved;
+    for (int kind = 0; kind < CONTROL_KINDS; kind++)
+        any |= evidence->controls[kind].may_have_starved;
+    return evidence->competed && any;
 }
 
 struct record *runner_gather(struct runner *runner, struct evidence *evidence, struct error *err)

@@ -134,3 +134,14 @@ os.write(done[1], b"."), os.wait()'
     '[true,8388608]'
   assert_json "$RECORD" '.timeline | [.private_memory, .shared_memory | length > 0]' '[true,true]'
 }
+
+@test "a kill at a batch gives a worker time to unlink an object that it is making" {
+  trial --fault batch:signal=KILL:who=worker --env "PYTHONPATH=$BUILD/python" -- /usr/bin/python3 -c '
+import loaderlab, os, signal
+made = os.pipe()
+if not os.fork():
+    os.open("/dev/shm/never-unlinked", os.O_CREAT), os.write(made[1], b"."), signal.pause()
+os.read(made[0], 1)
+list(loaderlab.watch([[1]])), os.wait()'
+  assert_json "$RECORD" '[.outcome, .faults[0].first_at_s - .first_batch_s >= 0.1]' '["leak",true]'
+}

@@ -95,7 +95,7 @@ static void tell_stream(struct story *story, int stream)
     for (int epoch = 0; epoch < epochs; epoch++) {
         size_t first = trial->count;
         int missing = 0, planned_rarity = story->rarity;
-        bool is_left_open = epoch == epochs - 1 && one_in(2);
+        bool is_left_open = epoch == epochs - 1 && !has_stopped && one_in(2);
         has_stopped = !is_left_open && one_in(8);
         /* What is due at a stop has a test of its own, so here all is well until it. */
         story->rarity = has_stopped ? INT32_MAX : story->rarity;
