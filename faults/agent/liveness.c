@@ -59,10 +59,11 @@ static bool is_foreground(void *context, pid_t pid, pid_t thread)
 void liveness_start(struct liveness *liveness, struct ledger_tail *ledger,
                     const struct process_table *table, int64_t stall)
 {
-    *liveness = (struct liveness){.ledger = ledger,
-                                  .table = table,
-                                  .stall = stall,
-                                  .activity = {is_foreground, liveness, stall, clock_now()}};
+    *liveness =
+        (struct liveness){.ledger = ledger,
+                          .table = table,
+                          .stall = stall,
+                          .activity = {is_foreground, liveness, stall, .taken_at = clock_now()}};
 }
 
 void liveness_note_ledger(struct liveness *liveness)
