@@ -18,7 +18,7 @@ setup() {
   INPUT_COMMAND='echo "two words" $(id) *' run -0 "$ROOT/ci/action/run"
   loaderlab report loaderlab-results --json all.json
   assert_json all.json '.records[0].command' '["echo","two words","$(id)","*"]'
-  grep -qF '**2 passed, 0 failed**' step.md
+  grep -qF '**2 passed, 0 failed; no data was checked in 2 of the passes**' step.md
   assert_equal "$(<path)" "$BUILD/bin"
 }
 
@@ -39,7 +39,7 @@ setup() {
   assert_output --partial "shard 2/2 is missing"
   INPUT_SHARD=2/2 INPUT_OUT=parts/2 run -0 "$ROOT/ci/action/run"
   INPUT_MERGE=parts run -0 "$ROOT/ci/action/run"
-  assert_line "2 passed, 0 failed"
+  assert_line "2 passed, 0 failed; no data was checked in 2 of the passes"
 }
 
 @test "the action refuses an open quote and a wrong option" {
@@ -55,7 +55,7 @@ setup() {
   JOB_COMPLETION_INDEX=0 SHARD_COUNT=2 run -0 "$ROOT/ci/shard" "${suite[@]}"
   CI_NODE_INDEX=2 CI_NODE_TOTAL=2 run -0 "$ROOT/ci/shard" "${suite[@]}"
   run -1 loaderlab report results
-  assert_line "1 passed, 1 failed"
+  assert_line "1 passed, 1 failed; no data was checked in 1 of the passes"
   CI_NODE_TOTAL='' run "$ROOT/ci/shard" "${suite[@]}"
   assert_usage_error "SHARD_COUNT"
 }

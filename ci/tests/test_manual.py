@@ -175,7 +175,7 @@ def test_what_it_names_exists(page):
         if command:
             assert options_in(" ".join(words)) <= options_in(help_of(*command)) | {"--help"}, text
         else:
-            assert not re.match(r"loaderlab (?!baseline 1)[a-z]", text), text
+            assert not re.match(r"loaderlab (?!baseline \d)[a-z]", text), text
 
 
 def test_the_examples_in_help_parse():

@@ -39,12 +39,12 @@ def gate(tmp_path, baseline):
     """Runs the gate on these records, and checks its status."""
     numbers = itertools.count()
 
-    def run(records, *options, status=0):
+    def run(records, *options, status=0, report=False):
         directory = save(tmp_path / f"run{next(numbers)}", records)
         command = [LOADERLAB, "gate", "--baseline", baseline, directory, *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.returncode == status, done.stdout + done.stderr
-        return done.stderr if status >= 2 else done.stdout
+        return done.stderr if status >= 2 and not report else done.stdout
 
     return run
 
@@ -118,7 +118,7 @@ def test_an_update_does_not_accept_a_fault_that_never_fired(gate, baseline):
     idle = {"verdict": "inconclusive", "outcome": "not-fired"}
     gate([record("a"), record("b")], "--update")
     records = [record("a"), record("b", **idle), record("c", **idle)]
-    assert gate(records, "--update", status=3).count("its fault never fired") == 2
+    assert gate(records, "--update", status=3, report=True).count("its fault never fired") == 2
     assert "not-fired" not in baseline.read_text() and "shm/b" in baseline.read_text()
     assert "2 worse" in gate(records, status=1)
 
