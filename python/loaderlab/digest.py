@@ -10,6 +10,7 @@ import ctypes
 import hashlib
 import inspect
 import io
+import pickle
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -83,10 +84,13 @@ def _reduce(value: Any, path: tuple[int, ...] = ()) -> _Node:
     if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
         return _from_torch(value, path)
     if isinstance(value, Mapping):
-        return {ascii(key): _reduce(item, path) for key, item in value.items()}
+        items = {**_additions(value), **dict(value.items())}
+        return {ascii(key): _reduce(item, path) for key, item in items.items()}
     if isinstance(value, (set, frozenset)):
         return b"".join(sorted(_digest(_reduce(item, path)).encode() for item in value))
     if isinstance(value, Sequence):
+        if _additions(value):
+            return _reduce({**_additions(value), "": list(value)}, path)
         return [_reduce(item, path) for item in value]
     if hasattr(kind, "tobytes") and hasattr(value, "shape") and hasattr(value, "dtype"):
         return _from_array(value, path)
@@ -104,8 +108,25 @@ def _reduce(value: Any, path: tuple[int, ...] = ()) -> _Node:
     attributes = _attributes(value)
     if attributes:
         return _reduce(attributes, path)
-    text = ascii(value)  # a date or a decimal, say
-    return (kind.__name__ if "0x" in text else text).encode()
+    return _from_native(value, path)
+
+
+def _from_native(value: object, path: tuple[int, ...]) -> _Node:
+    """An object with no attributes to read, whose text may leave its content out."""
+    text = ascii(value)
+    name = (type(value).__name__ if "0x" in text else text).encode()
+    try:
+        state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)[1:3]
+    except Exception:  # each library refuses pickling in a way of its own
+        return name
+    return name + _digest(_reduce(state, path)).encode()
+
+
+def _additions(value: object) -> dict[str, Any]:
+    """What a subclass of dict, list or tuple carries beside its items."""
+    if not isinstance(value, (dict, list, tuple)):
+        return {}
+    return {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
 
 
 def _attributes(value: object) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import dataclasses
 import datetime
 import io
 import pathlib
+import threading
 import types
 
 import numpy
@@ -110,3 +111,21 @@ def test_a_batch_that_can_be_called_is_still_digested_by_its_contents():
 
 def test_a_file_in_memory_is_digested_by_its_bytes():
     assert digest_sample(io.BytesIO(b"whole")) != digest_sample(io.BytesIO(b"cut"))
+
+
+@pytest.mark.parametrize(
+    ("base", "items"), [(dict, {"x": pixels([1, 2])}), (list, [pixels([1, 2])])]
+)
+def test_what_a_container_carries_as_attributes_counts_for_its_own_sample(base, items):
+    def digests(masks):
+        batch = type("Batch", (base,), {})(items)
+        batch.mask = pixels(masks)
+        return digest_batch(batch, 2)
+
+    right, wrong = digests([3, 4]), digests([3, 5])
+    assert right[0] == wrong[0] and right[1] != wrong[1]
+
+
+def test_a_native_object_counts_by_its_pickled_state_and_else_by_its_type():
+    assert digest_sample(iter([1])) == digest_sample(iter([1])) != digest_sample(iter([2]))
+    assert digest_sample(threading.Lock()) == digest_sample(threading.Lock())
