@@ -102,10 +102,13 @@ static int parse_when(struct fault *fault, char *text, struct error *err)
         *last = '\0';
         last += 2;
     }
-    if (parse_integer(text, 1, INT64_MAX, &fault->first, err) < 0 ||
+    fault->is_percent = !last && ends_with(text, "%");
+    if (fault->is_percent)
+        text[strlen(text) - 1] = '\0';
+    if (parse_integer(text, 1, fault->is_percent ? 100 : INT64_MAX, &fault->first, err) < 0 ||
         (last && parse_integer(last, fault->first, INT64_MAX, &fault->last, err) < 0) ||
         (step && *step && parse_integer(step, 1, INT64_MAX, &fault->step, err) < 0))
-        return error_prefix(err, "expected N, N+, N..M or N+STEP");
+        return error_prefix(err, "expected N, N+, N..M, N+STEP, P%%, P%%+ or P%%+STEP");
     if (!last && !step)
         fault->last = fault->first;
     return 0;
@@ -251,6 +254,19 @@ void faults_free(struct faults *faults)
 {
     free(faults->items);
     *faults = (struct faults){0};
+}
+
+char *fault_with_when(const char *spec, const char *when)
+{
+    AUTO_FREE char *copy = xstrdup(spec);
+    struct text changed = {0};
+    for (char *rest = copy; rest;) {
+        const char *field = next_field(&rest);
+        if (!starts_with(field, "when="))
+            text_addf(&changed, "%s:", field);
+    }
+    text_addf(&changed, "when=%s", when);
+    return text_take(&changed);
 }
 
 bool fault_selects_call(const struct fault *fault, int64_t number)

@@ -26,6 +26,7 @@ struct fault {
     int64_t value; /* the action's error, result, duration, size, bits or signal */
 
     int64_t first, last, step; /* when= */
+    bool is_percent;           /* `first` is a share of the calls, yet to be counted */
     double probability;
     char path[512]; /* a glob; "" matches anything */
     enum who who;
@@ -46,6 +47,9 @@ void faults_free(struct faults *faults);
 /* The enum point of that name, or -1. */
 int fault_parse_point(const char *name, struct error *err);
 void fault_filter_names(struct strings *names);
+
+/* A valid spec with this in place of its when=. */
+char *fault_with_when(const char *spec, const char *when);
 
 /* Whether when= selects the matching call with this number, counted from 1. */
 bool fault_selects_call(const struct fault *fault, int64_t number);

@@ -147,6 +147,25 @@ every_point_fails() {
   assert_json "$RECORD" '.faults[0] | [.count, .calls]' '[3,10]'
 }
 
+@test "when takes a share of the calls that a sound run makes" {
+  sees "[0123.56789] saw 10" 'read:error=EIO:when=50%:path=*.bin' bytes
+  assert_json "$RECORD" '.faults[0].spec' 'read:error=EIO:when=50%:path=*.bin'
+  sees "[.123456789] saw 10" 'read:error=EIO:path=*.bin:when=1%' bytes
+  sees "[012345678.] saw 10" 'read:error=EIO:path=*.bin:when=100%' bytes
+  sees "[0123456...] saw 10" 'read:error=EIO:path=*.bin:when=71%+' bytes
+  sees "[0.234.678.] saw 10" 'read:error=EIO:path=*.bin:when=20%+4' bytes
+  mv data/f.bin 'data/a:when=1'
+  sees "[0123.56789] saw 10" 'read:error=EIO:path=a\:when=1:when=50%' bytes 'data/a:when=1'
+}
+
+@test "a share is counted without the other faults, and of no calls it never fires" {
+  trial --fault 'open:error=EIO:path=*.bin:when=4' --fault 'open:error=EACCES:path=*.bin:when=50%' -- \
+    sh -c 'for i in 1 2 3 4 5 6; do probe open data/f.bin | grep -v EIO || exit 0; done'
+  assert_output --partial $'saw 0\nsaw 0\nsaw EACCES'
+  trial --fault 'open:error=EIO:path=*.none:when=50%' -- probe open data/f.bin
+  assert_outcome not-fired
+}
+
 @test "when counts across the process tree" {
   trial --fault 'open:error=EIO:path=*.bin:when=2' -- \
     sh -c 'for i in 1 2 3; do probe open data/f.bin; done'

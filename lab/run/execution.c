@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "lab/run/aim.h"
 #include "lab/run/hooks.h"
 #include "lab/run/reading.h"
 
@@ -107,7 +108,10 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
     strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
     strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
-    strings_extend(&plan.faults, &spec->faults);
+    if (purpose->is_control)
+        strings_extend(&plan.faults, &spec->faults);
+    else if (aim_faults(spec, place, &plan.faults, err) < 0)
+        return -1;
     if (purpose->is_reseeded)
         strings_add(&plan.env, "LOADERLAB_RESEED=1");
     AUTO_READING struct reading reading = {0};

@@ -1,0 +1,52 @@
+#include "lab/run/aim.h"
+
+#include "base/numbers.h"
+#include "lab/run/execution.h"
+
+#include <inttypes.h>
+
+/* No run makes this many calls, so a fault there only counts them. */
+#define NEVER "1000000000000"
+
+/* A control will not do: it counts nothing, and trials with other faults share it. */
+static int count_calls(const struct spec *spec, struct place *place, struct execution *count,
+                       struct error *err)
+{
+    AUTO_STRINGS struct strings counters = {0};
+    for (size_t i = 0; i < spec->faults.count; i++)
+        strings_adopt(&counters, fault_with_when(spec->faults.items[i], NEVER));
+    struct spec sound = *spec;
+    sound.faults = counters;
+    sound.damage = (struct strings){0};
+    sound.sandbox.limits = (struct limits){0};
+    sound.quiet = true;
+    return execution_run(&sound, &(struct purpose){0}, place, count, err);
+}
+
+static char *aim(const char *spec, const struct fault *fault, int64_t calls)
+{
+    int64_t first = greater((calls * fault->first + 99) / 100, 1);
+    AUTO_FREE char *when = fault->last == fault->first
+                               ? xformat("%" PRId64, first)
+                               : xformat("%" PRId64 "+%" PRId64, first, fault->step);
+    return fault_with_when(spec, when);
+}
+
+int aim_faults(const struct spec *spec, struct place *place, struct strings *aimed,
+               struct error *err)
+{
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    CLEANUP(execution_free) struct execution count = {0};
+    const struct history *history = &count.launch.history;
+    for (size_t i = 0; i < faults.count; i++) {
+        if (!faults.items[i].is_percent) {
+            strings_add(aimed, spec->faults.items[i]);
+            continue;
+        }
+        if (!count.ran && count_calls(spec, place, &count, err) < 0)
+            return -1;
+        int64_t calls = i < history->fault_count ? history->faults[i].calls : 0;
+        strings_adopt(aimed, aim(spec->faults.items[i], &faults.items[i], calls));
+    }
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* Turns when=50% into the number of a call. */
+#pragma once
+
+#include "lab/run/pool.h"
+#include "lab/spec/spec.h"
+
+/* Adds the spec's faults to `aimed`, with no share left in them. If there is one, it runs the
+ * command to count. */
+int aim_faults(const struct spec *spec, struct place *place, struct strings *aimed,
+               struct error *err);
