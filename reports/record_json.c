@@ -209,6 +209,13 @@ char *record_redact_name(const char *name)
     AUTO_FREE char *redacted = redact_string(name);
     if (strcmp(redacted, name) == 0)
         return take_pointer(&redacted);
+    /* A mark can give the next secret a word boundary, and a saved name must load unchanged. */
+    for (size_t passes = strlen(name); passes > 0; passes--) {
+        AUTO_FREE char *before = redacted;
+        redacted = redact_string(before);
+        if (strcmp(redacted, before) == 0)
+            break;
+    }
     /* Few bits, since each one helps to test a guess at the secret. */
     return xformat("%s ~%04x", redacted, (unsigned)(XXH3_64bits(name, strlen(name)) & 0xffff));
 }

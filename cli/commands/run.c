@@ -29,7 +29,7 @@ static json_t *list_faults(FILE *stream)
     fputs(
         "\nFilters:\n"
         "  when=N|N+|N..M|N+STEP      which of the matching calls, across all processes\n"
-        "  when=50%|50%+              the same, by a share of those in a run with no fault\n"
+        "  when=50%|50%+|50%+STEP     the same, by a share of those in a run with no fault\n"
         "  prob=0.01                  a share of them, drawn from the seed and the path\n"
         "  path=GLOB                  the file; * crosses /, and a relative glob matches the end\n"
         "  who=main|worker|any|all    the caller; at a batch, who gets the signal\n"

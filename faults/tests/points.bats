@@ -150,6 +150,7 @@ every_point_fails() {
 @test "when takes a share of the calls that a sound run makes" {
   sees "[0123.56789] saw 10" 'read:error=EIO:when=50%:path=*.bin' bytes
   assert_json "$RECORD" '.faults[0].spec' 'read:error=EIO:when=50%:path=*.bin'
+  assert_output --regexp 'was aimed at call 5 of the 10 in a run with no fault([^,]|$)'
   sees "[.123456789] saw 10" 'read:error=EIO:path=*.bin:when=1%' bytes
   sees "[012345678.] saw 10" 'read:error=EIO:path=*.bin:when=100%' bytes
   sees "[0123456...] saw 10" 'read:error=EIO:path=*.bin:when=71%+' bytes
@@ -164,6 +165,8 @@ every_point_fails() {
   assert_output --partial $'saw 0\nsaw 0\nsaw EACCES'
   trial --fault 'open:error=EIO:path=*.none:when=50%' -- probe open data/f.bin
   assert_outcome not-fired
+  trial --fault 'open:error=EIO:path=*.bin:when=50%' -- sh -c 'probe open data/f.bin; exit 3'
+  assert_output --partial "call 1 of the 1 in a run with no fault, which itself failed"
 }
 
 @test "when counts across the process tree" {

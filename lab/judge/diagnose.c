@@ -44,8 +44,8 @@ static void add_named(const struct spec *spec, const struct execution *execution
 /* Within its dataset, that is, and with no thread of its own that could release the lock. */
 static bool has_forked_worker_on_lock(const struct history *history)
 {
-    for (const struct stuck_thread *thread = history->threads;
-         thread < history->threads + history->thread_count; thread++) {
+    for (size_t number = 0; number < history->thread_count; number++) {
+        const struct stuck_thread *thread = &history->threads[number];
         if (thread->pid != thread->tid || !starts_with(thread->waits_in, "futex"))
             continue;
         for (size_t i = 0; i < history->stack_count; i++) {

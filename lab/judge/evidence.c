@@ -9,6 +9,7 @@ void execution_free(struct execution *execution)
     free(execution->ledger_path);
     account_free(&execution->account);
     text_free(&execution->output);
+    strings_free(&execution->aims);
     *execution = (struct execution){0};
 }
 

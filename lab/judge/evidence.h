@@ -14,7 +14,8 @@ struct execution {
     struct launch_result launch;
     char *ledger_path;
     struct account account;
-    struct text output; /* as far as the agent kept it */
+    struct text output;  /* as far as the agent kept it */
+    struct strings aims; /* a remark for each fault that was aimed by a share of the calls */
 };
 
 /* What someone other than the subject has to say of a trial. */

@@ -28,8 +28,8 @@ static void weigh_damage(const struct execution *trial, struct record *record)
 {
     const struct damage_list *damage = &trial->launch.damage;
     bool was_opened = false, was_delivered = false;
-    for (const struct damaged_file *file = damage->files; file < damage->files + damage->count;
-         file++) {
+    for (size_t i = 0; i < damage->count; i++) {
+        const struct damaged_file *file = &damage->files[i];
         was_opened |= file->was_opened;
         was_delivered |= file->was_opened && file->opened_at_line < trial->account.settled_lines;
     }
@@ -83,6 +83,8 @@ void findings_of_plan(const struct evidence *evidence, struct record *record)
                            control->history.leaked_shm.items[0]);
     weigh_damage(&evidence->trial, record);
     weigh_faults(&evidence->trial, record);
+    for (size_t i = 0; i < evidence->trial.aims.count; i++)
+        record_add_finding(record, NO_OUTCOME, "%s", evidence->trial.aims.items[i]);
 }
 
 /* Our writers of the ledger print this as they give up. */

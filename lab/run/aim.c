@@ -23,9 +23,8 @@ static int count_calls(const struct spec *spec, struct place *place, struct exec
     return execution_run(&sound, &(struct purpose){0}, place, count, err);
 }
 
-static char *aim(const char *spec, const struct fault *fault, int64_t calls)
+static char *aim(const char *spec, const struct fault *fault, int64_t first)
 {
-    int64_t first = greater((calls * fault->first + 99) / 100, 1);
     AUTO_FREE char *when = fault->last == fault->first
                                ? xformat("%" PRId64, first)
                                : xformat("%" PRId64 "+%" PRId64, first, fault->step);
@@ -33,7 +32,7 @@ static char *aim(const char *spec, const struct fault *fault, int64_t calls)
 }
 
 int aim_faults(const struct spec *spec, struct place *place, struct strings *aimed,
-               struct error *err)
+               struct strings *remarks, struct error *err)
 {
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     CLEANUP(execution_free) struct execution count = {0};
@@ -46,7 +45,13 @@ int aim_faults(const struct spec *spec, struct place *place, struct strings *aim
         if (!count.ran && count_calls(spec, place, &count, err) < 0)
             return -1;
         int64_t calls = i < history->fault_count ? history->faults[i].calls : 0;
-        strings_adopt(aimed, aim(spec->faults.items[i], &faults.items[i], calls));
+        int64_t first = greater((calls * faults.items[i].first + 99) / 100, 1);
+        bool is_whole = count.account.succeeded || history->ending == END_STOP_AFTER;
+        strings_adopt(aimed, aim(spec->faults.items[i], &faults.items[i], first));
+        strings_adopt(remarks, xformat("the fault %s was aimed at call %" PRId64 " of the %" PRId64
+                                       " in a run with no fault%s",
+                                       spec->faults.items[i], first, calls,
+                                       is_whole ? "" : ", which itself failed or did not finish"));
     }
     return 0;
 }

@@ -5,6 +5,6 @@
 #include "lab/spec/spec.h"
 
 /* Adds the spec's faults to `aimed`, with no share left in them. If there is one, it runs the
- * command to count. */
+ * command to count, and adds to `remarks` where that leads. */
 int aim_faults(const struct spec *spec, struct place *place, struct strings *aimed,
-               struct error *err);
+               struct strings *remarks, struct error *err);

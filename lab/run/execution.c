@@ -110,7 +110,7 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
     strings_extend(&plan.env, &spec->sandbox.env);
     if (purpose->is_control)
         strings_extend(&plan.faults, &spec->faults);
-    else if (aim_faults(spec, place, &plan.faults, err) < 0)
+    else if (aim_faults(spec, place, &plan.faults, &execution->aims, err) < 0)
         return -1;
     if (purpose->is_reseeded)
         strings_add(&plan.env, "LOADERLAB_RESEED=1");
