@@ -20,6 +20,9 @@ enum {
     FAULT_ANY_RANK = -1,
 };
 
+/* No run makes this many calls, so a fault with this when= only counts them. */
+#define WHEN_NEVER "1000000000000"
+
 struct fault {
     enum point point;
     enum action action;

@@ -5,16 +5,13 @@
 
 #include <inttypes.h>
 
-/* No run makes this many calls, so a fault there only counts them. */
-#define NEVER "1000000000000"
-
 /* A control will not do: it counts nothing, and trials with other faults share it. */
 static int count_calls(const struct spec *spec, struct place *place, struct execution *count,
                        struct error *err)
 {
     AUTO_STRINGS struct strings counters = {0};
     for (size_t i = 0; i < spec->faults.count; i++)
-        strings_adopt(&counters, fault_with_when(spec->faults.items[i], NEVER));
+        strings_adopt(&counters, fault_with_when(spec->faults.items[i], WHEN_NEVER));
     struct spec sound = *spec;
     sound.faults = counters;
     sound.damage = (struct strings){0};

@@ -38,7 +38,7 @@ void plans_add_counters(const struct sweep *sweep, struct strings *faults)
     for (int point = 0; points[point].name; point++) {
         AUTO_FREE char *action = usual_action(point);
         if (is_swept(sweep, point) && (!by_path || points[point].has_path))
-            strings_adopt(faults, failure(sweep, point, action, "when=1000000000000"));
+            strings_adopt(faults, failure(sweep, point, action, "when=" WHEN_NEVER));
     }
 }
 
