@@ -1,11 +1,12 @@
 #include "cli/trial_options.h"
 
 #include "cli/values.h"
+#include "lab/spec/variation.h"
 
-static void complete_watch(struct strings *values, const char *word)
+static void complete_variation(struct strings *values, const char *word)
 {
     (void)word;
-    strings_add(values, "torch");
+    variation_names(values);
 }
 
 struct option_spec *trial_options(struct spec *spec, unsigned groups)
@@ -15,7 +16,7 @@ struct option_spec *trial_options(struct spec *spec, unsigned groups)
         completer *complete;
     } completers[] = {{&spec->faults, complete_fault},
                       {&spec->damage, complete_damage},
-                      {&spec->watch_torch, complete_watch},
+                      {&spec->variations, complete_variation},
                       {&spec->expect.cause, complete_causes},
                       {&spec->expect.error_cause, complete_causes}};
     struct option_spec *table = spec_options(spec, groups);

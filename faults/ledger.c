@@ -4,7 +4,7 @@
 #include "base/units.h"
 
 static const char *const verbs[] = {"sample", "pad",   "skip", "begin", "wait",
-                                    "batch",  "epoch", "stop", NULL};
+                                    "batch",  "epoch", "stop", "note",  NULL};
 
 /* Fields beyond those that we know are left for later releases. */
 static enum ledger_verb parse_fields(char *rest, struct ledger_line *line)
@@ -16,7 +16,7 @@ static enum ledger_verb parse_fields(char *rest, struct ledger_line *line)
     if (verb < 0 || !line->stream || !*line->stream ||
         strlen(line->stream) > LEDGER_STREAM_NAME_MAX)
         return LEDGER_MALFORMED;
-    if (verb <= LEDGER_BEGIN && (!line->id || !*line->id))
+    if ((verb <= LEDGER_BEGIN || verb == LEDGER_NOTE) && (!line->id || !*line->id))
         return LEDGER_MALFORMED;
     if (verb <= LEDGER_PAD && (!line->detail || !*line->detail))
         return LEDGER_MALFORMED;
@@ -35,7 +35,7 @@ void ledger_reader_start(struct ledger_reader *reader, int fd, int64_t offset)
     reader->fd = fd;
     reader->offset = offset;
     reader->start = reader->end = 0;
-    reader->overlong = false;
+    reader->overlong = reader->gives_notes = false;
 }
 
 static bool refill(struct ledger_reader *reader, int64_t limit)
@@ -78,7 +78,8 @@ bool ledger_reader_next(struct ledger_reader *reader, int64_t limit, struct ledg
         if (!reader->overlong && strlen(text) == length)
             line->verb = parse_fields(text, line);
         reader->overlong = false;
-        return true;
+        if (line->verb != LEDGER_NOTE || reader->gives_notes)
+            return true;
     }
 }
 

@@ -20,6 +20,7 @@ enum ledger_verb {
     LEDGER_BATCH,
     LEDGER_EPOCH,
     LEDGER_STOP,
+    LEDGER_NOTE, /* given out only to a reader that asks for notes */
     LEDGER_MALFORMED,
 };
 
@@ -33,7 +34,7 @@ struct ledger_line {
     enum ledger_verb verb;
     int64_t offset;
     const char *stream;
-    const char *id;     /* of a sample, pad or skip */
+    const char *id;     /* of a sample, pad or skip; a note's JSON */
     const char *detail; /* its digest or its reason; what a begin says, or NULL */
     int pid;            /* of a begin */
 };
@@ -43,6 +44,7 @@ struct ledger_reader {
     int64_t offset; /* of the first line that has not been given out */
     size_t start, end;
     bool overlong; /* the rest of the current line is being dropped */
+    bool gives_notes;
     char buffer[LEDGER_LINE_MAX];
 };
 

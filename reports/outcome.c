@@ -11,8 +11,9 @@ const char *const outcome_meanings[] = {OUTCOME_TABLE(MEANING) NULL};
 const char *const verdict_names[] = {"pass",         "avoided", "fail", "blocked",
                                      "inconclusive", "skip",    NULL};
 const char *const fidelity_names[] = {"real", "injected", "simulated", NULL};
-const char *const checked_names[] = {"nothing", "unique",  "counts", "ids",
-                                     "fields",  "digests", NULL};
+const char *const checked_names[] = {"nothing", "inspected", "unique",  "counts",
+                                     "ids",     "fields",    "digests", NULL};
+const char *const skip_kind_names[] = {"obstacle", "inapplicable", "advice", NULL};
 const char *const change_names[] = {"same", "new", "known", "better", "vanished", "worse", NULL};
 
 bool outcome_is_failure(enum outcome outcome)

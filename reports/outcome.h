@@ -39,6 +39,13 @@ enum {
     VERDICT_KINDS = VERDICT_SKIP + 1
 };
 
+/* Why a trial was skipped. */
+enum skip_kind {
+    SKIP_OBSTACLE,     /* something is missing, and the summary says what to do */
+    SKIP_INAPPLICABLE, /* the subject has nothing that the scenario is about */
+    SKIP_ADVICE,       /* it fails when it is changed from outside, even with no fault */
+};
+
 enum fidelity {
     FIDELITY_REAL,      /* real limits, signals and damage */
     FIDELITY_INJECTED,  /* a forced result in a real program */
@@ -48,6 +55,7 @@ enum fidelity {
 /* What was compared with the control, from the weakest check to the strongest. */
 enum checked {
     CHECKED_NOTHING,
+    CHECKED_INSPECTED, /* only what --inspect looks for */
     CHECKED_UNIQUE,
     CHECKED_COUNTS,
     CHECKED_IDS,
@@ -69,7 +77,7 @@ enum change_kind {
 /* Indexed by their enums, NULL-terminated. */
 extern const char *const outcome_names[], *const outcome_meanings[];
 extern const char *const verdict_names[], *const fidelity_names[], *const checked_names[];
-extern const char *const change_names[];
+extern const char *const change_names[], *const skip_kind_names[];
 
 bool outcome_is_failure(enum outcome outcome);
 /* Whether the subject ran to its end, so that its rate and its counts are those of a whole run. */

@@ -104,6 +104,7 @@ struct record_suite {
     bool present;
     char *plan, *run, *version, *data;
     int64_t trial, trials, shards, position;
+    struct strings found; /* what a first run showed of the user's command, and what was chosen */
 };
 
 /* What the gate found. It stands beside the trial's verdict, and never changes it. */
@@ -121,13 +122,15 @@ struct record {
     enum outcome outcome;
     enum verdict verdict;
     char *summary;
-    char *doubt;       /* why its outcome, even if expected, proves nothing; or NULL */
+    char *doubt; /* why its outcome, even if expected, proves nothing; or NULL */
+    enum skip_kind skip_kind;
     unsigned expected; /* OUTCOME_BITs */
     enum fidelity fidelity;
     LIST_OF(struct record_finding) findings;
 
     struct strings command;
-    json_t *limits; /* see record_set_limit */
+    struct strings varied; /* each change that --vary made to it, in words */
+    json_t *limits;        /* see record_set_limit */
     LIST_OF(struct record_fault) faults;
     LIST_OF(struct record_damage) damage;
     char *replay;

@@ -125,15 +125,11 @@ static const struct member environment_members[] = {
 };
 
 static const struct member suite_members[] = {
-    ROW(record_suite, plan, TEXT, USUAL),
-    ROW(record_suite, run, TEXT, USUAL),
-    ROW(record_suite, trial, COUNT, USUAL),
-    ROW(record_suite, trials, COUNT, USUAL),
-    ROW(record_suite, shards, COUNT, USUAL),
-    ROW(record_suite, position, COUNT, USUAL),
-    ROW(record_suite, version, TEXT, USUAL),
-    ROW(record_suite, data, TEXT, USUAL),
-    {0},
+    ROW(record_suite, plan, TEXT, USUAL),      ROW(record_suite, run, TEXT, USUAL),
+    ROW(record_suite, trial, COUNT, USUAL),    ROW(record_suite, trials, COUNT, USUAL),
+    ROW(record_suite, shards, COUNT, USUAL),   ROW(record_suite, position, COUNT, USUAL),
+    ROW(record_suite, version, TEXT, USUAL),   ROW(record_suite, data, TEXT, USUAL),
+    ROW(record_suite, found, TEXTS, OPTIONAL), {0},
 };
 
 static const struct member baseline_members[] = {
@@ -169,6 +165,8 @@ static const struct member record_members[] = {
     ROW(record, replay, TEXT, REQUIRED),
     ROW(record, environment, PART, REQUIRED, .members = environment_members),
     ROW(record, doubt, TEXT_OR_NULL, OPTIONAL),
+    ROW(record, skip_kind, NAME, OPTIONAL, .names = skip_kind_names),
+    ROW(record, varied, TEXTS, OPTIONAL),
     ROW(record, competed, FLAG, OPTIONAL),
     ROW(record, batches, COUNT_OR_NULL, OPTIONAL),
     ROW(record, usage, PART, OPTIONAL, .members = usage_members),

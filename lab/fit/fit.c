@@ -189,7 +189,6 @@ int fit_run(const struct spec *spec, const struct fit_options *options, struct f
         OUTCOME_BIT(OUTCOME_OK) | OUTCOME_BIT(OUTCOME_SKIPPED) | OUTCOME_BIT(OUTCOME_LEAK);
     fitting.spec.faults = (struct strings){0};
     strings_extend(&fitting.spec.faults, &spec->faults);
-    fitting.spec.watch_torch |= !options->no_pause;
     fitting.spec.quiet = true;
 
     int64_t largest = machine_memory() / 2 / MIB * MIB;

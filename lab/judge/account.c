@@ -6,6 +6,10 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+    NOTES_MAX = 50000
+};
+
 struct stream_census {
     bool has_samples, has_stopped;
     int64_t last_epoch_line;
@@ -27,6 +31,33 @@ static void count_line(struct account *account, const struct ledger_line *line, 
         stream->last_epoch_line = number;
 }
 
+static void keep_note(struct account *account, const struct ledger_line *line, int64_t number)
+{
+    AUTO_JSON json_t *note = json_loads(line->id, 0, NULL);
+    if (!json_is_object(note) ||
+        (json_array_size(account->notes) >= NOTES_MAX && !note_is(note, "failure")))
+        return;
+    json_object_set_new(note, "stream", json_string_nocheck(line->stream));
+    json_object_set_new(note, "line", json_integer(number));
+    json_array_append(account->notes, note);
+}
+
+bool note_is(const json_t *note, const char *kind)
+{
+    return strcmp(json_get_string(note, "kind"), kind) == 0;
+}
+
+const json_t *account_find_note(const struct account *account, const char *kind)
+{
+    size_t i;
+    const json_t *note;
+    json_array_foreach (account->notes, i, note) {
+        if (note_is(note, kind))
+            return note;
+    }
+    return NULL;
+}
+
 void account_count(struct account *account)
 {
     AUTO_CLOSE int fd = open(account->path, O_RDONLY | O_CLOEXEC);
@@ -34,8 +65,16 @@ void account_count(struct account *account)
     CLEANUP(stream_names_free) struct stream_names names = {0};
     struct ledger_reader reader;
     ledger_reader_start(&reader, fd, 0);
-    int64_t number = 1;
-    for (struct ledger_line line; ledger_reader_next(&reader, account->bytes, &line); number++) {
+    reader.gives_notes = true;
+    account->notes = json_array();
+    int64_t number = 0, note_bytes = 0;
+    for (struct ledger_line line; ledger_reader_next(&reader, account->bytes, &line);) {
+        if (line.verb == LEDGER_NOTE) {
+            keep_note(account, &line, number + 1);
+            note_bytes += reader.offset - line.offset;
+            continue;
+        }
+        number++;
         int stream = line.verb == LEDGER_MALFORMED ? -1 : stream_names_number(&names, line.stream);
         if (stream >= 0)
             count_line(account, &line, number, &streams[stream]);
@@ -44,6 +83,7 @@ void account_count(struct account *account)
         else if (account->malformed++ == 0)
             account->first_malformed = line.offset;
     }
+    account->is_blank = account->bytes == note_bytes;
     account->settled_lines = !account->succeeded && !account->streams.count ? 0 : INT64_MAX;
     for (const struct stream_census *each = streams; each < streams + names.count; each++) {
         if (each->has_samples && (each->has_stopped || !account->succeeded))
@@ -54,6 +94,7 @@ void account_count(struct account *account)
 void account_free(struct account *account)
 {
     strings_free(&account->streams);
+    json_decref(take_pointer(&account->notes));
 }
 
 bool account_judges(const struct account *account, const struct entry *entry)

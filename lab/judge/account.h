@@ -22,6 +22,9 @@ struct account {
      * been delivered. */
     int64_t settled_lines;
     struct strings streams; /* those with a sample or a skip, in the order of their first */
+    bool is_blank;          /* it has nothing but notes */
+    /* What a watch noted: objects with a "kind", their "stream", and the "line" that came next. */
+    json_t *notes;
 };
 
 enum epoch_end {
@@ -53,6 +56,9 @@ void account_free(struct account *account);
  * because it was full. */
 int64_t account_visit(const struct account *account, struct stream_names *names,
                       const struct account_visitor *visitor);
+/* The first of that kind, or NULL. */
+const json_t *account_find_note(const struct account *account, const char *kind);
+bool note_is(const json_t *note, const char *kind);
 bool account_judges(const struct account *account, const struct entry *entry);
 struct epoch_summary summary_of(const struct entry *entry);
 /* Reads the sample, pad or skip at that offset. False if there is none. */

@@ -10,7 +10,8 @@
 
 static enum fidelity fidelity_of(const struct spec *spec)
 {
-    if (spec->simulate_pin || spec_cuda(spec) == CUDA_STAND_IN || spec_uses_empty_driver(spec))
+    if (spec->simulate_pin || spec->simulate_cuda || spec_cuda(spec) == CUDA_STAND_IN ||
+        spec_uses_empty_driver(spec))
         return FIDELITY_SIMULATED;
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     for (size_t i = 0; i < faults.count; i++) {

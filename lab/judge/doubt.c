@@ -4,13 +4,14 @@
 
 /* Each doubt says what would settle it. */
 
-static char *of_delivered(const struct spec *spec, const struct sample_check *check)
+static char *of_delivered(const struct sample_check *check)
 {
     if (check->unrepeatable)
         return xformat("it cannot repeat itself: %s. %s", check->unrepeatable,
-                       spec->watch_torch ? "Look for a race, a clock, or randomness that is not "
-                                           "Python's, NumPy's or PyTorch's"
-                                         : "Look for a race; seed it, or give --watch torch");
+                       account_find_note(check->census, "loader")
+                           ? "Look for a race, a clock, or randomness that is not "
+                             "Python's, NumPy's or PyTorch's"
+                           : "Look for a race, or seed it");
     if (check->shifted)
         return xformat("%s, which one draw more or less would explain: seed each sample by its ID, "
                        "or turn the augmentation off",
@@ -41,20 +42,20 @@ static bool may_go_unchecked(const struct spec *spec)
         if (faults.items[i].action != ACTION_DELAY)
             return false;
     }
-    return spec->expect.may_lack_ledger && !spec->watch_torch && !spec->damage.count;
+    return spec->expect.may_lack_ledger && spec->watch != WATCH_TORCH && !spec->damage.count;
 }
 
 /* Unless its samples were compared, finishing is also what silent corruption looks like. */
 static char *of_finishing(const struct spec *spec, const struct sample_check *check)
 {
     const struct account *census = check->census;
-    if (census->bytes == 0 && may_go_unchecked(spec))
+    if (census->is_blank && may_go_unchecked(spec))
         return NULL;
     if ((spec->check || spec->unique || spec->damage.count) && !census->delivered &&
         !census->skipped)
         return xstrdup(census->lines ? "it delivered no sample, so nothing was compared"
                                      : "it takes a ledger to know whether its samples were right: "
-                                       "give --watch torch, or write one");
+                                       "wrap its loader in loaderlab.watch(), or write one");
     if (spec->damage.count && !spec->check)
         return xstrdup("only --check can show that the damage did not reach its samples");
     if (spec->check && check->checked == CHECKED_NOTHING)
@@ -104,7 +105,7 @@ void doubt_weigh(const struct evidence *evidence, const struct sample_check *che
     if (record->outcome < OUTCOME_KILLED)
         return;
     char *doubt = of_error(evidence->spec, record);
-    doubt = doubt ? doubt : of_delivered(evidence->spec, check);
+    doubt = doubt ? doubt : of_delivered(check);
     if (outcome_is_finished(record->outcome)) {
         doubt = doubt ? doubt : of_cuda(evidence);
         doubt = doubt ? doubt : of_finishing(evidence->spec, check);

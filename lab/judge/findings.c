@@ -14,19 +14,19 @@ static void remark_on_coverage(const struct spec *spec, const struct sample_chec
 {
     if (check->unrepeatable)
         record_add_finding(record, NO_OUTCOME, "%s", check->unrepeatable);
-    if (spec->watch_torch && check->census->bytes == 0)
+    if (spec->watch == WATCH_TORCH && check->census->is_blank)
         record_add_finding(record, NO_OUTCOME,
                            "--watch saw no DataLoader: none had begun, or Python ran with -I, -E, "
                            "-S or a PYTHONPATH of its own");
-    else if (spec->stop_after.batches && check->census->bytes == 0)
+    else if (spec->stop_after.batches && check->census->is_blank)
         record_add_finding(record, NO_OUTCOME,
-                           "--stop-after counts the batches of a ledger, and it wrote none: add "
-                           "--watch torch, or give a time such as 60s");
+                           "--stop-after counts the batches of a ledger, and it wrote none: give a "
+                           "time such as 60s");
     if (check->census->lines == 0)
         record_add_finding(record, NO_OUTCOME,
-                           "it wrote no ledger, so its data went unchecked; for PyTorch, --watch "
-                           "torch writes one");
-    else if (!spec->check && !spec->unique)
+                           "it wrote no ledger, so its data went unchecked; in Python, wrap the "
+                           "loader in loaderlab.watch()");
+    else if (!spec->check && !spec->unique && !spec_inspections(spec))
         record_add_finding(record, NO_OUTCOME,
                            "without --check or --unique, its data went unchecked");
     else if (check->total.unchecked && check->checked != CHECKED_UNIQUE)

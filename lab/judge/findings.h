@@ -16,7 +16,7 @@ void findings_of_samples(const struct spec *spec, const struct sample_check *che
                          struct record *record);
 /* Where the trial was not what its spec asks for: faults that never fired, damage never read. */
 void findings_of_plan(const struct evidence *evidence, struct record *record);
-/* Where loaderlab's own code failed inside the subject. */
+/* Where loaderlab's own code failed inside the subject, and what else that code has to tell. */
 void findings_of_harness(const struct execution *execution, struct record *record);
 bool damage_was_met(const struct damage_list *damage);
 /* Whether files were deleted, and the subject asked for none: it then saw another, sound dataset.

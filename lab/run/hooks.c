@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "faults/cuda/points.h"
+#include "lab/spec/variation.h"
 #include "lab/trace/events.h"
 
 #include <inttypes.h>
@@ -9,6 +10,8 @@
 
 static int add_cuda(const struct spec *spec, struct launch *launch, struct error *err)
 {
+    if (spec->simulate_cuda)
+        return 0;
     enum cuda_setting cuda = spec_cuda(spec);
     launch->wants_gpu = cuda != CUDA_STAND_IN;
     if (cuda == CUDA_REAL && !machine_has_gpu())
@@ -45,6 +48,19 @@ static void pin_randomness(const struct spec *spec, struct plan *plan)
         STRINGS_ADD(&plan->env, "PYTHONHASHSEED=1", "LOADERLAB_HASH_SEED=1");
 }
 
+static void add_variations(const struct spec *spec, struct plan *plan)
+{
+    AUTO_STRINGS struct strings settings = {0};
+    struct error validated_before;
+    for (size_t i = 0; i < spec->variations.count; i++)
+        variation_parse(spec->variations.items[i], &settings, &validated_before);
+    struct text list = {0};
+    for (size_t i = 0; i < settings.count; i++)
+        text_addf(&list, "%s%s", i ? "," : "LOADERLAB_VARY=", settings.items[i]);
+    if (settings.count)
+        strings_adopt(&plan->env, text_take(&list));
+}
+
 static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
 {
     char *python = resource_path("share/loaderlab/python", err);
@@ -52,8 +68,13 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
         return -1;
     strings_adopt(&launch->shown, python);
     strings_adopt(&launch->plan->env_prefix, xformat("PYTHONPATH=%s/inject", python));
-    if (spec->watch_torch)
-        strings_add(&launch->plan->env, "LOADERLAB_WATCH=torch");
+    if (spec->watch != WATCH_NONE)
+        strings_adopt(&launch->plan->env, xformat("LOADERLAB_WATCH=%s", watch_names[spec->watch]));
+    add_variations(spec, launch->plan);
+    if (spec->inspections & INSPECTION_BIT(INSPECT_DRAWS))
+        strings_add(&launch->plan->env, "LOADERLAB_DRAWS=1");
+    if (spec->simulate_cuda)
+        strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
     if (spec->check || spec->unique)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)

@@ -4,6 +4,7 @@
 #include "base/redact.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -55,8 +56,8 @@ static void print_choice(const struct option_spec *option, struct strings *value
 static void print_choices(const struct option_spec *option, struct strings *values)
 {
     AUTO_TEXT struct text names = {0};
-    for (int i = OUTCOME_OK; i >= 0; i--) {
-        if (*(unsigned *)option->target & OUTCOME_BIT(i))
+    for (int i = CHAR_BIT * sizeof(unsigned) - 1; i >= 0; i--) {
+        if (*(unsigned *)option->target & 1U << i)
             text_addf(&names, "%s%s", names.length ? "," : "", option->choices[i]);
     }
     STRINGS_ADD(values, names.data);
@@ -128,17 +129,6 @@ static void print_stop_after(const struct option_spec *option, struct strings *v
         strings_add(values, format_duration(stop->time).text);
 }
 
-static int option_watch(const struct option_spec *option, const char *value, struct error *err)
-{
-    if (strcmp(value, "torch") != 0)
-        return error_set(err, ERROR_INPUT,
-                         "'%s' is not torch; for any other loader, call loaderlab.watch() on it",
-                         value);
-    return option_flag(option, value, err);
-}
-
-#define print_watch print_flag
-
 static int option_label(const struct option_spec *option, const char *value, struct error *err)
 {
     if (*value == '=' || !strchr(value, '='))
@@ -194,11 +184,20 @@ static const struct spec_option table[] = {
               "keep controls here, while their files are unchanged"),
     TRIAL(unique, flag, "unique", NULL,
           "check that no ID comes twice in an epoch, across ranks too"),
-    SUBJECT(watch_torch, watch, "watch", "torch",
-            "write the ledger of every DataLoader, with no edit to the script"),
-    SUBJECT(simulate_pin, flag, "simulate-pin", NULL, "run PyTorch's pin thread without a GPU"),
+    SINGLE(inspections, choices, "inspect", "WHAT,...",
+           "look for mistakes that a control would share", .choices = inspection_names),
+    SINGLE(samples, integer, "samples", "N", "a whole epoch has N distinct samples, over all ranks",
+           .min = 1, .max = INT64_MAX),
     SUBJECT(trace_cuda, flag, "trace-cuda", NULL,
             "name the line that initialises CUDA, and fail on a later fork"),
+
+    SUBJECT(watch, choice, "watch", "WHICH",
+            "the loaders whose ledger is written, with no edit (auto)", .choices = watch_names,
+            .heading = "A Python script"),
+    SUBJECT(variations, repeated, "vary", "NAME=VALUE",
+            "change its loaders from outside, as with start=spawn or workers=8"),
+    SUBJECT(simulate_pin, flag, "simulate-pin", NULL, "run PyTorch's pin thread without a GPU"),
+    SUBJECT(simulate_cuda, flag, "simulate-cuda", NULL, "give PyTorch one simulated GPU"),
 
     SUBJECT(stop_after, stop_after, "stop-after", "50batches|60s",
             "end the trial there, as a success", .heading = "Time"),

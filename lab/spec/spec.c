@@ -5,8 +5,13 @@
 #include "base/files.h"
 #include "faults/data/damage.h"
 #include "lab/spec/pattern.h"
+#include "lab/spec/variation.h"
 
 #include <string.h>
+
+const char *const watch_names[] = {"auto", "torch", "none", NULL};
+const char *const inspection_names[] = {"shuffle", "draws",   "coverage", "ranks",
+                                        "growth",  "pile-up", NULL};
 
 struct spec spec_defaults(void)
 {
@@ -15,9 +20,10 @@ struct spec spec_defaults(void)
 
 void spec_free(struct spec *spec)
 {
-    struct strings *lists[] = {&spec->command, &spec->control_command, &spec->faults,
-                               &spec->damage,  &spec->expect.outputs,  &spec->expect.twin,
-                               &spec->labels,  &spec->unset,           &spec->words};
+    struct strings *lists[] = {&spec->command,   &spec->control_command, &spec->faults,
+                               &spec->damage,    &spec->expect.outputs,  &spec->expect.twin,
+                               &spec->labels,    &spec->unset,           &spec->words,
+                               &spec->variations};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         strings_free(lists[i]);
     sandbox_settings_free(&spec->sandbox);
@@ -88,6 +94,24 @@ static int validate_expectation(const struct spec *spec, struct error *err)
     return validate_cause(expect->error_cause, "--error-cause", err);
 }
 
+static int validate_python(const struct spec *spec, struct error *err)
+{
+    AUTO_STRINGS struct strings settings = {0};
+    for (size_t i = 0; i < spec->variations.count; i++) {
+        if (variation_parse(spec->variations.items[i], &settings, err) < 0)
+            return -1;
+    }
+    if (spec->simulate_cuda && (spec->sandbox.cuda != CUDA_UNSET || spec->trace_cuda))
+        return error_set(err, ERROR_INPUT,
+                         "--simulate-cuda takes the place of the CUDA runtime, so it cannot go "
+                         "with --cuda or --trace-cuda");
+    if (spec->inspections & INSPECTION_BIT(INSPECT_DRAWS) && (spec->check || spec->unique))
+        return error_set(err, ERROR_INPUT,
+                         "--inspect draws needs the script's own seeds, which --check and --unique "
+                         "replace: give it a run of its own");
+    return 0;
+}
+
 int spec_validate(const struct spec *spec, struct error *err)
 {
     AUTO_FAULTS struct faults faults = {0};
@@ -104,7 +128,7 @@ int spec_validate(const struct spec *spec, struct error *err)
         return error_errno(err, ERROR_INPUT, "--data %s", spec->data);
     if (spec->control_command.count && !spec->check)
         return error_set(err, ERROR_INPUT, "--same-as needs --check, which compares the samples");
-    return validate_expectation(spec, err);
+    return validate_python(spec, err) < 0 ? -1 : validate_expectation(spec, err);
 }
 
 struct faults spec_faults(const struct spec *spec)
@@ -126,10 +150,18 @@ enum cuda_setting spec_cuda(const struct spec *spec)
 {
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     enum cuda_setting setting = spec->sandbox.cuda;
+    if (spec->simulate_cuda)
+        return CUDA_UNSET;
     if (setting == CUDA_AUTO ||
         (setting == CUDA_UNSET && faults_points(&faults) >= POINT_BIT(POINT_FIRST_CUDA)))
         return machine_has_gpu() ? CUDA_REAL : CUDA_STAND_IN;
     return setting;
+}
+
+unsigned spec_inspections(const struct spec *spec)
+{
+    return spec->inspections || !spec->samples ? spec->inspections
+                                               : INSPECTION_BIT(INSPECT_COVERAGE);
 }
 
 bool spec_traces_cuda(const struct spec *spec)

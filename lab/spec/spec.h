@@ -21,6 +21,28 @@ struct expectation {
     struct strings twin;
 };
 
+enum watch {
+    WATCH_AUTO,
+    WATCH_TORCH,
+    WATCH_NONE,
+};
+
+/* What --inspect looks for: mistakes that a control would share (docs/scripts.md). */
+enum inspection {
+    INSPECT_SHUFFLE,
+    INSPECT_DRAWS,
+    INSPECT_COVERAGE,
+    INSPECT_RANKS,
+    INSPECT_GROWTH,
+    INSPECT_PILE_UP,
+    INSPECTION_COUNT,
+};
+
+#define INSPECTION_BIT(inspection) (1U << (inspection))
+
+/* Indexed by their enums, NULL-terminated. */
+extern const char *const watch_names[], *const inspection_names[];
+
 struct spec {
     struct strings command;
     struct strings control_command; /* empty: the control runs `command` too */
@@ -31,7 +53,13 @@ struct spec {
     int64_t seed;
 
     bool check, unique, trace_cuda;
-    bool watch_torch, simulate_pin; /* these reach into the subject's Python: python/inject */
+    unsigned inspections; /* INSPECTION_BIT of each; see spec_inspections */
+    int64_t samples;      /* of a whole epoch, over all ranks; 0 if it is not known */
+
+    /* These reach into the subject's Python: python/inject. */
+    enum watch watch;
+    struct strings variations;
+    bool simulate_pin, simulate_cuda;
 
     struct stop_after {
         int64_t batches, time; /* 0: never */
@@ -69,6 +97,8 @@ struct faults spec_faults(const struct spec *spec);
 unsigned spec_spoils(const struct spec *spec);
 /* What it gets on this machine: CUDA_REAL, CUDA_STAND_IN, or CUDA_UNSET for nothing special. */
 enum cuda_setting spec_cuda(const struct spec *spec);
+/* Those of --inspect; with --samples alone, the one that it is for. */
+unsigned spec_inspections(const struct spec *spec);
 bool spec_traces_cuda(const struct spec *spec);
 /* Whether --trace-cuda has to bring a driver that has no device. */
 bool spec_uses_empty_driver(const struct spec *spec);

@@ -11,6 +11,13 @@ import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 STACKS_SIGNAL = 61  # as in faults/plan.h
+OLDEST_PYTHON = (3, 8)
+HOOK_VARIABLES = (
+    "LOADERLAB_WATCH",
+    "LOADERLAB_VARY",
+    "LOADERLAB_SIMULATE_PIN",
+    "LOADERLAB_SIMULATE_CUDA",
+)
 
 
 def offer_stacks() -> None:
@@ -45,6 +52,6 @@ def run_hidden_sitecustomize() -> None:
 
 
 offer_stacks()
-if os.environ.get("LOADERLAB_WATCH") or os.environ.get("LOADERLAB_SIMULATE_PIN"):
+if sys.version_info[:2] >= OLDEST_PYTHON and any(map(os.environ.get, HOOK_VARIABLES)):
     install_hooks()
 run_hidden_sitecustomize()

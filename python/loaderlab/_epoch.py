@@ -5,19 +5,30 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterable
 
-from .ledger import Stream
+from . import _consumer, _facts
+from .ledger import Stream, note
 
 
 class Epoch:
-    def __init__(self, stream: Stream, batches: int | None) -> None:
+    def __init__(self, stream: Stream, batches: int | None, facts: _facts.Facts) -> None:
         self._stream = stream
         self._due = batches
-        self._is_empty = True
+        self.facts = facts
+        self._delivered = 0
         self._state = "new"  # then "open" or "failed", and at last "left" or "complete"
 
     @property
     def has_all_batches(self) -> bool:
         return self._due == 0
+
+    def is_cut(self) -> bool:
+        """Whether `--vary leave` ends it here, so that the caller must raise StopIteration."""
+        if self._state == "complete" or self._due == 0:
+            return False
+        is_cut = _consumer.leaves_after(self._delivered)
+        if is_cut:
+            self.leave()
+        return is_cut
 
     def wait(self) -> None:
         if self._state == "complete":
@@ -31,12 +42,16 @@ class Epoch:
         if self._due != 0:
             self._stream.write([("wait",)])
 
-    def deliver(self, lines: Iterable[tuple[str, ...]]) -> None:
+    def deliver(self, lines: Iterable[tuple[str, ...]], batch: object) -> None:
         if self._due is not None:
             self._due -= 1
-        self._is_empty = False
+        if not self._delivered and self._stream.is_ours:
+            _facts.note_epoch(self._stream.name, self.facts, batch)
+        self._delivered += 1
+        _facts.await_step(self._stream.name, self.facts)
         self._stream.write([*lines, ("batch",)])
         self._stream.await_go_ahead()
+        _consumer.take(batch)
 
     def declare(self, lines: Iterable[tuple[str, ...]]) -> None:
         self._stream.write(lines)
@@ -57,7 +72,7 @@ class Epoch:
 
     def complete(self) -> None:
         if self._state != "complete":
-            self._state = "complete"
+            self._state, self.facts.has_ended = "complete", True
             self._stream.write([("epoch",)])
 
     def leave(self) -> None:
@@ -67,11 +82,11 @@ class Epoch:
         elif self._state in ("new", "open"):
             if self._state == "open":
                 self._stream.write([("stop",)])
-            self._state = "left"
+            self._state, self.facts.has_ended = "left", True
 
     def make_way(self) -> None:
         """To go on after a failure is to try again if nothing came, or to give up the rest."""
-        if self._state == "failed" and not self._is_empty:
+        if self._state == "failed" and self._delivered:
             self.complete()
         self.leave()
 
@@ -79,14 +94,20 @@ class Epoch:
 class Epochs:
     """The passes over one loader."""
 
-    def __init__(self, kind: str, trait: str | None) -> None:
+    def __init__(
+        self, kind: str, trait: str | None, framework: str, features: Iterable[str] = ()
+    ) -> None:
+        """`features` are those of docs/adapters.md that it has, or that `--vary` can give it."""
         self.stream = Stream(kind, trait)
+        note("loader", self.stream.name, framework=framework, features=[*features])
         self._latest: Epoch | None = None
 
-    def begin(self, iterator: object, batches: int | None = None) -> Epoch:
+    def begin(
+        self, iterator: object, batches: int | None = None, facts: _facts.Facts | None = None
+    ) -> Epoch:
         """The epoch is left when `iterator` is dropped, the next one begins, or Python exits."""
         if self._latest:
             self._latest.make_way()
-        self._latest = Epoch(self.stream, batches)
+        self._latest = Epoch(self.stream, batches, facts or _facts.Facts())
         weakref.finalize(iterator, self._latest.leave)
         return self._latest

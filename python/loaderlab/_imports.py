@@ -13,35 +13,41 @@ if TYPE_CHECKING:
 
 
 class _Finder:
-    """Lets the other finders find one module, and has its loader call the patch."""
+    """Lets the other finders find a module, and has its loader call the patches."""
 
-    def __init__(self, name: str, patch: Callable[[Any], None]) -> None:
-        self._name, self._patch = name, patch
-        self._is_asking = False
+    def __init__(self) -> None:
+        self.patches: dict[str, list[Callable[[Any], None]]] = {}
+        self._asking: set[str] = set()
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != self._name or self._is_asking:
+        if name not in self.patches or name in self._asking:
             return None
         others = (each for each in sys.meta_path if hasattr(each, "find_spec"))
-        self._is_asking = True
+        self._asking.add(name)
         try:
             spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
         finally:
-            self._is_asking = False
+            self._asking.discard(name)
         if spec and spec.loader:
             execute = spec.loader.exec_module
 
             def execute_and_patch(module: ModuleType) -> None:
                 execute(module)
-                if module.__name__ == name:
-                    self._patch(module)
+                for patch in self.patches[name] if module.__name__ == name else ():
+                    patch(module)
 
             spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]
         return spec
 
 
+_finder = _Finder()
+
+
 def after_import(name: str, patch: Callable[[Any], None]) -> None:
+    """Patches of one module run in the order in which they were given."""
     if name in sys.modules:
         patch(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, _Finder(name, patch))
+        return
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
+    _finder.patches.setdefault(name, []).append(patch)

@@ -20,7 +20,7 @@ _TELLING_DRAWS = 16
 _PadTest = Callable[[int, int, int], bool]
 
 
-def _samplers(loader: Any) -> list[Any]:
+def samplers_of(loader: Any) -> list[Any]:
     """The source of the indices, and each that it wraps, under whatever name."""
     data = sys.modules["torch.utils.data"]
     chain = [loader._index_sampler]
@@ -67,7 +67,7 @@ class Indices:
     """Turns the indices of one iterator into the verbs and IDs of the ledger."""
 
     def __init__(self, loader: Any, stream: str) -> None:
-        samplers = _samplers(loader)
+        samplers = samplers_of(loader)
         self.is_endless = not hasattr(samplers[0], "__len__")
         self._origin = Origin(loader.dataset)
         self._is_pad = _pad_test(samplers)

@@ -1,4 +1,4 @@
-"""`run --watch torch`: a ledger stream for every DataLoader, with dataset indices as IDs.
+"""A ledger stream for every DataLoader, with dataset indices as IDs.
 
 Only the consumer's side of the iterator is wrapped, so workers, queues and collation are
 PyTorch's own. The private names used here are the same from PyTorch 1.13 to 2.x.
@@ -12,23 +12,22 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from . import _randomness, _torch_samples
+from . import _hooks, _randomness, _torch_facts, _torch_samples
 from ._epoch import Epochs
 from ._generators import global_generators, leap, snapshot
+from ._torch_facts import MAP_STYLE, length_of
 from ._torch_samplers import Indices
 from .digest import digest_batch, digest_sample
 from .ledger import INDICES, NO_ID, REORDERS, SHARES_DRAWS
-
-_MAP_STYLE = 0  # _DatasetKind.Map
 
 _loaders: weakref.WeakKeyDictionary[Any, _Loader] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
 
 
 def _traits(loader: Any) -> str | None:
-    if loader._dataset_kind != _MAP_STYLE:
+    if loader._dataset_kind != MAP_STYLE:
         return SHARES_DRAWS if _randomness.is_wanted() else None
-    indices = f"{INDICES}{_length(_torch_samples.Origin(loader.dataset).dataset) or 0}"
+    indices = f"{INDICES}{length_of(_torch_samples.Origin(loader.dataset).dataset) or 0}"
     is_plain = loader.collate_fn is sys.modules["torch.utils.data"].default_collate
     return indices if is_plain else f"{indices},{REORDERS}"  # as by length
 
@@ -39,7 +38,9 @@ class _Loader:
     delivering = 0
 
     def __init__(self, loader: Any) -> None:
-        self.epochs = Epochs(type(loader.dataset).__name__, _traits(loader))
+        is_endless = not hasattr(loader._index_sampler, "__len__")
+        features = _torch_facts.features(loader, is_endless and loader._dataset_kind == MAP_STYLE)
+        self.epochs = Epochs(type(loader.dataset).__name__, _traits(loader), "PyTorch", features)
         self.number, self.epoch_count = _Loader.delivering, 0
 
     def count_epoch(self) -> None:
@@ -61,13 +62,6 @@ def _snapshot() -> Callable[[], None]:
     return snapshot(global_generators() if _randomness.is_wanted() else [])
 
 
-def _length(sized: Any) -> int | None:
-    try:
-        return len(sized)
-    except Exception:  # a plain loop never asks, so a __len__ that fails goes unnoticed
-        return None
-
-
 class _Loop:
     """Matches each batch of one iterator with the indices that were asked for.
 
@@ -79,12 +73,12 @@ class _Loop:
         if known is None or not known.epochs.stream.is_ours:
             known = _loaders[loader] = _Loader(loader)
         self._loader, self._epochs = known, known.epochs
-        self._indexed = loader._dataset_kind == _MAP_STYLE
+        self._indexed = loader._dataset_kind == MAP_STYLE
         self._indices = Indices(loader, self._epochs.stream.name)
         self._batched = loader._auto_collation
         self._tasks: dict[int, list[tuple[str, str]]] = {}  # each one's verbs and IDs
         self._failed: list[tuple[str, ...]] = []
-        self._batches = _length(loader) if self._indexed else None
+        self._batches = length_of(loader) if self._indexed else None
         # YOLO and timm keep one iterator over an endless sampler, and count out each epoch.
         self._repeats = bool(self._batches) and self._indices.is_endless
         self._has_delivered = False
@@ -92,7 +86,9 @@ class _Loop:
         self._after_failure: Callable[[], None] | None = None
         self.rewind = _snapshot()
         _torch_samples.begin_epoch(*_key_of_epoch(loader, known))
-        self.epoch = self._epochs.begin(self, self._batches)
+        self._facts = _torch_facts.facts_of(loader)
+        self._resumable = hasattr(loader, "load_state_dict")
+        self.epoch = self._epochs.begin(self, self._batches, self._facts)
 
     def note_task(self, iterator: Any, index: Any) -> None:
         if self._batched and not hasattr(index, "__len__"):
@@ -109,13 +105,20 @@ class _Loop:
         finished = [self._tasks.pop(task) for task in list(self._tasks) if task not in outstanding]
         return finished[-1] if finished else []
 
-    def wait(self) -> None:
+    def wait(self) -> bool:
+        """False if the loop is to end here."""
         # A script that catches a batch's error and asks for the next has left it out on purpose.
         self.epoch.declare(self._failed)
         self._failed = []
         if self._repeats and self.epoch.has_all_batches:
-            self.epoch = self._epochs.begin(self, self._batches)
+            self.epoch = self._epochs.begin(self, self._batches, self._facts.again())
+        if not self._repeats and self.epoch.is_cut():
+            return False
         self.epoch.wait()
+        return True
+
+    def interrupt(self) -> None:
+        self.epoch.end_wait()
 
     def fail(self, iterator: Any, error: Exception) -> None:
         names = [name for verb, name in self._finished_task(iterator) if verb == "sample"]
@@ -139,6 +142,7 @@ class _Loop:
             self._has_delivered = True
             self._loader.count_epoch()
             self.rewind = self._after_failure or _snapshot()
+            _torch_facts.add_first_batch(self.epoch.facts, self._resumable, iterator)
         samples = self._finished_task(iterator)
         if not self._batched and len(samples) <= 1:
             digests = [digest_sample(batch)]
@@ -146,13 +150,14 @@ class _Loop:
             digests = digest_batch(batch, len(samples) or None)
         if len(digests) != len(samples):  # the last of an iterable, or collate_fn dropped some
             samples = [("sample", NO_ID)] * len(digests)
-        self.epoch.deliver((*sample, digest) for sample, digest in zip(samples, digests))
+        self.epoch.deliver([(*each, digest) for each, digest in zip(samples, digests)], batch)
 
 
 def _begin(iterator: Any, loader: Any) -> None:
     # A DataLoader inside a worker is part of that worker's dataset.
-    if sys.modules["torch.utils.data"].get_worker_info() is None:
-        _loops[iterator] = _Loop(loader)
+    if _hooks.is_watching() and sys.modules["torch.utils.data"].get_worker_info() is None:
+        with _hooks.guard:
+            _loops[iterator] = _Loop(loader)
 
 
 def install(dataloader: Any) -> None:
@@ -166,7 +171,8 @@ def install(dataloader: Any) -> None:
     @functools.wraps(real_init)
     def init(self: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
         _begin(self, loader)
-        real_init(self, loader, *args, **kwargs)
+        with _hooks.inside:
+            real_init(self, loader, *args, **kwargs)
 
     @functools.wraps(real_reset)
     def reset(self: Any, loader: Any, first_iter: bool = False) -> None:
@@ -199,7 +205,8 @@ def install(dataloader: Any) -> None:
     def next_index(self: Any) -> Any:
         index = real_next_index(self)
         if self in _loops:
-            _loops[self].note_task(self, index)
+            with _hooks.guard:
+                _loops[self].note_task(self, index)
         return index
 
     @functools.wraps(real_next)
@@ -207,21 +214,9 @@ def install(dataloader: Any) -> None:
         loop = _loops.get(self)
         if loop is None:
             return real_next(self)
-        loop.wait()
-        try:
-            batch = real_next(self)
-        except StopIteration:
-            loop.complete()
-            raise
-        except Exception as error:
-            loop.fail(self, error)
-            raise
-        except BaseException:  # an interrupt
-            loop.epoch.end_wait()
-            raise
-        loop.deliver(self, batch)
-        return batch
+        return _hooks.next_batch(loop, self, real_next)
 
+    _torch_facts.install()
     if _randomness.is_wanted():
         _torch_samples.install(dataloader._utils.fetch)
     base.__init__, base._reset = init, reset

@@ -225,6 +225,17 @@ def _has_axis(node: _Node, length: int) -> bool:
     )
 
 
+def _bytes_of(node: _Node) -> int:
+    if isinstance(node, (bytes, _Block)):
+        return len(node.data) if isinstance(node, _Block) else 0
+    return sum(map(_bytes_of, node.values() if isinstance(node, dict) else node))
+
+
+def size_in_bytes(batch: object) -> int:
+    """Of its arrays, which are what goes through shared memory."""
+    return _bytes_of(_reduce(batch))
+
+
 def digest_sample(sample: object) -> str:
     return _digest_fields(_reduce(sample))
 

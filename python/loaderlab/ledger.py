@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import json
 import os
 import re
 import socket
@@ -63,17 +64,17 @@ class _Connection:
             while data:
                 data = data[os.write(self._file, data) :]
 
-    def await_go_ahead(self) -> None:
-        """Returns once any fault that is due has landed, or at once if there is no agent."""
+    def ask(self, request: str) -> int:
         if self._agent is None:
-            return
+            return 0
         with self._asking:
             try:
-                self._agent.send(b"sync", socket.MSG_NOSIGNAL)
+                self._agent.send(request.encode(), socket.MSG_NOSIGNAL)
             except OSError:
-                return
+                return 0
             with contextlib.suppress(ConnectionError):
-                self._agent.recv(16)
+                return int(self._agent.recv(16) or 0)
+        return 0
 
 
 _connection: _Connection | None = None
@@ -87,6 +88,17 @@ def _connect() -> _Connection:
         if _connection is None or _connection.pid != os.getpid():
             _connection = _Connection()
         return _connection
+
+
+def note(kind: str, stream: str = NO_ID, **facts: object) -> None:
+    """Tells the judge of a trial something that is no delivery. Any process may."""
+    if os.environ.get("LOADERLAB_AGENT"):
+        _connect().append(f"note\t{stream}\t{json.dumps({'kind': kind, **facts})}\n")
+
+
+def ask_agent(request: str) -> int:
+    """The agent's answer (base/agent_link.h), or 0 if there is no agent."""
+    return _connect().ask(request)
 
 
 def _rank_suffix() -> str:
@@ -132,5 +144,6 @@ class Stream:
             self._connection.append("".join("\t".join(row) + "\n" for row in rows))
 
     def await_go_ahead(self) -> None:
+        """Returns once any fault that is due has landed, or at once if there is no agent."""
         if self.is_ours:
-            self._connection.await_go_ahead()
+            self._connection.ask("sync")

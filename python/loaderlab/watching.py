@@ -50,7 +50,7 @@ def _epochs_of(source: object, name: str) -> Epochs:
     epochs = _known.get(key)
     if epochs is None or not epochs.stream.is_ours:
         is_pinned = _randomness.is_wanted() and not isinstance(source, Loader)
-        epochs = Epochs(name, ledger.SHARES_DRAWS if is_pinned else None)
+        epochs = Epochs(name, ledger.SHARES_DRAWS if is_pinned else None, "watch()", ["pacing"])
         with contextlib.suppress(TypeError):  # a list, say, whose end cannot be noticed
             weakref.finalize(source, _known.pop, key, None)
             _known[key] = epochs
@@ -147,6 +147,8 @@ class _Loop(Generic[_Item]):
         return self
 
     def __next__(self) -> _Item:
+        if self._epoch.is_cut():
+            raise StopIteration
         self._epoch.wait()
         try:
             item = next(self._iterator)
@@ -161,7 +163,7 @@ class _Loop(Generic[_Item]):
             self._epoch.end_wait()
             raise
         self._declare_skips()
-        self._epoch.deliver(self._lines(item))
+        self._epoch.deliver(self._lines(item), item)
         return item
 
     def _declare_skips(self) -> None:

@@ -84,7 +84,11 @@ class Ledger:
 
     def lines(self, *verbs, stream=None):
         rows = [line.split("\t") for line in Path(self.path).read_text().splitlines()]
-        return [r for r in rows if (not verbs or r[0] in verbs) and stream in (None, r[1])]
+        return [
+            r
+            for r in rows
+            if (r[0] in verbs if verbs else r[0] != "note") and stream in (None, r[1])
+        ]
 
     def verbs(self, stream=None):
         return " ".join(row[0] for row in self.lines(stream=stream))

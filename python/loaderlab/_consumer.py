@@ -1,0 +1,27 @@
+"""Makes the loop around any watched loader slow, greedy or short, as `--vary` asks."""
+
+from __future__ import annotations
+
+import collections
+import time
+
+from ._variations import tell, wanted
+
+_kept: collections.deque[object] = collections.deque(maxlen=int(wanted("hold") or 0))
+
+
+def take(batch: object) -> None:
+    if _kept.maxlen:
+        tell("hold", f"the loop keeps its latest {_kept.maxlen} batches")
+        _kept.append(batch)
+    if pause := wanted("step"):
+        tell("step", f"each step takes {pause} s longer")
+        time.sleep(float(pause))
+
+
+def leaves_after(batches: int) -> bool:
+    most = wanted("leave")
+    if most and batches >= int(most):
+        tell("leave", f"the loop leaves each epoch after {most} batches")
+        return True
+    return False
