@@ -150,6 +150,10 @@ static int parse_rank(struct fault *fault, char *text, struct error *err)
 
 static int parse_after(struct fault *fault, char *text, struct error *err)
 {
+    if (strcmp(text, "begin") == 0) {
+        fault->after_begin = true;
+        return 0;
+    }
     if (starts_with(text, "batch"))
         return parse_integer(text + strlen("batch"), 0, INT64_MAX, &fault->after_batches, err);
     return parse_duration(text, &fault->after_time, err);

@@ -35,6 +35,7 @@ struct fault {
     enum who who;
     int64_t rank;
     int64_t after_time, after_batches;
+    bool after_begin; /* the ledger's first line */
 };
 
 struct faults {

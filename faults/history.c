@@ -143,6 +143,8 @@ static void read_event(json_t *event, struct history *history)
         json_array_append_new(history->firings,
                               json_pack("[fI]", json_get_number(event, "t"),
                                         (json_int_t)json_get_integer(event, "index")));
+    } else if (strcmp(kind, "census") == 0) {
+        json_array_append(history->census, event);
     } else if (strcmp(kind, "exit") == 0) {
         read_exit(event, history);
     } else if (strcmp(kind, "thread") == 0) {
@@ -163,7 +165,8 @@ static void read_event(json_t *event, struct history *history)
 
 struct history history_read(const char *path)
 {
-    struct history history = {.events = json_array(), .firings = json_array()};
+    struct history history = {
+        .events = json_array(), .firings = json_array(), .census = json_array()};
     read_end(NULL, &history);
     AUTO_FCLOSE FILE *file = fopen(path, "re");
     AUTO_FREE char *line = NULL;
@@ -187,6 +190,7 @@ void history_free(struct history *history)
     strings_free(&history->leaked_shm);
     strings_free(&history->ignored_shm);
     json_decref(history->firings);
+    json_decref(history->census);
     json_decref(history->events);
     *history = (struct history){0};
 }

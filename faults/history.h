@@ -5,6 +5,7 @@
  *   refused   it could not start the subject
  *   fault     a fault fired; the first few hundred only
  *   exit      the command, or a main process, ended
+ *   census    what the subject held at a batch (agent/census.h)
  *   oom       the memory limit killed a process
  *   thread    one thread of a subject that hangs
  *   rank      one of its main processes
@@ -93,6 +94,7 @@ struct history {
 
     /* For the timeline, which only the page reads. */
     json_t *batch_times, *shm_usage, *private_memory, *shared_memory, *firings;
+    json_t *census; /* those events */
     json_t *events; /* keeps the strings and arrays above alive */
 };
 

@@ -76,6 +76,7 @@ struct plan {
         bool mends_renames; /* some overlay cannot rename a directory by itself */
         bool timed;         /* its costs are measured closely, and it stops exactly where told */
         bool notes_opens, notes_looks; /* in ACCESS_FILE; the latter are stat and access */
+        bool takes_census;             /* see agent/census.h */
         bool reports_load;             /* see agent/load.h */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;

@@ -4,15 +4,21 @@
 load "$LOADERLAB_SCENARIO_LIB"
 
 @test "an image begins with zeros" {
-  requires data folder
+  requires image-files
   trial --damage "zero=512:at=0:path=$FILES"
-  promise explains-errors error --says "\\Q${FILES#\*}"
+  promise explains-errors error --says "\\Q${FILES##*\*}"
   accept skipped error
 }
 
 @test "most images are bad, and may be skipped" {
   requires data folder skips-bad
   trial --damage "truncate=100:fraction=80%:path=$FILES"
+  accept skipped error
+}
+
+@test "a data file is cut" {
+  requires data framed-files
+  trial --damage "truncate=60%:path=$FILES"
   accept skipped error
 }
 

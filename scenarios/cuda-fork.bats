@@ -2,10 +2,21 @@
 
 load "$LOADERLAB_SCENARIO_LIB"
 
+# One that adapts can finish, and a user's script is compared with itself on the same GPU.
+may_fail_by_itself() {
+  has degrades || has unedited || without_control
+}
+
+@test "it finds a GPU" {
+  requires takes-gpu
+  if is_known_for fails-on-gpu; then without_control; fi
+  accept ok
+}
+
 @test "CUDA is initialised before the workers start" {
   requires cuda-first worker-processes
   prefers cuda-device
-  has degrades || without_control
+  may_fail_by_itself
   promise degrades ok
   accept ok error
 }
@@ -13,7 +24,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 @test "CUDA is initialised, and the workers must be forked" {
   requires cuda-first fork-workers
   prefers cuda-device
-  has degrades || without_control
+  may_fail_by_itself
   accept ok error
 }
 

@@ -7,12 +7,18 @@ setup() {
 }
 
 @test "nothing goes wrong" {
+  baseline
   workload epochs=2
   accept ok
 }
 
 @test "workers are spawned" {
   requires spawn-workers
+  accept ok
+}
+
+@test "workers persist" {
+  requires persistent-workers
   accept ok
 }
 

@@ -20,21 +20,21 @@ load "$LOADERLAB_SCENARIO_LIB"
 @test "descriptors run out in mid-epoch" {
   requires data folder
   prefers skips-bad
-  trial --fault "open:error=EMFILE:path=$FILES:when=40+"
+  trial --fault "open:error=EMFILE:path=$FILES:when=$MIDWAY+"
   promise explains-errors error --says 'Too many open files'
   accept skipped error
 }
 
 @test "the second worker cannot be forked" {
   requires worker-processes
-  trial --fault fork:error=EAGAIN:when=2
+  trial --fault "fork:error=EAGAIN:when=2$ONCE_BEGUN"
   promise degrades ok
   accept ok error
 }
 
 @test "no process can be forked" {
   requires worker-processes
-  trial --fault fork:error=EAGAIN
+  trial --fault "fork:error=EAGAIN$ONCE_BEGUN"
   promise degrades ok
   accept ok error
 }
@@ -47,13 +47,13 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "a worker's own thread cannot start" {
   requires worker-processes threads-in-workers
-  trial --fault thread:error=EAGAIN:who=worker
+  trial --fault "thread:error=EAGAIN:who=worker$ONCE_BEGUN"
   accept ok error
 }
 
 @test "a spawned worker cannot be executed" {
   requires spawn-workers
-  trial --fault exec:error=ENOMEM:who=worker
+  trial --fault "exec:error=ENOMEM:who=worker$ONCE_BEGUN"
   accept ok error
 }
 
@@ -67,7 +67,9 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "the container's memory runs out" {
   workload batch=64 size=448 hold=4
-  trial --memory 320m
+  # A job that keeps its own sizes gets a tenth less than it took.
+  local most=$((${SUBJECT_MEMORY:-0} * 9 / 10 >> 20))
+  trial --memory "$((most > 32 ? most : 320))m"
   accept killed error ok
 }
 

@@ -11,14 +11,21 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "registration is refused" {
   requires cuda-device
+  calls cudaHostRegister
   trial --fault cudaHostRegister:error=2
   promise degrades ok
   accept ok error
 }
 
+@test "pinning fails" {
+  requires pin-thread pinned-allocations
+  trial --fault cudaHostAlloc:error=2
+  accept ok error
+}
+
 @test "a copy fails in mid-epoch" {
   requires cuda-device
-  trial --fault cudaMemcpyAsync:error=700:when=4
+  trial --fault "cudaMemcpyAsync:error=700:when=4$ONCE_BEGUN"
   promise explains-errors --says 'illegal memory access'
   accept error
 }
@@ -32,6 +39,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "device memory runs out" {
   requires cuda-device
+  calls cudaMalloc
   trial --fault cudaMalloc:error=2
   promise explains-errors --says 'out of memory'
   accept error
@@ -39,6 +47,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "the device is gone" {
   requires cuda-device
+  calls cudaSetDevice
   trial --fault cudaSetDevice:error=100
   promise explains-errors --says 'no CUDA-capable device'
   accept error
@@ -46,6 +55,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "it cannot start" {
   requires cuda-device worker-processes
-  trial --fault thread:error=EAGAIN:who=main
+  if is_known_for unedited; then prefers pin-thread; fi
+  trial --fault "thread:error=EAGAIN:who=main$ONCE_BEGUN"
   accept ok error
 }

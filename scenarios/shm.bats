@@ -23,7 +23,9 @@ load "$LOADERLAB_SCENARIO_LIB"
 @test "not even one batch fits" {
   requires named-shm
   workload batch=64 size=224
-  trial --shm 1m
+  # For a job that keeps its own sizes, whole pages that hold less than its batch.
+  local pages=$(((${SUBJECT_BATCH_BYTES:-1048577} - 1) / 4096))
+  trial --shm "$((pages > 1 ? pages * 4 : 4))k"
   promise explains-errors error --says /dev/shm --says shm-size
   accept ok error
 }

@@ -10,7 +10,7 @@ setup() {
 damaged_by() {
   trial --damage "$1:path=$FILES"
   promise checks-jpegs error
-  promise explains-errors --says "\\Q${FILES#\*}"
+  promise explains-errors --says "\\Q${FILES##*\*}"
   accept ok skipped error
 }
 

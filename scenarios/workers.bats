@@ -2,6 +2,10 @@
 
 load "$LOADERLAB_SCENARIO_LIB"
 
+read_by_workers() {
+  excludes main-reads "its workers read no file"
+}
+
 @test "one is killed in mid-epoch" {
   requires ledger worker-processes
   prefers random-crops
@@ -12,7 +16,8 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "one crashes while it holds a sample" {
   requires data read-calls worker-processes
-  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=40"
+  read_by_workers
+  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=$MIDWAY"
   promise replaces-workers ok
   accept ok error
 }
@@ -21,6 +26,12 @@ load "$LOADERLAB_SCENARIO_LIB"
   requires ledger worker-processes
   trial --fault batch:signal=TERM:who=worker:when=3
   promise replaces-workers ok
+  accept ok error
+}
+
+@test "a persistent one is killed" {
+  requires ledger persistent-workers
+  trial --fault batch:signal=KILL:who=worker:when=3
   accept ok error
 }
 
@@ -40,7 +51,8 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "every replacement crashes too" {
   requires data read-calls worker-processes
-  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=40+"
+  read_by_workers
+  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=$MIDWAY+"
   promise explains-errors --says 'SEGV|Segmentation|signal 11'
   accept error
 }
@@ -63,7 +75,8 @@ load "$LOADERLAB_SCENARIO_LIB"
 # bats test_tags=one-size
 @test "one is stuck in a read, and there is a timeout" {
   requires data read-calls worker-processes worker-timeout
-  trial --fault "read:stall:who=worker:path=$FILES:when=40"
+  read_by_workers
+  trial --fault "read:stall:who=worker:path=$FILES:when=$MIDWAY"
   promise replaces-workers ok
   accept ok error
 }
@@ -71,7 +84,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 # bats test_tags=one-size
 @test "a thread is stuck in a read, and there is a timeout" {
   requires data read-calls worker-threads worker-timeout
-  trial --fault "read:stall:path=$FILES:when=40"
-  promise explains-errors --says "\\Q${FILES#\*}"
+  trial --fault "read:stall:path=$FILES:when=$MIDWAY"
+  promise explains-errors --says "\\Q${FILES##*\*}"
   accept ok error
 }

@@ -11,7 +11,6 @@
 #define DEFAULT_SIZES "1m,64m,1g"
 
 enum {
-    DEFAULT_SAMPLES = 256,
     MOST_SHARDS = 100000,
 };
 
@@ -72,6 +71,10 @@ static void complete_settings(struct suite_settings *settings, const struct argu
         strings_add(&settings->subjects, COMMAND_SUBJECT);
     if (settings->subjects.count == 0)
         strings_add(&settings->subjects, "reference");
+    if (settings->samples && settings->subjects.count > has_command &&
+        (settings->samples < GENERATED_SAMPLES_MIN || settings->samples > GENERATED_SAMPLES_MAX))
+        command_usage_error("--samples: a generated epoch has from %d to %d", GENERATED_SAMPLES_MIN,
+                            GENERATED_SAMPLES_MAX);
     if (settings->shm.count == 0)
         strings_split(&settings->shm, DEFAULT_SIZES, ',');
 }
@@ -113,11 +116,8 @@ static void guard_out(char **argv, const char *usual)
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SPEC struct spec common = spec_defaults();
-    AUTO_SUITE_SETTINGS struct suite_settings settings = {.shard = 1,
-                                                          .shard_count = 1,
-                                                          .common = &common,
-                                                          .out = "loaderlab-results",
-                                                          .samples = DEFAULT_SAMPLES};
+    AUTO_SUITE_SETTINGS struct suite_settings settings = {
+        .shard = 1, .shard_count = 1, .common = &common, .out = "loaderlab-results"};
     const char *json_path = NULL;
     bool list = false;
     const struct option_spec options[] = {
@@ -138,8 +138,8 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &settings.out},
         {"resume", NULL, "keep the trials that are already finished there", option_flag,
          .target = &settings.resume},
-        {"samples", "N", "the size of an epoch (256)", option_integer, &settings.samples,
-         .min = 128, .max = 65536},
+        {"samples", "N", "the size of an epoch: to generate (256), or to expect of COMMAND",
+         option_integer, &settings.samples, .min = 1, .max = INT64_MAX},
         {"python", "PATH", "the interpreter for subjects that need one", option_program,
          .target = &settings.python},
         {"features", "FEATURE,...", "what COMMAND has or promises, beyond what is detected",
@@ -173,10 +173,9 @@ const struct command command_suite = {
     .usage = "[OPTIONS] [-- COMMAND...]",
     .details = "An honest error passes; wrong data, a hang or a leak fails. With no --subject and "
                "no command, the loader is the reference.",
-    .examples =
-        "loaderlab suite\n"
-        "loaderlab suite --subject reference --subject torch --shm 64m --filter '^shm/'\n"
-        "loaderlab suite --watch torch --data photos --stop-after 50batches -- python train.py",
+    .examples = "loaderlab suite\n"
+                "loaderlab suite --subject reference --subject torch --shm 64m --filter '^shm/'\n"
+                "loaderlab suite -- python train.py",
     .page = "suite.md",
     .run = run,
 };

@@ -37,7 +37,7 @@ static uint64_t count_occurrence(struct trigger *trigger, uint64_t hash)
 bool trigger_is_open(const struct trigger *trigger, int64_t batches)
 {
     const struct fault *fault = trigger->fault;
-    return batches >= fault->after_batches &&
+    return batches >= fault->after_batches && (!fault->after_begin || trial_lines() > 0) &&
            (!fault->after_time || trial_time() >= fault->after_time);
 }
 

@@ -1,6 +1,7 @@
 #include "faults/agent/watch.h"
 
 #include "base/numbers.h"
+#include "faults/agent/census.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/kept.h"
 
@@ -33,6 +34,8 @@ static bool read_ledger(struct agent *agent, int64_t budget)
          !agent->end && ledger_tail_next_batch(ledger, &agent->processes, limit, &main);) {
         if (agent->resumed_at == NEVER && injector_first_fired_at(&agent->injector) != NEVER)
             agent->resumed_at = trial_time();
+        if (agent->plan.numbers.takes_census)
+            census_take(&agent->processes, main, ledger->batches);
         if (stop_at_batch(&agent->stop, &agent->injector, ledger))
             agent->end = END_STOP_AFTER;
         else
@@ -176,7 +179,7 @@ void watch_subject(struct agent *agent)
     liveness_start(&agent->liveness, &agent->ledger, &agent->processes, plan->stall);
     agent->memory.pause_per_cost = plan->timed ? 20 : 100;
     /* What goes by the ledger cannot wait a tick for its first line. */
-    if (agent->injector.faults.count > 0 || plan->notes_opens)
+    if (agent->injector.faults.count > 0 || plan->notes_opens || plan->takes_census)
         ledger_tail_watch(&agent->ledger);
     for (int64_t next_tick = TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);

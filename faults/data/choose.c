@@ -98,15 +98,19 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
     size_t count = 0, unread = 0;
     for (size_t i = 0; i < tree->count; i++) {
         const char *path = tree->nodes[i].path;
-        if (tree->nodes[i].type != NODE_FILE || !damage_spec_matches(spec, path))
+        if (tree->nodes[i].type != NODE_FILE)
             continue;
-        AUTO_FREE char *real = reading ? tree_real_path(tree, i) : NULL;
-        if (real && !strings_contain_sorted(&reading->all, real))
+        /* As in a fault, an absolute glob is for the real path. */
+        bool is_absolute = spec->glob && *spec->glob == '/';
+        AUTO_FREE char *real = reading || is_absolute ? tree_real_path(tree, i) : NULL;
+        if (!damage_spec_matches(spec, is_absolute ? real : path))
+            continue;
+        if (reading && !strings_contain_sorted(&reading->all, real))
             unread++;
         else
             candidates[count++] =
                 (struct candidate){XXH3_64bits_withSeed(path, strlen(path), seed), i,
-                                   real && !strings_contain_sorted(&reading->delivered, real)};
+                                   reading && !strings_contain_sorted(&reading->delivered, real)};
     }
     qsort(candidates, count, sizeof *candidates, compare_ranks);
 

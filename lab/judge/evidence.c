@@ -19,5 +19,7 @@ void evidence_free(struct evidence *evidence)
     for (int kind = 0; kind < CONTROL_KINDS; kind++)
         execution_free(&evidence->controls[kind]);
     execution_free(&evidence->twin);
+    execution_free(&evidence->unvaried);
+    execution_free(&evidence->fresh_workers);
     cuda_trace_free(&evidence->trace);
 }

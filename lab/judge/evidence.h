@@ -22,10 +22,12 @@ struct execution {
 struct statement {
     enum {
         STATEMENT_NONE,
-        STATEMENT_UNSUPPORTED, /* it cannot run here, or on this subject */
-        STATEMENT_FUTILE,      /* as its control shows, it would prove nothing */
-        STATEMENT_BROKEN,      /* its scenario does not work */
-        STATEMENT_OBJECTION,   /* a check of the scenario's own failed on its record */
+        STATEMENT_UNSUPPORTED,  /* it cannot run here, or on this subject */
+        STATEMENT_INAPPLICABLE, /* the subject has nothing that its scenario is about */
+        STATEMENT_ADVICE,       /* the subject cannot take what its scenario would change */
+        STATEMENT_FUTILE,       /* as its control shows, it would prove nothing */
+        STATEMENT_BROKEN,       /* its scenario does not work */
+        STATEMENT_OBJECTION,    /* a check of the scenario's own failed on its record */
     } kind;
     const char *text;
     const char *details; /* for a broken scenario; may be NULL */
@@ -36,6 +38,7 @@ enum control_kind {
     CONTROL_SECOND,   /* under --stop-after it goes as far as a trial can run on */
     CONTROL_RESEEDED, /* the same, and a watch pins its randomness to other seeds */
     CONTROL_KINDS,
+    CONTROL_COUNTING = CONTROL_KINDS, /* it aims the faults (lab/run/aim.h), and is no evidence */
 };
 
 /* Starts as {.spec = spec}. */
@@ -45,6 +48,8 @@ struct evidence {
     bool competed; /* other trials ran beside it */
 
     struct execution trial, controls[CONTROL_KINDS], twin;
+    struct execution unvaried;      /* a control without --vary */
+    struct execution fresh_workers; /* the trial again, with workers that do not persist */
     struct cuda_trace trace;
     struct statement statement;
     struct error refusal; /* why the sandbox could not start it; holds that statement's text */

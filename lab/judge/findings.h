@@ -18,6 +18,10 @@ void findings_of_samples(const struct spec *spec, const struct sample_check *che
 void findings_of_plan(const struct evidence *evidence, struct record *record);
 /* Where loaderlab's own code failed inside the subject, and what else that code has to tell. */
 void findings_of_harness(const struct execution *execution, struct record *record);
+/* The former alone. */
+void findings_of_broken_hooks(const struct execution *execution, struct record *record);
+/* Where a trial has finished, and --vary never came to make a change. */
+void findings_of_variations(const struct evidence *evidence, struct record *record);
 bool damage_was_met(const struct damage_list *damage);
 /* Whether files were deleted, and the subject asked for none: it then saw another, sound dataset.
  */

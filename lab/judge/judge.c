@@ -6,6 +6,7 @@
 #include "lab/judge/diagnose.h"
 #include "lab/judge/doubt.h"
 #include "lab/judge/findings.h"
+#include "lab/judge/inspect/inspect.h"
 #include "lab/judge/verdict.h"
 
 #include <inttypes.h>
@@ -86,12 +87,35 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
     describe_history(&trial->launch.history, record);
     describe_samples(check, &trial->launch.history, record);
     findings_of_harness(trial, record);
+    for (int kind = 0; kind < CONTROL_KINDS; kind++)
+        findings_of_broken_hooks(&controls[kind], record);
     findings_of_processes(&trial->launch.history, record);
     findings_of_leaks(evidence, record);
     findings_of_samples(evidence->spec, check, record);
     findings_of_plan(evidence, record);
+    findings_of_variations(evidence, record);
     sum_up(evidence, check, record);
-    return JUDGED;
+    return inspect_trial(evidence,
+                         !gravest(record) || outcome_is_finished(gravest(record)->outcome), record)
+               ? JUDGED
+               : WANTS_FRESH_WORKERS;
+}
+
+/* The script is sound as its user runs it, so this is advice, and no failure. */
+static bool weigh_variation(const struct evidence *evidence, const char *reason,
+                            struct record *record)
+{
+    const struct execution *unvaried = &evidence->unvaried;
+    AUTO_FREE char *failure =
+        unvaried->ran ? judge_control(evidence->spec, &unvaried->launch.history) : NULL;
+    if (!unvaried->ran || failure)
+        return false;
+    AUTO_FREE char *variations = strings_to_shell(&evidence->spec->variations);
+    record_add_finding(record, OUTCOME_UNSUPPORTED,
+                       "%s: the script cannot take this, even with no fault: %s", variations,
+                       reason);
+    record->skip_kind = SKIP_ADVICE;
+    return true;
 }
 
 /* The execution that the record shows: a control that failed, or else the trial. */
@@ -106,9 +130,13 @@ static const struct execution *weigh_controls(const struct evidence *evidence,
         if (failure) {
             AUTO_FREE char *tail = redact_tail(&evidence->controls[i].output, SHOWN_OUTPUT_BYTES);
             AUTO_FREE char *last = last_line_of(tail);
-            record_add_finding(record, OUTCOME_INCONCLUSIVE,
-                               "the control, which has no fault and no limit, failed: %s%s%s",
-                               failure, *last ? "; its output ends: " : "", last);
+            AUTO_FREE char *reason =
+                xformat("%s%s%s", failure, *last ? "; its output ends: " : "", last);
+            findings_of_harness(&evidence->controls[i], record);
+            if (gravest(record) || !weigh_variation(evidence, reason, record))
+                record_add_finding(record, OUTCOME_INCONCLUSIVE,
+                                   "the control, which has no fault and no limit, failed: %s",
+                                   reason);
             describe_hang(&evidence->controls[i].launch.history, record);
             return &evidence->controls[i];
         }
@@ -118,7 +146,9 @@ static const struct execution *weigh_controls(const struct evidence *evidence,
 
 static void weigh_statement(const struct statement *statement, struct record *record)
 {
-    if (statement->kind == STATEMENT_UNSUPPORTED)
+    if (statement->kind == STATEMENT_INAPPLICABLE || statement->kind == STATEMENT_ADVICE)
+        record->skip_kind = statement->kind == STATEMENT_ADVICE ? SKIP_ADVICE : SKIP_INAPPLICABLE;
+    if (statement->kind >= STATEMENT_UNSUPPORTED && statement->kind <= STATEMENT_ADVICE)
         record_add_finding(record, OUTCOME_UNSUPPORTED, "%s", statement->text);
     if (statement->kind == STATEMENT_FUTILE)
         record_add_finding(record, OUTCOME_INCONCLUSIVE,
@@ -156,6 +186,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
     AUTO_RECORD struct record *record = record_new();
     const struct execution *shown = weigh_controls(evidence, record);
     bool has_trial = shown == &evidence->trial && shown->ran;
+    if (shown != &evidence->trial && evidence->spec->variations.count && !evidence->unvaried.ran)
+        return WANTS_UNVARIED;
     if (evidence->spec) {
         describe_spec(evidence, record);
         describe_execution(shown, record);

@@ -86,37 +86,3 @@ void findings_of_plan(const struct evidence *evidence, struct record *record)
     for (size_t i = 0; i < evidence->trial.aims.count; i++)
         record_add_finding(record, NO_OUTCOME, "%s", evidence->trial.aims.items[i]);
 }
-
-static bool has_finding(const struct record *record, const char *text)
-{
-    for (size_t i = 0; i < record->findings.count; i++) {
-        if (strcmp(record->findings.items[i].text, text) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void take_notes(const struct account *account, struct record *record)
-{
-    size_t i;
-    const json_t *note;
-    json_array_foreach (account->notes, i, note) {
-        const char *text = json_get_string(note, "text");
-        bool is_failure = note_is(note, "failure");
-        if (note_is(note, "varied") && !strings_contain(&record->varied, text))
-            strings_add(&record->varied, text);
-        if ((is_failure || note_is(note, "remark")) && !has_finding(record, text))
-            record_add_finding(record, is_failure ? OUTCOME_INCONCLUSIVE : NO_OUTCOME, "%s", text);
-    }
-}
-
-void findings_of_harness(const struct execution *execution, struct record *record)
-{
-    take_notes(&execution->account, record);
-    /* Our writers of the ledger print this as they give up. */
-    static const char complaint[] = "loaderlab: cannot write the ledger";
-    const struct text *output = &execution->output;
-    const char *found = memmem(text_get(output), output->length, complaint, strlen(complaint));
-    if (found)
-        record_add_finding(record, OUTCOME_INCONCLUSIVE, "%.*s", (int)strcspn(found, "\n"), found);
-}

@@ -15,6 +15,7 @@ struct pooling {
     struct sorter *sorter;
     struct stream_names loaders;
     json_t *begun; /* by PID or rank: the streams that it has begun, by their kinds */
+    json_t *apart; /* the streams that only evaluate */
     json_t *peeks; /* "STREAM EPOCH" of each */
     struct pooled_stream {
         int loader; /* its number plus 1; 0 until it is known */
@@ -41,6 +42,9 @@ static int ordinal_of(struct pooling *pooling, const char *owner, const char *na
 static char *name_loader(struct pooling *pooling, const struct ledger_line *line)
 {
     const char *at = strrchr(line->stream, '@'), *indices = ledger_trait(line, LEDGER_INDICES);
+    /* Each rank may well validate on all of the data. */
+    if (json_object_get(pooling->apart, line->stream))
+        return xformat("\t%s", line->stream);
     if (indices) {
         long long length = strtoll(indices, NULL, 10);
         AUTO_FREE char *owner = xformat("%s %lld", line->id, length);
@@ -101,10 +105,28 @@ static void feed_line(void *context, const struct ledger_line *line, struct entr
     sorter_add(pooling->sorter, entry);
 }
 
+static json_t *find_evaluating(const struct account *account)
+{
+    json_t *streams = json_object(), *note;
+    bool has_steps = account_find_note(account, "trains");
+    size_t i;
+    json_array_foreach (account->notes, i, note) {
+        if (has_steps && note_is(note, "epoch"))
+            json_object_set_new_nocheck(streams, json_get_string(note, "stream"), json_true());
+    }
+    json_array_foreach (account->notes, i, note) {
+        if (note_is(note, "trains"))
+            json_object_del(streams, json_get_string(note, "stream"));
+    }
+    return streams;
+}
+
 void pool_samples(const struct account *account, struct sorter *sorter)
 {
     AUTO_FREE struct pooling *pooling = xcalloc(1, sizeof *pooling);
-    AUTO_JSON json_t *begun = json_object(), *peeks = json_object();
+    AUTO_JSON json_t *begun = json_object(), *peeks = json_object(),
+                     *apart = find_evaluating(account);
+    pooling->apart = apart;
     pooling->sorter = sorter;
     pooling->begun = begun;
     pooling->peeks = peeks;

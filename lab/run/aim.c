@@ -1,23 +1,33 @@
 #include "lab/run/aim.h"
 
 #include "base/numbers.h"
-#include "lab/run/execution.h"
 
 #include <inttypes.h>
 
-/* A control will not do: it counts nothing, and trials with other faults share it. */
-static int count_calls(const struct spec *spec, struct place *place, struct execution *count,
+/* It never fires. Faults that differ only in what they do to a call get the same one, so that their
+ * trials share a count. */
+static char *make_counter(const char *spec, const struct fault *fault)
+{
+    AUTO_FREE char *counter = fault_with_when(spec, WHEN_NEVER);
+    bool suits_any_call = fault->action == ACTION_ERROR || fault->action == ACTION_DELAY ||
+                          fault->action == ACTION_STALL || fault->action == ACTION_SIGNAL;
+    if (fault->point == POINT_BATCH || !suits_any_call)
+        return take_pointer(&counter);
+    const char *action = strchr(counter, ':');
+    return xformat("%.*s:delay=1ms%s", (int)(action - counter), counter, strchr(action + 1, ':'));
+}
+
+static int count_calls(const struct spec *spec, const struct faults *faults,
+                       struct controls *controls, struct place *place, struct execution *count,
                        struct error *err)
 {
     AUTO_STRINGS struct strings counters = {0};
-    for (size_t i = 0; i < spec->faults.count; i++)
-        strings_adopt(&counters, fault_with_when(spec->faults.items[i], WHEN_NEVER));
+    for (size_t i = 0; i < faults->count; i++)
+        strings_adopt(&counters, make_counter(spec->faults.items[i], &faults->items[i]));
     struct spec sound = *spec;
     sound.faults = counters;
-    sound.damage = (struct strings){0};
-    sound.sandbox.limits = (struct limits){0};
-    sound.quiet = true;
-    return execution_run(&sound, &(struct purpose){0}, place, count, err);
+    sound.damage = sound.control_command = (struct strings){0};
+    return control_get(controls, &sound, CONTROL_COUNTING, place, count, err);
 }
 
 static char *aim(const char *spec, const struct fault *fault, int64_t first)
@@ -28,8 +38,8 @@ static char *aim(const char *spec, const struct fault *fault, int64_t first)
     return fault_with_when(spec, when);
 }
 
-int aim_faults(const struct spec *spec, struct place *place, struct strings *aimed,
-               struct strings *remarks, struct error *err)
+int aim_faults(const struct spec *spec, struct controls *controls, struct place *place,
+               struct strings *aimed, struct strings *remarks, struct error *err)
 {
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     CLEANUP(execution_free) struct execution count = {0};
@@ -39,7 +49,7 @@ int aim_faults(const struct spec *spec, struct place *place, struct strings *aim
             strings_add(aimed, spec->faults.items[i]);
             continue;
         }
-        if (!count.ran && count_calls(spec, place, &count, err) < 0)
+        if (!count.ran && count_calls(spec, &faults, controls, place, &count, err) < 0)
             return -1;
         int64_t calls = i < history->fault_count ? history->faults[i].calls : 0;
         int64_t first = greater((calls * faults.items[i].first + 99) / 100, 1);

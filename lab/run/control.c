@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
+#include <xxhash.h>
 
 #define INPUTS_FILE "inputs"
 
@@ -82,7 +83,8 @@ static int run(struct controls *controls, const struct spec *spec, enum control_
                const char *path, struct place *place, struct execution *control, struct error *err)
 {
     struct purpose purpose = {.is_control = true,
-                              .goes_further = kind != CONTROL_FIRST,
+                              .goes_further = kind == CONTROL_SECOND || kind == CONTROL_RESEEDED,
+                              .counts = kind == CONTROL_COUNTING,
                               .is_reseeded = kind == CONTROL_RESEEDED,
                               .notes_opens = path || controls->inputs_file || spec->damage.count,
                               .notes_looks = spec->controls};
@@ -109,7 +111,10 @@ int control_get(struct controls *controls, const struct spec *spec, enum control
         return run(controls, spec, kind, NULL, place, control, err);
     if (directory_make(kept, err) < 0)
         return -1;
-    AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, spec_hash_control(spec), kind);
+    AUTO_FREE char *counted = kind == CONTROL_COUNTING ? strings_to_shell(&spec->faults) : NULL;
+    uint64_t hash = spec_hash_control(spec);
+    hash = counted ? XXH3_64bits_withSeed(counted, strlen(counted), hash) : hash;
+    AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, hash, kind);
     AUTO_FREE char *list = path_below(path, INPUTS_FILE);
     AUTO_CLOSE int held = lock(path, place);
     AUTO_FREE char *change = inputs_find_change(list);

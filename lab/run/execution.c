@@ -3,32 +3,34 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
-#include "lab/run/aim.h"
 #include "lab/run/hooks.h"
 #include "lab/run/reading.h"
 
 /* What fill-shm fills when the trial names no size: an ample /dev/shm is half of all memory. */
 #define FILLABLE_SHM GIB
+#define CENSUS_INSPECTIONS (INSPECTION_BIT(INSPECT_GROWTH) | INSPECTION_BIT(INSPECT_PILE_UP))
 
 static struct plan_numbers numbers_for(const struct spec *spec, const struct faults *faults,
                                        const struct purpose *purpose)
 {
     const struct history *control = purpose->control ? &purpose->control->launch.history : NULL;
     bool is_damaged = !purpose->is_control && spec->damage.count;
-    struct plan_numbers numbers = {.armed = !purpose->is_control,
-                                   .timed = spec->measures_costs && !purpose->goes_further,
-                                   .notes_opens = purpose->notes_opens || is_damaged,
-                                   .notes_looks = purpose->notes_looks || is_damaged,
-                                   .runs_on = purpose->goes_further || is_damaged,
-                                   .knows_ids = control && control->reached_stop,
-                                   .control_ids = control ? control->ids_at_stop : 0,
-                                   .heritage = spec->heritage,
-                                   .seed = spec->seed,
-                                   .stop_after_batches = spec->stop_after.batches,
-                                   .stop_after_time = spec->stop_after.time,
-                                   .stall = spec->stall,
-                                   .grace = spec->grace,
-                                   .timeout = spec->timeout};
+    struct plan_numbers numbers = {
+        .armed = !purpose->is_control || purpose->counts,
+        .timed = spec->measures_costs && !purpose->goes_further,
+        .notes_opens = purpose->notes_opens || is_damaged || spec->is_first_run,
+        .takes_census = spec->is_first_run || spec->inspections & CENSUS_INSPECTIONS,
+        .notes_looks = purpose->notes_looks || is_damaged,
+        .runs_on = purpose->goes_further || is_damaged,
+        .knows_ids = control && control->reached_stop,
+        .control_ids = control ? control->ids_at_stop : 0,
+        .heritage = spec->heritage,
+        .seed = spec->seed,
+        .stop_after_batches = spec->stop_after.batches,
+        .stop_after_time = spec->stop_after.time,
+        .stall = spec->stall,
+        .grace = spec->grace,
+        .timeout = spec->timeout};
     /* Ten times what the control took is no longer a slow machine. */
     if (control && purpose->control->account.lines)
         numbers.patience =
@@ -108,10 +110,7 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
     strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
     strings_extend(&plan.env, &spec->unset);
     strings_extend(&plan.env, &spec->sandbox.env);
-    if (purpose->is_control)
-        strings_extend(&plan.faults, &spec->faults);
-    else if (aim_faults(spec, place, &plan.faults, &execution->aims, err) < 0)
-        return -1;
+    strings_extend(&plan.faults, purpose->aimed ? purpose->aimed : &spec->faults);
     if (purpose->is_reseeded)
         strings_add(&plan.env, "LOADERLAB_RESEED=1");
     AUTO_READING struct reading reading = {0};

@@ -9,8 +9,10 @@ struct purpose {
     bool is_control;   /* sound data, ample limits, the same calls trapped and no fault */
     bool goes_further; /* it stops where a trial that runs on would */
     bool is_reseeded;
+    bool counts; /* a control whose faults count their calls */
     bool notes_opens, notes_looks;
     const struct execution *control; /* a trial's; may be NULL */
+    const struct strings *aimed;     /* the spec's faults with no share left in them; may be NULL */
 };
 
 /* `place` is told while the subject only waits. */

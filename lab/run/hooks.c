@@ -73,6 +73,8 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     add_variations(spec, launch->plan);
     if (spec->inspections & INSPECTION_BIT(INSPECT_DRAWS))
         strings_add(&launch->plan->env, "LOADERLAB_DRAWS=1");
+    if (spec->inspections & INSPECTION_BIT(INSPECT_SHUFFLE))
+        strings_add(&launch->plan->env, "LOADERLAB_SHUFFLES=1");
     if (spec->simulate_cuda)
         strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
     if (spec->check || spec->unique)

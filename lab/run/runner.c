@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/numbers.h"
 #include "base/redact.h"
+#include "lab/run/aim.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -34,8 +35,20 @@ void runner_free(struct runner *runner)
     controls_free(&runner->controls);
 }
 
+static int run_aimed(const struct spec *spec, const struct execution *control,
+                     struct controls *controls, struct place *place, struct execution *execution,
+                     struct error *err)
+{
+    AUTO_STRINGS struct strings aimed = {0};
+    if (aim_faults(spec, controls, place, &aimed, &execution->aims, err) < 0)
+        return -1;
+    return execution_run(spec, &(struct purpose){.control = control, .aimed = &aimed}, place,
+                         execution, err);
+}
+
 /* The twin is there to show that the faults can fire, whatever limits the subject had. */
-static int run_twin(struct evidence *evidence, struct place *place, struct error *err)
+static int run_twin(struct evidence *evidence, struct controls *controls, struct place *place,
+                    struct error *err)
 {
     struct spec twin = *evidence->spec;
     twin.command = twin.expect.twin;
@@ -44,7 +57,27 @@ static int run_twin(struct evidence *evidence, struct place *place, struct error
     /* Simulated pinning reaches only PyTorch. Any other twin pins through the CUDA runtime. */
     if (twin.simulate_pin && twin.sandbox.cuda == CUDA_UNSET)
         twin.sandbox.cuda = CUDA_AUTO;
-    return execution_run(&twin, &(struct purpose){0}, place, &evidence->twin, err);
+    twin.variations = (struct strings){0};
+    return run_aimed(&twin, NULL, controls, place, &evidence->twin, err);
+}
+
+static int run_unvaried(struct evidence *evidence, struct controls *controls, struct place *place,
+                        struct error *err)
+{
+    struct spec plain = *evidence->spec;
+    plain.variations = (struct strings){0};
+    return control_get(controls, &plain, CONTROL_FIRST, place, &evidence->unvaried, err);
+}
+
+static int run_fresh_workers(struct evidence *evidence, struct place *place, struct error *err)
+{
+    AUTO_STRINGS struct strings variations = {0};
+    strings_extend(&variations, &evidence->spec->variations);
+    strings_add(&variations, "persistent=off");
+    struct spec fresh = *evidence->spec;
+    fresh.variations = variations;
+    return execution_run(&fresh, &(struct purpose){.is_control = true}, place,
+                         &evidence->fresh_workers, err);
 }
 
 static int run_first(struct evidence *evidence, struct controls *controls, struct place *place,
@@ -65,8 +98,8 @@ static int run_first(struct evidence *evidence, struct controls *controls, struc
             return 0;
     }
     struct execution *trial = &evidence->trial;
-    const struct purpose purpose = {.control = spec->check ? &evidence->controls[0] : NULL};
-    if (execution_run(spec, &purpose, place, trial, err) < 0)
+    if (run_aimed(spec, spec->check ? &evidence->controls[0] : NULL, controls, place, trial, err) <
+        0)
         return -1;
     if (spec_traces_cuda(spec))
         evidence->trace = cuda_trace_read(trial->launch.files, !spec->sandbox.image);
@@ -85,7 +118,11 @@ static struct record *conduct(struct evidence *evidence, struct controls *contro
             result =
                 control_get(controls, evidence->spec, kind, place, &evidence->controls[kind], err);
         else if (result == WANTS_TWIN)
-            result = run_twin(evidence, place, err);
+            result = run_twin(evidence, controls, place, err);
+        else if (result == WANTS_UNVARIED)
+            result = run_unvaried(evidence, controls, place, err);
+        else if (result == WANTS_FRESH_WORKERS)
+            result = run_fresh_workers(evidence, place, err);
     }
     bool is_futile = evidence->trial.launch.lacks_reading;
     if (result < 0 && (is_futile || err->kind == ERROR_UNSUPPORTED)) {

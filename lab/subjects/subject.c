@@ -45,4 +45,5 @@ void subject_free(struct subject *subject)
     free(subject->version);
     free(subject->missing);
     strings_free(&subject->variables);
+    strings_free(&subject->found);
 }

@@ -15,6 +15,7 @@ struct subject {
     char *version;
     char *missing;            /* why it cannot run here, or "" */
     struct strings variables; /* K=V, for its scenarios */
+    struct strings found; /* of the user's command: what it showed and what was chosen, in words */
 };
 
 /* `given` is a built-in name or a file, with or without features. */

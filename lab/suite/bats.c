@@ -1,6 +1,9 @@
 #include "lab/suite/bats.h"
 
 #define SKIP_MARK " # skip"
+/* How scenario.bash begins the reasons of these kinds of skip. */
+#define INAPPLICABLE_MARK "does not apply: "
+#define ADVICE_MARK "advice: "
 #define NOTES_LIMIT 8192
 
 void scenario_answer_free(struct scenario_answer *answer)
@@ -124,6 +127,10 @@ void bats_read(const struct script *bats, const struct scenario *const *scenario
 struct statement scenario_answer_statement(const struct scenario_answer *answer)
 {
     const char *reason = *answer->reason ? answer->reason : NULL;
+    if (answer->result == BATS_SKIPPED && reason && starts_with(reason, INAPPLICABLE_MARK))
+        return (struct statement){STATEMENT_INAPPLICABLE, reason + strlen(INAPPLICABLE_MARK), NULL};
+    if (answer->result == BATS_SKIPPED && reason && starts_with(reason, ADVICE_MARK))
+        return (struct statement){STATEMENT_ADVICE, reason + strlen(ADVICE_MARK), NULL};
     if (answer->result == BATS_SKIPPED)
         return (struct statement){STATEMENT_UNSUPPORTED, reason ? reason : "no reason was given",
                                   NULL};

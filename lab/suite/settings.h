@@ -7,6 +7,12 @@
 #define SHM_LABEL_AMPLE "ample"
 #define SHM_LABEL_OWN "own"
 
+enum {
+    GENERATED_SAMPLES = 256,
+    GENERATED_SAMPLES_MIN = 128, /* faults in mid-epoch need an epoch to land in */
+    GENERATED_SAMPLES_MAX = 65536,
+};
+
 struct suite_settings {
     struct strings scenarios; /* directories or files; none means the built-in ones */
     struct strings subjects;  /* as given to --subject */
@@ -21,7 +27,8 @@ struct suite_settings {
     const char *python;     /* may be NULL */
     const char *run_id;     /* the same in all shards of one run; may be NULL */
     const char *out;
-    int64_t samples, jobs;
+    int64_t samples; /* of an epoch; 0 if the user has not said */
+    int64_t jobs;
     bool resume;
 };
 

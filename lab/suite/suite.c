@@ -168,6 +168,7 @@ static void place_in_suite(const struct suite *suite, const struct planned_trial
     record_set_text(&place->plan, "%s", suite->identity.plan);
     record_set_text(&place->run, "%s", suite->identity.run);
     record_set_text(&place->version, "%s", trial->subject->version);
+    strings_extend(&place->found, &trial->subject->found);
     bool is_command = strcmp(trial->subject->name, COMMAND_SUBJECT) == 0;
     record_set_text(&place->data, "%s",
                     is_command ? "the command's own" : suite->workspace.data_note);

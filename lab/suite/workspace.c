@@ -103,14 +103,17 @@ int workspace_open(struct workspace *workspace, const char *library,
     struct strings *variables = &workspace->variables;
     strings_adopt(variables, xformat("LOADERLAB_SCENARIO_LIB=%s/scenario.bash", library));
     strings_adopt(variables, xformat("LOADERLAB_SUITE_ADAPTER=%s/any-subject.bash", library));
-    strings_adopt(variables, xformat("LOADERLAB_SUITE_SAMPLES=%" PRId64, settings->samples));
+    bool generates_as_told =
+        settings->samples >= GENERATED_SAMPLES_MIN && settings->samples <= GENERATED_SAMPLES_MAX;
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_SAMPLES=%" PRId64,
+                                     generates_as_told ? settings->samples : GENERATED_SAMPLES));
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_GIVEN_SAMPLES=%" PRId64, settings->samples));
     strings_adopt(variables, xformat("LOADERLAB_SUITE_SEED=%" PRId64, settings->common->seed));
     set(workspace, "TMPDIR", workspace->scratch);
     set(workspace, "LOADERLAB_SUITE_SUBJECT", "any-subject");
     set(workspace, "LOADERLAB_SUITE_DESCRIPTION", NULL);
     set(workspace, "LOADERLAB_SUITE_RECORD", NULL);
     set(workspace, "LOADERLAB_SUITE_DATASETS", workspace->scratch);
-    set(workspace, "LOADERLAB_SUITE_DATA", settings->common->data);
     set(workspace, "LOADERLAB_SUITE_FEATURES", settings->features);
     set(workspace, "LOADERLAB_SUITE_PYTHON", settings->python);
     return 0;

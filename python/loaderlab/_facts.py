@@ -59,7 +59,7 @@ _awaiting: dict[Facts, str] = {}
 def await_step(stream: str, facts: Facts) -> None:
     for each in [each for each in list(_awaiting) if each.has_ended]:
         _awaiting.pop(each, None)
-    if not facts.has_trained:
+    if not facts.has_trained and not facts.evaluates:
         _awaiting[facts] = stream
 
 

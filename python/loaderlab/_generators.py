@@ -20,6 +20,7 @@ class Generator(NamedTuple):
     seed: Callable[[int], object]
     save: Callable[[], Any]
     restore: Callable[[Any], object]
+    name: str = ""
 
 
 def _of_bits(bits: Any) -> Generator:
@@ -49,7 +50,8 @@ def global_generators() -> list[Generator]:
     values = [vars(random)["_inst"], sys.modules["torch"].default_generator]
     if "numpy" in sys.modules:  # which imports this part only when it is first used
         values.append(sys.modules["numpy"].random.mtrand._rand)
-    return list(filter(None, map(_as_generator, values)))
+    found = zip(("Python", "PyTorch", "NumPy"), map(_as_generator, values))
+    return [each._replace(name=f"{owner}'s global generator") for owner, each in found if each]
 
 
 def _used_by(function: FunctionType) -> Iterable[Any]:
@@ -90,17 +92,21 @@ def generators_of(dataset: object) -> list[Generator]:
     """The global ones, then those in its attributes and in the variables that its code uses."""
     found = global_generators()
     seen = {id(dataset): dataset}
-    queue = collections.deque([dataset])
+    queue = collections.deque([(dataset, "")])
     while queue:
-        value = queue.popleft()
+        value, holder = queue.popleft()
         generator = _as_generator(value)
         if generator:
-            found.append(generator)
+            found.append(generator._replace(name=f"a {type(value).__name__} of {holder}"))
+        elif type(value) is FunctionType:
+            holder = value.__qualname__
+        elif type(value).__module__ != "builtins":
+            holder = type(value).__name__
         for part in () if generator else _parts(value):
             is_plain = part is None or type(part) in (str, int, float, bool, bytes)
             if not is_plain and id(part) not in seen and len(seen) < _MOST_OBJECTS:
                 seen[id(part)] = part
-                queue.append(part)
+                queue.append((part, holder))
     return found
 
 

@@ -18,14 +18,14 @@ from ._randomness import Entropy, use_entropy
 _KEY = "loaderlab_epoch"
 
 
-def _config() -> dict[str, Any]:
+def inherited() -> dict[str, Any]:
     """A worker inherits this, however it is started."""
     return multiprocessing.current_process()._config  # type: ignore[attr-defined,no-any-return]
 
 
 def begin_epoch(loader: int, epoch: int) -> None:
     """For the fetchers that are made next, here or in new workers."""
-    _config()[_KEY] = (loader, epoch)
+    inherited()[_KEY] = (loader, epoch)
 
 
 def _index_text(index: Any) -> str | None:
@@ -106,7 +106,7 @@ def install(fetch: Any) -> None:
     @functools.wraps(real_init)
     def init(self: Any, *args: Any, **kwargs: Any) -> None:
         real_init(self, *args, **kwargs)
-        loader, epoch = _config().get(_KEY, (0, 0))
+        loader, epoch = inherited().get(_KEY, (0, 0))
         self._loaderlab_dataset = _SeededDataset(self.dataset, (loader, epoch))
         begin_epoch(loader, epoch + 1)  # a persistent worker makes one for each epoch
 

@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from . import _hooks, _randomness, _torch_facts, _torch_samples
+from . import _hooks, _randomness, _torch_facts, _torch_inspect, _torch_samples
 from ._epoch import Epochs
 from ._generators import global_generators, leap, snapshot
 from ._torch_facts import MAP_STYLE, length_of
@@ -86,6 +86,7 @@ class _Loop:
         self._after_failure: Callable[[], None] | None = None
         self.rewind = _snapshot()
         _torch_samples.begin_epoch(*_key_of_epoch(loader, known))
+        _torch_inspect.begin_epoch(self._epochs.stream.name)
         self._facts = _torch_facts.facts_of(loader)
         self._resumable = hasattr(loader, "load_state_dict")
         self.epoch = self._epochs.begin(self, self._batches, self._facts)
@@ -217,6 +218,7 @@ def install(dataloader: Any) -> None:
         return _hooks.next_batch(loop, self, real_next)
 
     _torch_facts.install()
+    _torch_inspect.install(dataloader._utils.fetch)
     if _randomness.is_wanted():
         _torch_samples.install(dataloader._utils.fetch)
     base.__init__, base._reset = init, reset

@@ -13,8 +13,12 @@ source "$LOADERLAB_SUITE_ADAPTER"
 
 LOAD_BATCH=8 LOAD_SIZE=32 LOAD_WORKERS=2 LOAD_EPOCHS=1
 LOAD_STEP_TIME=0 LOAD_HOLD=0 LOAD_MAX_BATCHES=0
-declare -ga scenario_options=() promised=() expected_output=() checks=(--check)
-accepted=0 is_timed=0
+declare -ga scenario_options=() promised=() expected_output=() changed_settings=() checks=(--check)
+accepted=0 is_timed=0 is_baseline=0
+# Generated data has 256 samples, of which the 40th is well within the epoch. Other data is counted.
+MIDWAY=${SUBJECT_DATA:+50%} MIDWAY=${MIDWAY:-40}
+SOON=${SUBJECT_DATA:+1} SOON=${SOON:-3}
+ONCE_BEGUN=${SUBJECT_ONCE_BEGUN:-}
 # While the suite only asks what the trial would be, bats need not trace each command: that takes
 # most of its time.
 [[ -n ${LOADERLAB_SUITE_RECORD:-} ]] || set +o functrace
@@ -42,6 +46,7 @@ choose_format() {
   webdataset) FILES='*.tar' ;;
   *) FILES="*.${SUBJECT_DATA_SUFFIX:-$LOADERLAB_SUITE_SUFFIX}" ;;
   esac
+  FILES=${SUBJECT_FILES:-$FILES}
   data_directory=${SUBJECT_DATA:-${LOAD_FORMAT:+$LOADERLAB_SUITE_DATASETS/$LOAD_FORMAT}}
   DATASET=${data_directory//[][:*\\]/?}
 }
@@ -53,17 +58,55 @@ requires() {
   before_accept
   for feature in "$@"; do
     case $feature in
-    data) [[ -n $LOAD_FORMAT ]] || skip "the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data" ;;
-    jpeg-files)
+    data)
+      if [[ -z $LOAD_FORMAT ]]; then
+        needs_sound_subject
+        skip "the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data"
+      fi
+      ;;
+    jpeg-files | image-files)
       requires data folder
-      [[ ${FILES,,} =~ \.jpe?g$ ]] || skip "most of the data's files are not JPEGs"
+      [[ ${FILES,,} =~ \.jpe?g$ || ($feature == image-files && ${FILES,,} =~ \.(png|webp|bmp|tiff?|gif|p[pg]m)$) ]] ||
+        does_not_apply "its data has no $feature"
       ;;
     *)
-      has "$feature" || skip "$LOADERLAB_SUITE_SUBJECT lacks the feature $feature"
+      has "$feature" || lacks "$feature"
       prefers "$feature"
       ;;
     esac
   done
+}
+
+lacks() {
+  local step=SUBJECT_STEP_${1//[^[:alnum:]]/_}
+  needs_sound_subject
+  [[ -z ${!step:-} ]] || skip "${!step}"
+  does_not_apply "$LOADERLAB_SUITE_SUBJECT lacks the feature $1"
+}
+
+# Whether it is so; the stand-in for any subject has every feature, and is nothing in particular.
+is_known_for() {
+  among "$1" "${SUBJECT_FEATURES:-}"
+}
+
+# excludes FEATURE REASON: the scenario does not apply to a subject that has it.
+excludes() {
+  if is_known_for "$1"; then does_not_apply "$2"; fi
+}
+
+# calls FUNCTION: nor does it to one that is known never to call that function of CUDA's.
+calls() {
+  if among "$1" "${SUBJECT_UNCALLED:-}"; then does_not_apply "it never calls $1"; fi
+}
+
+# The scenario has no fault, and is worth running on a subject that fails with none.
+baseline() {
+  is_baseline=1
+}
+
+needs_sound_subject() {
+  ((is_baseline == 0)) || return 0
+  excludes fails-by-itself "it fails with no fault, which comes first"
 }
 
 # prefers FEATURE...: switches on those that the subject has.
@@ -87,6 +130,7 @@ workload() {
     step-time | hold | max-batches) requires pacing ;;
     *) mistake "workload has no setting '$name'" ;;
     esac
+    changed_settings+=("$name")
     name=${name//-/_}
     printf -v "LOAD_${name^^}" %s "${setting#*=}"
   done
@@ -108,6 +152,31 @@ timed() {
 without_control() {
   before_accept
   checks=(--unique)
+}
+
+# inspect WHAT: in place of a comparison, the trial is searched for that mistake.
+inspect() {
+  requires training-job
+  checks=(--inspect "$1")
+}
+
+inspect_coverage() {
+  inspect coverage
+  ((LOADERLAB_SUITE_GIVEN_SAMPLES == 0)) || trial --samples "$LOADERLAB_SUITE_GIVEN_SAMPLES"
+  if is_known_for is-cut && is_known_for whole-epochs; then trial --stop-after 200batches; fi
+}
+
+# A stream that has no end repeats itself on purpose, but not within its first batches.
+look_for_repeats() {
+  without_control
+  has whole-epochs || trial --stop-after "$((8 * (SUBJECT_RANKS > 1 ? SUBJECT_RANKS : 1)))batches"
+}
+
+# A job that is cut short would never get past its first epoch.
+shorten_epochs() {
+  is_known_for is-cut || return 0
+  if has leaves-epochs && ((SUBJECT_EPOCH_BATCHES > 12)); then workload max-batches=12; fi
+  trial --stop-after 100batches
 }
 
 # twin CAUSE: a fault that never fires is `avoided`, if it does fire in that broken reproducer.
@@ -163,10 +232,16 @@ send_surroundings() {
 
 # accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.
 accept() {
-  local outcomes options status IFS=$' \t\n'
+  local outcomes options status twin_data IFS=$' \t\n'
   before_accept
   read_expectation "$@"
   ((${#promised[@]} == 0)) || outcomes=("${promised[@]}")
+  needs_sound_subject
+  # A user's script may have a way round any fault, and its samples are checked all the same.
+  if is_known_for unedited && among error "${outcomes[@]}" && ! among ok "${outcomes[@]}" && ((${#promised[@]} == 0)); then
+    outcomes+=(ok)
+  fi
+  if is_known_for fails-by-itself && [[ ${checks[0]} == --check ]]; then checks=(); fi
   provide_data
   adapter_command
   accepted=1
@@ -174,7 +249,9 @@ accept() {
   printf -v options %s, "${outcomes[@]}"
   options=(--expect "${options%,}" "${expected_output[@]}" "${checks[@]}")
   if has ledger; then options+=(--expect-ledger); else options+=(--ledger-optional); fi
-  [[ -z ${twin_program:-} ]] || options+=(--twin "$twin_program" --twin "$LOAD_DATA")
+  # The twins of /dev/shm read a folder of images, which the subject's own data need not be.
+  [[ -z ${SUBJECT_DATA:-} || $LOAD_FORMAT != folder ]] || twin_data=$LOADERLAB_SUITE_DATASETS/folder
+  [[ -z ${twin_program:-} ]] || options+=(--twin "$twin_program" --twin "${twin_data:-$LOAD_DATA}")
   options+=("${scenario_options[@]}")
   send "scenario=$BATS_TEST_DESCRIPTION" "data=$data_directory" "timed=$is_timed" \
     "${subject_options[@]/#/adapter=}" "${options[@]/#/option=}" "${subject_command[@]/#/command=}"

@@ -29,6 +29,17 @@ provides() {
   SUBJECT_FEATURES+=" $*"
 }
 
+# withhold FEATURE: takes back one that it has provided.
+withhold() {
+  SUBJECT_FEATURES="$SUBJECT_FEATURES "
+  SUBJECT_FEATURES=${SUBJECT_FEATURES// $1 / }
+}
+
+# could_provide FEATURE STEP: a scenario that requires it is skipped with the step to take.
+could_provide() {
+  printf -v "SUBJECT_STEP_${1//[^[:alnum:]]/_}" %s "$2"
+}
+
 version() {
   SUBJECT_VERSION=$*
 }
@@ -53,6 +64,11 @@ print(getattr(module, '__version__', 'unknown'))" 2>/dev/null) ||
 
 runs() {
   subject_command+=("$@")
+}
+
+# does_not_apply REASON: a skip that reports only count, since nothing could be done about it.
+does_not_apply() {
+  skip "does not apply: $*"
 }
 
 trial_options() {

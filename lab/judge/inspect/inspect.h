@@ -1,0 +1,9 @@
+/* --inspect: mistakes that a control would share, so that no comparison finds them. */
+#pragma once
+
+#include "lab/judge/evidence.h"
+#include "reports/record.h"
+
+/* Adds its findings. Unless the trial `has_finished`, it only says what it has found wrong. False
+ * if it needs the evidence's `fresh_workers` first. */
+bool inspect_trial(const struct evidence *evidence, bool has_finished, struct record *record);

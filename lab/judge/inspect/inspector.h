@@ -1,0 +1,37 @@
+/* What each kind of inspection is given, and how it answers. */
+#pragma once
+
+#include "lab/judge/evidence.h"
+#include "lab/judge/inspect/passes.h"
+
+/* From the weakest to the gravest. */
+enum finding_kind {
+    FOUND_INAPPLICABLE,
+    FOUND_TOO_LITTLE, /* the text says what would be enough */
+    FOUND_SOUND,
+    FOUND_DOUBT,
+    FOUND_NEED_OF_FRESH_WORKERS,
+    FOUND_MISTAKE,
+};
+
+struct inspector {
+    const struct evidence *evidence;
+    const struct passes *passes;
+
+    enum finding_kind kind;
+    char *text;
+    const char *remedy; /* for a mistake */
+};
+
+/* The first of the gravest kind stands. */
+PRINTF_LIKE(3)
+void inspector_say(struct inspector *inspector, enum finding_kind kind, const char *format, ...);
+PRINTF_LIKE(3)
+void inspector_blame(struct inspector *inspector, const char *remedy, const char *format, ...);
+
+void inspect_shuffle(struct inspector *inspector);
+void inspect_draws(struct inspector *inspector);
+void inspect_coverage(struct inspector *inspector);
+void inspect_ranks(struct inspector *inspector);
+void inspect_growth(struct inspector *inspector);
+void inspect_pile_up(struct inspector *inspector);

@@ -1,0 +1,205 @@
+#include "lab/suite/data_files.h"
+
+#include "base/files.h"
+#include "faults/accesses.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#define NEVER_DATA_PATHS                                                 \
+    "@(/@(usr/!(src|local|share)|usr/local/@(lib|bin)*|usr/share/"       \
+    "@(zoneinfo|locale|fonts)|lib*|bin|sbin|etc|dev|run|.loaderlab)/*|"  \
+    "*/@(site-packages|dist-packages|__pycache__|lib/python[23]*|share/" \
+    "@(zoneinfo|locale|fonts|terminfo))/*|*.so.*)"
+#define NEVER_DATA \
+    "@(py|pyc|pyi|so|sh|bash|cfg|ini|toml|yaml|yml|lock|log|md|conf|ttf|otf|pem|cache|idx|index)"
+#define SURELY_DATA                                                                               \
+    "@(jp?(e)g|png|bmp|webp|tif?(f)|gif|p[pg]m|dcm|nii|wav|flac|mp[34]|ogg|avi|mkv|webm|tar|tgz|" \
+    "gz|zst|zip|rec|"                                                                             \
+    "json?(l)|[ct]sv|parquet|arrow|feather|tfrecord?(s)|array_record|np[yz]|h5|hdf5|nc|mdb|mds|"  \
+    "beton)"
+/* One such file is a model, and many are samples. */
+#define MAY_BE_WEIGHTS "@(pt|pth|ckpt|safetensors|mlmodel|onnx)"
+
+enum {
+    WEIGHTS_MAX = 3,
+    LATE_WEIGHT = 100, /* what is read between batches is far likelier to be the data */
+};
+
+/* The files of one suffix. */
+struct kind {
+    char *suffix;
+    struct strings paths;
+    size_t late_count;
+    int64_t weight;
+};
+
+struct kinds {
+    struct kind *items;
+    size_t count;
+};
+
+static void kinds_free(struct kinds *kinds)
+{
+    for (size_t i = 0; i < kinds->count; i++) {
+        free(kinds->items[i].suffix);
+        strings_free(&kinds->items[i].paths);
+    }
+    free(kinds->items);
+}
+
+static bool is_like(const char *text, const char *pattern)
+{
+    return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* One that is not plain, as in "part-0.of-8", is none. */
+static const char *suffix_of(const char *path)
+{
+    const char *dot = strrchr(strrchr(path, '/'), '.');
+    return dot && dot[-1] != '/' && is_like(dot + 1, "+([a-z0-9_])") &&
+                   !is_like(dot + 1, "+([0-9])")
+               ? dot + 1
+               : "";
+}
+
+/* By real path on the host: whether it was opened once the ledger had begun. */
+static json_t *list_opened(const struct spec *spec, const struct execution *run)
+{
+    json_t *opened = json_object();
+    AUTO_ACCESS_READER struct access_reader reader = access_reader_open(run->launch.files);
+    for (struct access access; reader.file && access_reader_next(&reader, &access);) {
+        AUTO_FREE char *path = sandbox_host_path(&spec->sandbox, access.path);
+        AUTO_FREE char *real = access.kind == ACCESS_OPENED ? realpath(path, NULL) : NULL;
+        if (real)
+            json_object_set_new_nocheck(opened, real, json_boolean(access.lines > 0));
+    }
+    return opened;
+}
+
+static void add_file(struct kinds *kinds, const char *path, int64_t bytes, bool is_late)
+{
+    size_t at = 0;
+    while (at < kinds->count && strcmp(kinds->items[at].suffix, suffix_of(path)) != 0)
+        at++;
+    if (at == kinds->count) {
+        kinds->items = xrealloc(kinds->items, ++kinds->count, sizeof *kinds->items);
+        kinds->items[at] = (struct kind){.suffix = xstrdup(suffix_of(path))};
+    }
+    struct kind *kind = &kinds->items[at];
+    strings_add(&kind->paths, path);
+    kind->late_count += is_late;
+    kind->weight += (1 + bytes) * (is_late ? LATE_WEIGHT : 1);
+}
+
+static bool may_be_data(const struct kind *kind, const char *here)
+{
+    if (is_like(kind->suffix, SURELY_DATA))
+        return true;
+    if (is_like(kind->suffix, MAY_BE_WEIGHTS))
+        return kind->paths.count > WEIGHTS_MAX;
+    if (!*kind->suffix)
+        return kind->late_count > WEIGHTS_MAX;
+    return kind->late_count > 1 || (path_is_within(kind->paths.items[0], here) &&
+                                    (kind->late_count || is_like(kind->suffix, "@(txt|bin)")));
+}
+
+static size_t count_within(const struct strings *paths, const char *place)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        count += path_is_within(paths->items[i], place);
+    return count;
+}
+
+/* The deepest directory that holds nine in ten of them, which are sorted. */
+static char *find_home(const struct strings *paths)
+{
+    char *home = xstrdup(paths->items[paths->count / 2]);
+    do
+        *strrchr(home, '/') = '\0';
+    while (*home && count_within(paths, home) * 10 < paths->count * 9);
+    return home;
+}
+
+/* Its characters stand for themselves, in a glob and in a fault. */
+static char *make_glob(const char *path, const char *rest)
+{
+    char *glob = xformat("%s%s", path, rest);
+    for (size_t i = 0; path[i]; i++)
+        glob[i] = strchr("[]*\\:", path[i]) ? '?' : path[i];
+    return glob;
+}
+
+/* The suffix alone also matches a path that leads there by a link, so it is preferred. */
+static char *choose_glob(const struct data_files *files, json_t *opened)
+{
+    bool is_ambiguous = !*files->suffix;
+    const char *path;
+    json_t *is_late;
+    json_object_foreach (opened, path, is_late)
+        is_ambiguous |=
+            strcmp(suffix_of(path), files->suffix) == 0 && !path_is_within(path, files->place);
+    AUTO_FREE char *pattern = xformat("/*%s%s", *files->suffix ? "." : "", files->suffix);
+    if (!is_ambiguous)
+        return xstrdup(pattern + 1);
+    return make_glob(files->place, is_directory(files->place) ? pattern : "");
+}
+
+static struct data_files describe(struct kind *kind, const char *given, const char *here,
+                                  const char *out)
+{
+    strings_sort(&kind->paths);
+    struct data_files files = {.place = given ? xstrdup(given) : find_home(&kind->paths),
+                               .suffix = xstrdup(kind->suffix)};
+    /* A trial copies the place, so it must not hold the script's own surroundings. */
+    if (!given &&
+        (!*files.place || path_is_within(here, files.place) || path_is_within(out, files.place))) {
+        free(files.place);
+        files.place = xstrdup(kind->paths.items[kind->paths.count / 2]);
+    }
+    for (size_t i = 0; i < kind->paths.count; i++) {
+        const char *path = kind->paths.items[i];
+        if (path_is_within(path, files.place)) {
+            files.count++;
+            files.is_nested |= strrchr(path, '/') > path + strlen(files.place);
+        }
+    }
+    return files;
+}
+
+struct data_files data_files_find(const struct spec *spec, const struct execution *run,
+                                  const char *out)
+{
+    AUTO_FREE char *given = spec->data ? realpath(spec->data, NULL) : NULL;
+    AUTO_FREE char *here = realpath(".", NULL), *real_out = realpath(out, NULL);
+    AUTO_JSON json_t *opened = list_opened(spec, run);
+    CLEANUP(kinds_free) struct kinds kinds = {0};
+    const char *path;
+    json_t *is_late;
+    json_object_foreach (opened, path, is_late) {
+        struct stat status;
+        bool is_candidate = given ? path_is_within(path, given) : !is_like(path, NEVER_DATA_PATHS);
+        if (is_candidate && !is_like(suffix_of(path), NEVER_DATA) && stat(path, &status) == 0 &&
+            S_ISREG(status.st_mode))
+            add_file(&kinds, path, status.st_size, json_is_true(is_late));
+    }
+    struct kind *best = NULL;
+    for (size_t i = 0; here && real_out && i < kinds.count; i++) {
+        struct kind *kind = &kinds.items[i];
+        if ((given || may_be_data(kind, here)) && (!best || kind->weight > best->weight))
+            best = kind;
+    }
+    if (!best)
+        return (struct data_files){0};
+    struct data_files files = describe(best, given, here, real_out);
+    files.glob = choose_glob(&files, opened);
+    return files;
+}
+
+void data_files_free(struct data_files *files)
+{
+    free(files->place);
+    free(files->suffix);
+    free(files->glob);
+}

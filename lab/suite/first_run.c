@@ -1,0 +1,295 @@
+#include "lab/suite/first_run.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/numbers.h"
+#include "lab/run/runner.h"
+#include "lab/spec/options.h"
+#include "lab/suite/data_files.h"
+#include "lab/suite/loaders.h"
+
+#include <inttypes.h>
+
+/* A job that ends within the first two is run whole. Any other is cut to some seconds of batches.
+ */
+enum {
+    LOOK_BATCHES = 200,
+    LOOK_SECONDS = 60,
+    SLOW_START_SECONDS = 300,
+    CUT_BATCHES_MIN = 12,
+    CUT_BATCHES_MAX = 50,
+    CUT_SECONDS = 10,
+};
+
+struct look {
+    struct spec spec;
+    struct evidence evidence;
+    struct record *record;
+};
+
+#define AUTO_LOOK CLEANUP(look_free)
+
+struct learner {
+    struct subject *subject;
+    const struct suite_settings *settings;
+    struct strings options;  /* chosen for every trial */
+    struct strings features; /* beyond those of its loaders */
+};
+
+static void look_free(struct look *look)
+{
+    record_free(look->record);
+    evidence_free(&look->evidence);
+    spec_free(&look->spec);
+    *look = (struct look){0};
+}
+
+static void learner_free(struct learner *learner)
+{
+    strings_free(&learner->options);
+    strings_free(&learner->features);
+}
+
+/* Takes ownership of `value`. */
+static void set_found(struct learner *learner, const char *name, char *value)
+{
+    strings_adopt(&learner->subject->variables, xformat("LOADERLAB_FOUND_%s=%s", name, value));
+    free(value);
+}
+
+static void set_found_list(struct learner *learner, const char *name, const struct strings *words)
+{
+    struct text line = {0};
+    for (size_t i = 0; i < words->count; i++)
+        text_addf(&line, "%s ", words->items[i]);
+    set_found(learner, name, text_take(&line));
+}
+
+/* `more` are further options, and NULL ends them. */
+static int take_look(const struct learner *learner, struct look *look, const char *const *more,
+                     struct error *err)
+{
+    look_free(look);
+    AUTO_STRINGS struct strings words = {0};
+    strings_extend(&words, &learner->options);
+    strings_extend(&words, &learner->settings->options);
+    strings_add_all(&words, more);
+    struct spec *spec = &look->spec;
+    *spec = spec_defaults();
+    if (spec_apply(spec, &words, err) < 0)
+        return -1;
+    spec->quiet = spec->is_first_run = spec->sandbox.is_rehearsal = true;
+    spec->data = learner->settings->common->data;
+    strings_extend(&spec->command, &learner->settings->common->command);
+    look->evidence.spec = spec;
+    look->record = runner_gather(&(struct runner){.pool = pool_make(1)}, &look->evidence, err);
+    return look->record ? 0 : -1;
+}
+
+/* What it leaves behind does not keep faults from being tried. */
+static bool went_well(const struct look *look)
+{
+    return outcome_is_finished(look->record->outcome) || look->record->outcome == OUTCOME_LEAK;
+}
+
+static char *tell_failure(const struct look *look)
+{
+    AUTO_FREE char *last = last_line_of(look->record->output_tail);
+    return xformat("(%s): %.400s; its output ends: %.400s", outcome_names[look->record->outcome],
+                   look->record->summary, last);
+}
+
+static bool has_own_cut(const struct learner *learner)
+{
+    const struct stop_after *stop = &learner->settings->common->stop_after;
+    return stop->batches || stop->time;
+}
+
+static int look_with_bounds(const struct learner *learner, struct look *look, int batches,
+                            int seconds, struct error *err)
+{
+    AUTO_FREE char *count = xformat("--stop-after=%dbatches", batches),
+                   *time = xformat("--stop-after=%ds", seconds);
+    return take_look(learner, look,
+                     (const char *const[]){has_own_cut(learner) ? NULL : count, time, NULL}, err);
+}
+
+static int look_first(const struct learner *learner, struct look *look, struct error *err)
+{
+    if (look_with_bounds(learner, look, LOOK_BATCHES, LOOK_SECONDS, err) < 0)
+        return -1;
+    const struct history *history = &look->evidence.trial.launch.history;
+    bool is_slow = history->ending == END_STOP_AFTER && history->batches < CUT_BATCHES_MIN;
+    return is_slow && !has_own_cut(learner)
+               ? look_with_bounds(learner, look, CUT_BATCHES_MIN, SLOW_START_SECONDS, err)
+               : 0;
+}
+
+static bool may_simulate_gpu(const struct learner *learner)
+{
+    const struct spec *common = learner->settings->common;
+    return !machine_has_gpu() && common->sandbox.cuda == CUDA_UNSET && !common->trace_cuda;
+}
+
+/* A script that names its device fails at once on a CI runner. */
+static int look_with_gpu_if_needed(struct learner *learner, struct look *look, struct error *err)
+{
+    const char *output = look->record->output_tail;
+    if (look->record->outcome != OUTCOME_ERROR || !may_simulate_gpu(learner) ||
+        (!strcasestr(output, "cuda") && !strcasestr(output, "gpu") && !strstr(output, "NVIDIA")))
+        return 0;
+    strings_add(&learner->options, "--simulate-cuda");
+    strings_add(&learner->subject->found,
+                "It fails without a GPU, so every trial has a simulated one.");
+    return look_first(learner, look, err);
+}
+
+static void choose_cut(struct learner *learner, const struct history *history)
+{
+    if (has_own_cut(learner)) {
+        strings_add(&learner->features, "is-cut");
+        return;
+    }
+    double span = history->last_line_at - history->first_batch_at;
+    double in_time = span > 0 ? CUT_SECONDS * (double)history->batches / span : CUT_BATCHES_MAX;
+    int64_t cut = greater((int64_t)fmin(in_time, CUT_BATCHES_MAX), CUT_BATCHES_MIN);
+    bool is_long = history->ending == END_STOP_AFTER ||
+                   (span > 2 * CUT_SECONDS && history->batches > RUN_ON_BATCHES * cut);
+    if (!is_long)
+        return;
+    AUTO_FREE char *limit =
+        history->batches ? xformat("%" PRId64 "batches", cut) : xformat("%ds", LOOK_SECONDS);
+    strings_adopt(&learner->options, xformat("--stop-after=%s", limit));
+    strings_add(&learner->features, "is-cut");
+    strings_adopt(&learner->subject->found,
+                  xformat("The job is long, so trials are cut as by --stop-after %s.", limit));
+}
+
+/* A fault that never fires, and the feature that a matching call shows. */
+struct counter {
+    const char *feature, *fault;
+};
+
+static int count_calls(struct learner *learner, struct look *look, const struct counter *counters,
+                       size_t count, const char *glob, const char *option, struct error *err)
+{
+    AUTO_STRINGS struct strings words = {0};
+    for (size_t i = 0; i < count; i++)
+        strings_adopt(&words, xformat("--fault=%s%s:when=" WHEN_NEVER, counters[i].fault, glob));
+    STRINGS_ADD(&words, option);
+    if (take_look(learner, look, (const char *const *)words.items, err) < 0)
+        return -1;
+    size_t total = look->record->faults.count;
+    for (size_t i = 0; went_well(look) && i < count; i++) {
+        if (look->record->faults.items[total - count + i].calls)
+            strings_add(&learner->features, counters[i].feature);
+    }
+    return 0;
+}
+
+static int learn_data(struct learner *learner, const struct look *first, struct error *err)
+{
+    static const struct counter counters[] = {
+        {"read-calls", "read:delay=1ms:path="},
+        {"worker-reads", "read:delay=1ms:who=worker:path="},
+    };
+    AUTO_DATA_FILES struct data_files files =
+        data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);
+    if (!files.place) {
+        strings_add(&learner->subject->found,
+                    first->spec.data ? "It read no file of --data."
+                                     : "None of the files that it read looks like data.");
+        return 0;
+    }
+    set_found(learner, "DATA", xstrdup(files.place));
+    set_found(learner, "SUFFIX", xstrdup(files.suffix));
+    set_found(learner, "FILES", xstrdup(files.glob));
+    STRINGS_ADD(&learner->features, files.is_nested ? NULL : "flat-data");
+    strings_adopt(&learner->subject->found,
+                  xformat("Its data is %s, of which it read %zu %s%s%sfile%s.", files.place,
+                          files.count, *files.suffix ? "." : "", files.suffix,
+                          *files.suffix ? " " : "", files.count == 1 ? "" : "s"));
+    AUTO_LOOK struct look look = {0};
+    return count_calls(learner, &look, counters, ARRAY_LENGTH(counters), files.glob, NULL, err);
+}
+
+static int learn_gpu(struct learner *learner, struct error *err)
+{
+    static const struct counter counters[] = {
+        {"cuda-device", "cudaMemcpyAsync:delay=1ms"},
+        {"allocates-on-device", "cudaMalloc:delay=1ms"},
+        {"sets-device", "cudaSetDevice:delay=1ms"},
+    };
+    if (!machine_has_gpu() && !may_simulate_gpu(learner))
+        return 0;
+    const char *option = machine_has_gpu() ? "--cuda=real" : "--simulate-cuda";
+    AUTO_LOOK struct look look = {0};
+    if (count_calls(learner, &look, counters, ARRAY_LENGTH(counters), "", option, err) < 0)
+        return -1;
+    set_found(learner, "GPU", xstrdup(option));
+    if (strcmp(record_cause(look.record), "cuda-after-fork") == 0)
+        strings_add(&learner->features, "fails-on-gpu");
+    AUTO_FREE char *failure = went_well(&look) ? NULL : tell_failure(&look);
+    if (failure)
+        set_found(learner, "GPU_FAILURE",
+                  xformat("%s GPU: the script cannot take this, even with no fault %s",
+                          machine_has_gpu() ? "a" : "a simulated", failure));
+    else if (strings_contain(&learner->features, "cuda-device"))
+        strings_add(&learner->subject->found, machine_has_gpu()
+                                                  ? "It uses the GPU."
+                                                  : "It uses a GPU if there is one, so the CUDA "
+                                                    "and pin scenarios give it a simulated one.");
+    return 0;
+}
+
+static int learn_from(struct learner *learner, const struct look *first, struct error *err)
+{
+    const struct execution *run = &first->evidence.trial;
+    const struct history *history = &run->launch.history;
+    AUTO_LOADERS struct loaders loaders = loaders_of(run);
+    strings_adopt(&learner->subject->found, loaders_describe(&loaders, run));
+    choose_cut(learner, history);
+    if (!went_well(first)) {
+        strings_add(&learner->features, "fails-by-itself");
+        strings_add(&learner->subject->found,
+                    "It fails with no fault at all, so no fault is tried until that is mended.");
+    } else if (learn_data(learner, first, err) < 0 ||
+               (strings_contain(&loaders.frameworks, "PyTorch") && learn_gpu(learner, err) < 0)) {
+        return -1;
+    }
+    strings_extend(&learner->features, &loaders.features);
+    set_found_list(learner, "FEATURES", &learner->features);
+    set_found_list(learner, "FRAMEWORKS", &loaders.frameworks);
+    set_found_list(learner, "OPTIONS", &learner->options);
+    set_found(learner, "BATCHES", xformat("%" PRId64, history->batches));
+    set_found(learner, "EPOCH_BATCHES", xformat("%" PRId64, loaders.epoch_batches));
+    set_found(learner, "BATCH_BYTES", xformat("%" PRId64, loaders.batch_bytes));
+    set_found(learner, "MEMORY", xformat("%" PRId64, history->private_peak));
+    set_found(learner, "RANKS", xformat("%zu", loaders.ranks));
+    return 0;
+}
+
+int first_run_learn(struct subject *subject, const struct suite_settings *settings,
+                    struct error *err)
+{
+    CLEANUP(learner_free) struct learner learner = {.subject = subject, .settings = settings};
+    AUTO_LOOK struct look first = {0};
+    if (settings->common->command.count == 0) {
+        set_found(&learner, "OBSTACLE", xstrdup("no command was given after --"));
+        return 0;
+    }
+    if (look_first(&learner, &first, err) < 0 || look_with_gpu_if_needed(&learner, &first, err) < 0)
+        return -1;
+    enum outcome outcome = first.record->outcome;
+    if (outcome == OUTCOME_UNSUPPORTED) {
+        set_found(&learner, "OBSTACLE", xstrdup(first.record->summary));
+        return 0;
+    }
+    /* Before any loader has begun, that is more likely a mistyped command than a finding. */
+    if (!went_well(&first) &&
+        (outcome == OUTCOME_INCONCLUSIVE || first.evidence.trial.account.lines == 0)) {
+        AUTO_FREE char *failure = tell_failure(&first);
+        return error_set(err, ERROR_INPUT, "it does not pass with no fault %s", failure);
+    }
+    return learn_from(&learner, &first, err);
+}
