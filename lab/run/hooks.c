@@ -61,6 +61,18 @@ static void add_variations(const struct spec *spec, struct plan *plan)
         strings_adopt(&plan->env, text_take(&list));
 }
 
+static void add_simulated_device(struct launch *launch)
+{
+    struct text names = {0};
+    text_add(&names, STAND_IN_POINTS_VARIABLE "=");
+    for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
+        if (faults_points(launch->faults) & POINT_BIT(point))
+            text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);
+    }
+    strings_adopt(&launch->plan->env, text_take(&names));
+    strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
+}
+
 static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
 {
     char *python = resource_path("share/loaderlab/python", err);
@@ -76,7 +88,7 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     if (spec->inspections & INSPECTION_BIT(INSPECT_SHUFFLE))
         strings_add(&launch->plan->env, "LOADERLAB_SHUFFLES=1");
     if (spec->simulate_cuda)
-        strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
+        add_simulated_device(launch);
     if (spec->check || spec->unique)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)

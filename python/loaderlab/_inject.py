@@ -14,6 +14,7 @@ _DATALOADER = "torch.utils.data.dataloader"
 
 # The variable that asks for it, the module to wait for, and ours whose install() is given that.
 _PATCHES = (
+    ("LOADERLAB_SIMULATE_CUDA", "torch", "._torch_cuda"),
     ("LOADERLAB_SIMULATE_PIN", _DATALOADER, "._torch_pin"),
     ("LOADERLAB_VARY", _DATALOADER, "._torch_vary"),
     ("LOADERLAB_WATCH", _DATALOADER, "._torch_watch"),

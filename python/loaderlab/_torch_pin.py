@@ -7,8 +7,11 @@ the CPU. Pinning becomes a plain copy, which leaves shared memory as the real on
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from typing import Any
+
+from ._imports import after_import
 
 
 class _Overlay:
@@ -41,10 +44,21 @@ def _torch_with_a_device() -> _Overlay:
     )
 
 
+def pinned_copy(tensor: Any, device: Any = None) -> Any:
+    return tensor.clone()
+
+
+def _show_a_device(module: Any) -> None:
+    module.torch = _torch_with_a_device()
+
+
 def install(dataloader: Any) -> None:
     """Makes every loader of the module torch.utils.data.dataloader pin its batches."""
-    dataloader.torch = dataloader._utils.pin_memory.torch = _torch_with_a_device()
-    sys.modules["torch"].Tensor.pin_memory = lambda tensor, device=None: tensor.clone()
+    if not os.environ.get("LOADERLAB_SIMULATE_CUDA"):  # which has a device, and pins
+        _show_a_device(dataloader)
+        _show_a_device(dataloader._utils.pin_memory)
+        after_import("torchdata.stateful_dataloader.stateful_dataloader", _show_a_device)
+        sys.modules["torch"].Tensor.pin_memory = pinned_copy
     base = dataloader._BaseDataLoaderIter
     real_init = base.__init__
 

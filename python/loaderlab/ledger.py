@@ -97,8 +97,16 @@ def note(kind: str, stream: str = NO_ID, **facts: object) -> None:
 
 
 def ask_agent(request: str) -> int:
-    """The agent's answer (base/agent_link.h), or 0 if there is no agent."""
-    return _connect().ask(request)
+    """The agent's answer (base/agent_link.h), or 0 if there is no agent.
+
+    Each call has a connection of its own, so a late answer holds up only its thread.
+    """
+    with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as link:
+        link.settimeout(None)
+        link.connect("\0" + os.environ.get("LOADERLAB_AGENT", ""))
+        link.send(request.encode(), socket.MSG_NOSIGNAL)
+        return int(link.recv(16) or 0)
+    return 0
 
 
 def _rank_suffix() -> str:

@@ -1,0 +1,61 @@
+"""Recognises the errors that come from what the simulated device lacks, and owns up to them."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from . import _cuda_state as state
+
+torch: Any = sys.modules["torch"]
+
+# What PyTorch and its neighbours say when they reach for a real GPU.
+_NO_GPU = re.compile(
+    r"(not compiled|not linked|compiled without) .{0,20}CUDA|requires CUDA|ATen_cuda|dummy base"
+    r"|from the 'CUDA' backend|NVIDIA driver|CUDA driver|no attribute '_(cuda|nccl|accelerator)_"
+    r"|Cannot access accelerator|libcud|libnv|CUDA_HOME|nvcc|nvml|nccl|triton|cupy|flash.?att"
+    r"|(must be|expected|only supports?) .{0,20}CUDA",
+    re.IGNORECASE,
+)
+_NO_CPU_KERNEL = re.compile(r"not implemented for '|from the '\w*CPU' backend|on CPU")
+
+
+def notice(error: BaseException | None, is_operation: bool = False) -> None:
+    """Looks at the error, and at those that led to it."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        text = f"{type(error).__name__}: {error}"
+        is_lack = _NO_GPU.search(text) or (is_operation and _NO_CPU_KERNEL.search(text))
+        if is_lack and state.SIMULATED not in text:
+            state.own_up(text.partition("\n")[0])
+        error = error.__cause__ or error.__context__
+
+
+def lacking(name: str) -> Callable[..., Any]:
+    def refuse(*args: Any, **kwargs: Any) -> Any:
+        state.own_up(name)
+        raise RuntimeError(f"loaderlab cannot simulate {name} {state.SIMULATED}")
+
+    return refuse
+
+
+def _noticing(real: Any, error_in: Callable[..., BaseException | None]) -> Any:
+    @functools.wraps(real)
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        notice(error_in(*args))
+        return real(*args, **kwargs)
+
+    return hook
+
+
+def install() -> None:
+    """An error is seen as it ends the process or a thread, or as a worker passes it on."""
+    sys.excepthook = _noticing(sys.excepthook, lambda kind, error, trace: error)
+    threading.excepthook = _noticing(threading.excepthook, lambda facts: facts.exc_value)
+    wrapper = torch._utils.ExceptionWrapper
+    wrapper.__init__ = _noticing(wrapper.__init__, lambda *args: sys.exc_info()[1])
