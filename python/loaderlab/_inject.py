@@ -11,19 +11,32 @@ from . import _hooks, _randomness
 from ._imports import after_import
 
 _DATALOADER = "torch.utils.data.dataloader"
+_AUTO = "LOADERLAB_WATCH=auto"
 
-# The variable that asks for it, the module to wait for, and ours whose install() is given that.
+# The variable that asks for it, with its value if only one does; the module to wait for; and ours
+# whose install(), or the function after the colon, is given that.
 _PATCHES = (
     ("LOADERLAB_SIMULATE_CUDA", "torch", "._torch_cuda"),
     ("LOADERLAB_SIMULATE_PIN", _DATALOADER, "._torch_pin"),
     ("LOADERLAB_VARY", _DATALOADER, "._torch_vary"),
     ("LOADERLAB_WATCH", _DATALOADER, "._torch_watch"),
+    (_AUTO, "threading", "._nesting:follow_threads"),
+    (_AUTO, "multiprocessing.spawn", "._nesting:follow_processes"),
+    (_AUTO, "grain._src.python.dataset.dataset", "._grain_watch"),
+    (_AUTO, "grain._src.python.data_loader", "._grain_watch:install_loader"),
+    (_AUTO, "grain._src.python.dataset.elastic_iterator", "._grain_watch:install_elastic"),
 )
 
 
 def _patch(ours: str, module: ModuleType) -> None:
+    name, _, function = ours.partition(":")
     with _hooks.guard:
-        importlib.import_module(ours, __package__).install(module)
+        getattr(importlib.import_module(name, __package__), function or "install")(module)
+
+
+def _is_asked(setting: str) -> bool:
+    variable, _, value = setting.partition("=")
+    return os.environ.get(variable) == value if value else bool(os.environ.get(variable))
 
 
 def install() -> None:
@@ -32,5 +45,5 @@ def install() -> None:
     if os.environ.get("LOADERLAB_WATCH") == "auto":
         _hooks.yield_to_own_ledger()
     for variable, module, ours in _PATCHES:
-        if os.environ.get(variable):
+        if _is_asked(variable):
             after_import(module, functools.partial(_patch, ours))
