@@ -74,6 +74,12 @@ def _before_iter(kind: Any) -> None:
     kind.__iter__ = start
 
 
+def _fix_strategy(processes: Any) -> None:
+    real_set = processes.set_sharing_strategy
+    real_set(wanted("sharing"))
+    processes.set_sharing_strategy = lambda new_strategy: real_set(wanted("sharing"))
+
+
 def install(dataloader: Any) -> None:
     """For the module torch.utils.data.dataloader."""
     base = dataloader._BaseDataLoaderIter
@@ -90,8 +96,5 @@ def install(dataloader: Any) -> None:
         "torchdata.stateful_dataloader.stateful_dataloader",
         lambda module: _before_iter(module.StatefulDataLoader),
     )
-    if strategy := wanted("sharing"):  # here, so that spawned workers have it too
-        processes: Any = sys.modules["torch.multiprocessing"]
-        real_set = processes.set_sharing_strategy
-        real_set(strategy)
-        processes.set_sharing_strategy = lambda new_strategy: real_set(strategy)
+    if wanted("sharing"):  # at its import, so that spawned workers have it too
+        after_import("torch.multiprocessing", _fix_strategy)
