@@ -235,6 +235,8 @@ static bool is_empty(const struct member *member, const json_t *json)
 {
     if (may_be_null(member->kind))
         return json_is_null(json);
+    if (member->kind == MEMBER_NAME)
+        return strcmp(json_string_value(json), member->names[0]) == 0;
     return !json_is_true(json) && json_number_value(json) == 0 && !json_string_length(json) &&
            !json_array_size(json) && !json_object_size(json);
 }
