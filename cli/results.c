@@ -12,7 +12,7 @@ int results_present(const struct records *records, const char *out, const char *
         command_write_json(json_path, result, &err) < 0)
         return command_fail(&err);
     FILE *stream = command_text_stream(json_path);
-    render_print(stream, &board);
+    render_print(stream, &board, out != NULL);
     if (out) {
         AUTO_TEXT struct text shown = {0};
         text_add_printable(&shown, out, strlen(out), false);

@@ -8,14 +8,14 @@ static bool is_reproducer(const struct record *record)
     return *record_label(record, "reproducer") && !*record_label(record, "scenario");
 }
 
-static const char *family_of(const struct record *record)
+const char *board_family(const struct record *record)
 {
     if (*record_label(record, "family"))
         return record_label(record, "family");
     return is_reproducer(record) ? "reproducers" : "trials";
 }
 
-static const char *title_of(const struct record *record)
+const char *board_title(const struct record *record)
 {
     if (is_reproducer(record))
         return record_label(record, "reproducer");
@@ -23,11 +23,34 @@ static const char *title_of(const struct record *record)
 }
 
 /* A reproducer's columns are its broken and its fixed program, in each framework. */
-static struct board_column column_of(const struct record *record)
+struct board_column board_column_of(const struct record *record)
 {
     if (is_reproducer(record))
         return (struct board_column){record_label(record, "with"), record_label(record, "program")};
     return (struct board_column){record_label(record, "subject"), record_label(record, "shm")};
+}
+
+bool board_same_scenario(const struct record *a, const struct record *b)
+{
+    return strcmp(board_title(a), board_title(b)) == 0 &&
+           strcmp(board_family(a), board_family(b)) == 0 &&
+           strcmp(board_column_of(a).subject, board_column_of(b).subject) == 0;
+}
+
+static bool is_skip_of_kind(const struct record *record, enum skip_kind kind)
+{
+    return record->verdict == VERDICT_SKIP && record->skip_kind == kind &&
+           !record->baseline.failure;
+}
+
+bool board_is_inapplicable(const struct record *record)
+{
+    return is_skip_of_kind(record, SKIP_INAPPLICABLE);
+}
+
+bool board_is_advice(const struct record *record)
+{
+    return is_skip_of_kind(record, SKIP_ADVICE);
 }
 
 /* Sizes come first, in their order; words such as "ro" follow. */
@@ -50,50 +73,73 @@ static int compare_columns(const void *left, const void *right)
 static int compare_records(const void *left, const void *right)
 {
     const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
-    struct board_column columns[] = {column_of(a), column_of(b)};
-    int order = strcmp(family_of(a), family_of(b));
+    struct board_column columns[] = {board_column_of(a), board_column_of(b)};
+    int order = strcmp(board_family(a), board_family(b));
     if (order == 0)
         order = compare_numbers(a->suite.position, b->suite.position);
     if (order == 0)
-        order = strcmp(title_of(a), title_of(b));
+        order = strcmp(board_title(a), board_title(b));
     return order ? order : compare_columns(&columns[0], &columns[1]);
 }
 
 static void find_columns(struct board_table *table, struct record **records, size_t count)
 {
     struct board_column *columns = xcalloc(count, sizeof *columns);
-    for (size_t i = 0; i < count; i++)
-        columns[i] = column_of(records[i]);
-    qsort(columns, count, sizeof *columns, compare_columns);
+    size_t used = 0;
     for (size_t i = 0; i < count; i++) {
+        if (!board_is_inapplicable(records[i]))
+            columns[used++] = board_column_of(records[i]);
+    }
+    qsort(columns, used, sizeof *columns, compare_columns);
+    for (size_t i = 0; i < used; i++) {
         if (i == 0 || compare_columns(&columns[table->column_count - 1], &columns[i]) != 0)
             columns[table->column_count++] = columns[i];
     }
     table->columns = columns;
 }
 
+static void drop_inapplicable_rows(struct board_table *table)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->row_count; i++) {
+        struct board_row row = table->rows[i];
+        bool applies = false;
+        for (size_t column = 0; column < table->column_count; column++)
+            applies |= row.cells[column] && !board_is_inapplicable(row.cells[column]);
+        if (applies)
+            table->rows[kept++] = row;
+        else
+            free(row.cells);
+    }
+    table->row_count = kept;
+}
+
 static struct board_table arrange_family(struct record **records, size_t count)
 {
     struct board_table table = {
-        .family = family_of(records[0]), .records = records, .record_count = count};
+        .family = board_family(records[0]), .records = records, .record_count = count};
     find_columns(&table, records, count);
     table.rows = xcalloc(count, sizeof *table.rows);
     struct board_row *row = NULL;
     size_t last_column = 0;
     for (size_t i = 0; i < count; i++) {
-        struct board_column key = column_of(records[i]);
+        struct board_column key = board_column_of(records[i]);
         size_t column = 0;
-        while (compare_columns(&table.columns[column], &key) != 0)
+        while (column < table.column_count && compare_columns(&table.columns[column], &key) != 0)
             column++;
+        if (column == table.column_count)
+            continue;
         /* Cells keep the records' order, and a second record for one gets a row of its own. */
-        if (!row || strcmp(row->title, title_of(records[i])) != 0 || column <= last_column) {
+        if (!row || strcmp(row->title, board_title(records[i])) != 0 || column <= last_column) {
             row = &table.rows[table.row_count++];
-            row->title = title_of(records[i]);
+            row->title = board_title(records[i]);
             row->cells = xcalloc(table.column_count, sizeof(struct record *));
         }
         row->cells[column] = records[i];
+        row->is_varied |= records[i]->varied.count > 0 && !board_is_inapplicable(records[i]);
         last_column = column;
     }
+    drop_inapplicable_rows(&table);
     return table;
 }
 
@@ -106,6 +152,7 @@ struct board board_arrange(const struct records *records)
     for (size_t i = 0; i < count; i++) {
         copies[i] = record_copy(records->items[i]);
         board.tally[copies[i]->verdict]++;
+        board.inapplicable += board_is_inapplicable(copies[i]);
         board.unchecked += verdict_passes(copies[i]->verdict) &&
                            outcome_is_finished(copies[i]->outcome) &&
                            copies[i]->checked == CHECKED_NOTHING;
@@ -114,8 +161,8 @@ struct board board_arrange(const struct records *records)
     }
     qsort(copies, count, sizeof(struct record *), compare_records);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const char *family = family_of(copies[first]);
-        while (end < count && strcmp(family_of(copies[end]), family) == 0)
+        const char *family = board_family(copies[first]);
+        while (end < count && strcmp(board_family(copies[end]), family) == 0)
             end++;
         board.tables[board.table_count++] = arrange_family(copies + first, end - first);
     }
@@ -161,6 +208,11 @@ char *board_heading(const struct board_table *table, size_t column)
     return xformat("%s%s%s", key->subject, *key->subject && *key->shm ? " " : "", key->shm);
 }
 
+char *board_row_heading(const struct board_row *row)
+{
+    return xformat("%s%s", row->title, row->is_varied ? " (varied)" : "");
+}
+
 static const char *fidelity_of(const struct record *record)
 {
     return fidelity_names[record->fidelity];
@@ -202,6 +254,8 @@ char *board_cell(const struct board_table *table, const struct board_row *row, s
     const struct record *record = row->cells[column];
     if (!record)
         return xstrdup("-");
+    if (board_is_inapplicable(record))
+        return xstrdup("");
     enum verdict verdict = record->verdict;
     const char *outcome = outcome_names[record->outcome];
     AUTO_TEXT struct text cell = {0};
@@ -245,11 +299,12 @@ char *board_totals(const struct board *board)
     if (tally[VERDICT_AVOIDED] > 0)
         text_addf(&text, " (%zu avoided)", tally[VERDICT_AVOIDED]);
     text_addf(&text, ", %zu failed", tally[VERDICT_FAIL]);
-    for (enum verdict verdict = VERDICT_BLOCKED; verdict <= VERDICT_SKIP; verdict++) {
+    for (enum verdict verdict = VERDICT_BLOCKED; verdict < VERDICT_SKIP; verdict++) {
         if (tally[verdict] > 0)
-            text_addf(&text, ", %zu %s", tally[verdict],
-                      verdict == VERDICT_SKIP ? "skipped" : verdict_names[verdict]);
+            text_addf(&text, ", %zu %s", tally[verdict], verdict_names[verdict]);
     }
+    if (tally[VERDICT_SKIP] > board->inapplicable)
+        text_addf(&text, ", %zu skipped", tally[VERDICT_SKIP] - board->inapplicable);
     if (board->known > 0)
         text_addf(&text, "; %zu known from the baseline", board->known);
     if (board->gate_failures > 0)

@@ -2,6 +2,9 @@
  * a record is ever markup, and the page parses a record only when it is opened. */
 #include "reports/render.h"
 
+#include "reports/problems.h"
+#include "reports/subjects.h"
+
 #define EMBED(symbol, file)                                                         \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" PAGE_DIRECTORY "/" file \
             "\"\n.byte 0\n"                                                         \
@@ -13,6 +16,7 @@ EMBED(page_style, "page.css");
 EMBED(page_dom_script, "dom.js");
 EMBED(page_charts_script, "charts.js");
 EMBED(page_trial_script, "trial.js");
+EMBED(page_overview_script, "overview.js");
 EMBED(page_matrix_script, "matrix.js");
 
 /* With no "<" in it, nothing can end the script element that holds it. */
@@ -48,20 +52,56 @@ static json_t *describe_cell(const struct record *record, size_t line)
 }
 
 /* Cells, read row by row, stand in the order of the board's records. */
-static json_t *describe_table(const struct board_table *table, size_t line)
+static json_t *describe_table(const struct board *board, const struct board_table *table)
 {
+    struct record *const *place = table->records;
     json_t *columns = json_array(), *rows = json_array();
     for (size_t i = 0; i < table->column_count; i++)
         json_array_append_new(columns, json_pack("{ss ss}", "subject", table->columns[i].subject,
                                                  "shm", table->columns[i].shm));
     for (const struct board_row *row = table->rows; row < table->rows + table->row_count; row++) {
         json_t *cells = json_array();
-        for (size_t i = 0; i < table->column_count; i++)
-            json_array_append_new(cells, row->cells[i] ? describe_cell(row->cells[i], line++)
-                                                       : json_null());
-        json_array_append_new(rows, json_pack("{ss so}", "title", row->title, "cells", cells));
+        for (size_t i = 0; i < table->column_count; i++) {
+            const struct record *record = row->cells[i];
+            bool is_shown = record && !board_is_inapplicable(record);
+            while (is_shown && *place != record)
+                place++;
+            size_t line = (size_t)(place - board->records.items);
+            json_array_append_new(cells, is_shown ? describe_cell(record, line) : json_null());
+        }
+        AUTO_FREE char *heading = board_row_heading(row);
+        json_array_append_new(rows, json_pack("{ss so}", "title", heading, "cells", cells));
     }
     return json_pack("{ss so so}", "family", table->family, "columns", columns, "rows", rows);
+}
+
+/* Takes ownership of `heading`, and adds nothing if there are no lines. */
+static void add_note(json_t *notes, char *heading, const struct strings *lines)
+{
+    if (lines->count > 0)
+        json_array_append_new(notes,
+                              json_pack("{ss so}", "heading", heading, "lines", json_texts(lines)));
+    free(heading);
+}
+
+static json_t *describe_overview(const struct board *board)
+{
+    AUTO_PROBLEMS struct problems problems = problems_find(board);
+    AUTO_SUBJECTS struct subjects subjects = subjects_find(board);
+    json_t *found = json_array(), *inapplicable = json_array();
+    for (size_t i = 0; i < subjects.count; i++) {
+        const struct subject_notes *subject = &subjects.items[i];
+        const struct strings *reasons = &subject->inapplicable;
+        AUTO_STRINGS struct strings counted = {0};
+        for (size_t first = 0, alike; first < reasons->count; first += alike) {
+            alike = render_count_alike(reasons, first);
+            strings_adopt(&counted, xformat("%s (%zu)", reasons->items[first], alike));
+        }
+        add_note(found, subject_found_heading(subject), &subject->found);
+        add_note(inapplicable, subject_inapplicable_line(subject), &counted);
+    }
+    return json_pack("{so so so}", "problems", problems_json(&problems), "found", found,
+                     "inapplicable", inapplicable);
 }
 
 static json_t *describe_board(const struct board *board)
@@ -71,12 +111,12 @@ static json_t *describe_board(const struct board *board)
         json_object_set_new(outcomes, outcome_names[i], json_string(outcome_meanings[i]));
     for (const struct board_table *table = board->tables;
          table < board->tables + board->table_count; table++)
-        json_array_append_new(
-            tables, describe_table(table, (size_t)(table->records - board->records.items)));
+        json_array_append_new(tables, describe_table(board, table));
     AUTO_FREE char *totals = board_totals(board);
     AUTO_STRINGS struct strings circumstances = render_circumstances(board);
-    return json_pack("{ss ss so so so}", "totals", totals, "legend", render_legend, "circumstances",
-                     json_texts(&circumstances), "outcomes", outcomes, "tables", tables);
+    return json_pack("{ss ss so so so so}", "totals", totals, "legend", render_legend,
+                     "circumstances", json_texts(&circumstances), "outcomes", outcomes, "overview",
+                     describe_overview(board), "tables", tables);
 }
 
 void render_html(struct text *out, const struct board *board)
@@ -90,6 +130,7 @@ void render_html(struct text *out, const struct board *board)
     text_add(out, "</script>\n<script type=\"text/plain\" id=\"records\">");
     for (size_t i = 0; i < board->records.count; i++)
         add_json_line(out, board->records.items[i]->stored);
-    text_addf(out, "</script>\n<script>\n\"use strict\";\n%s%s%s%s</script>\n</body>\n</html>\n",
-              page_dom_script, page_charts_script, page_trial_script, page_matrix_script);
+    text_addf(out, "</script>\n<script>\n\"use strict\";\n%s%s%s%s%s</script>\n</body>\n</html>\n",
+              page_dom_script, page_charts_script, page_trial_script, page_overview_script,
+              page_matrix_script);
 }

@@ -2,6 +2,8 @@
  * that could not tell. */
 #include "reports/render.h"
 
+#include "reports/problems.h"
+
 static void add_escaped(struct text *out, const char *words, bool multiline)
 {
     AUTO_TEXT struct text printable = {0};
@@ -101,6 +103,14 @@ static void add_properties(struct text *out, const struct board_table *table)
     text_add(out, "    </properties>\n");
 }
 
+static void add_lines(struct text *out, const char *label, const struct strings *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        text_addf(out, "\n%s: ", label);
+        add_escaped(out, lines->items[i], false);
+    }
+}
+
 static void add_problem(struct text *out, const struct record *record)
 {
     const char *gate_failure = record->baseline.failure;
@@ -114,9 +124,13 @@ static void add_problem(struct text *out, const struct record *record)
     add_attribute(out, "message", message);
     text_add(out, ">");
     /* Some viewers show the text alone, and others the message alone. */
+    add_escaped(out, message, true);
+    AUTO_STRINGS struct strings remedies = problem_remedies(record);
+    add_lines(out, "varied", &record->varied);
+    add_lines(out, "to fix", &remedies);
     AUTO_FREE char *text =
-        xformat("%s\nchecked: %s\nfidelity: %s\nreplay: %s", message,
-                checked_names[record->checked], fidelity_names[record->fidelity], record->replay);
+        xformat("\nchecked: %s\nfidelity: %s\nreplay: %s", checked_names[record->checked],
+                fidelity_names[record->fidelity], record->replay);
     add_escaped(out, text, true);
     text_addf(out, "</%s>\n      <system-out>", element);
     add_escaped(out, record->output_tail, true);
@@ -131,8 +145,11 @@ static void add_case(struct text *out, const char *family, struct record *record
     add_time(out, &record, 1);
     text_add(out, ">\n");
     if (result_of(record) == SKIPPED) {
-        AUTO_FREE char *message =
-            xformat("%s%s", record->baseline.known ? "known failure: " : "", record->summary);
+        const char *kind = record->baseline.known          ? "known failure: "
+                           : board_is_inapplicable(record) ? "does not apply: "
+                           : board_is_advice(record)       ? "advice: "
+                                                           : "";
+        AUTO_FREE char *message = xformat("%s%s", kind, record->summary);
         text_add(out, "      <skipped");
         add_attribute(out, "message", message);
         text_add(out, "/>\n");
@@ -141,6 +158,7 @@ static void add_case(struct text *out, const char *family, struct record *record
     } else {
         text_addf(out, "      <system-out>checked: %s\n", checked_names[record->checked]);
         add_escaped(out, record->summary, false);
+        add_lines(out, "varied", &record->varied);
         text_add(out, "</system-out>\n");
     }
     text_add(out, "    </testcase>\n");

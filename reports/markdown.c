@@ -1,11 +1,15 @@
 #include "reports/render.h"
 
 #include "base/units.h"
+#include "reports/problems.h"
+#include "reports/subjects.h"
 
 /* GitHub drops a step summary of over 1 MiB. What is left is room for the closing note. */
 #define SIZE_LIMIT ((size_t)(1000 * KIB))
 #define OUTPUT_SHOWN 2000
 #define CIRCUMSTANCES_SHOWN 40
+#define PROBLEMS_SHOWN 50
+#define SCENARIOS_SHOWN 20
 
 struct page {
     struct text *out;
@@ -32,6 +36,33 @@ static void add_words(struct text *out, const char *words)
     }
 }
 
+/* An item of a list. At the start of one, indentation, a dash or "1." would begin a block. */
+static void add_item(struct text *out, const char *words)
+{
+    words += strspn(words, " ");
+    int digits = (int)strspn(words, "0123456789");
+    bool is_mark = words[digits] && strchr("-+.)", words[digits]);
+    text_addf(out, "- %.*s%s", digits, words, is_mark ? "\\" : "");
+    add_words(out, words + digits);
+    text_add(out, "\n");
+}
+
+/* A paragraph; none if `words` is NULL. */
+static void add_field(struct text *out, const char *label, const char *words)
+{
+    if (!words)
+        return;
+    text_addf(out, "\n%s: ", label);
+    add_words(out, words);
+    text_add(out, "\n");
+}
+
+static void add_fields(struct text *out, const char *label, const struct strings *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        add_field(out, label, lines->items[i]);
+}
+
 static void add_code_block(struct text *out, const char *code)
 {
     AUTO_TEXT struct text fence = {0};
@@ -52,6 +83,55 @@ static void add_cell(struct text *out, char *words, bool strong)
     free(words);
 }
 
+static void add_problem(struct text *out, const struct problem *problem, size_t number)
+{
+    const struct strings *scenarios = &problem->scenarios;
+    text_addf(out, "\n### %zu. ", number);
+    add_words(out, problem->headline);
+    text_add(out, "\n\n");
+    for (size_t i = 0; i < scenarios->count && i < SCENARIOS_SHOWN; i++)
+        add_item(out, scenarios->items[i]);
+    if (scenarios->count > SCENARIOS_SHOWN)
+        text_addf(out, "- and %zu more\n", scenarios->count - SCENARIOS_SHOWN);
+    AUTO_FREE char *cause = record_describe_cause(problem->example);
+    add_fields(out, "Varied", &problem->example->varied);
+    add_field(out, "Cause", cause);
+    add_fields(out, "To fix", &problem->remedies);
+    if (*problem->remedy_command)
+        add_code_block(out, problem->remedy_command);
+    if (*problem->example->replay) {
+        text_add(out, "\nReplay:\n");
+        add_code_block(out, problem->example->replay);
+    }
+}
+
+static void add_problems(struct page *page, const struct board *board)
+{
+    AUTO_PROBLEMS struct problems problems = problems_find(board);
+    for (size_t i = 0; i < problems.count && i < PROBLEMS_SHOWN; i++) {
+        AUTO_TEXT struct text entry = {0};
+        text_add(&entry, i == 0 ? "\n## What to fix\n" : "");
+        add_problem(&entry, &problems.items[i], i + 1);
+        if (i + 1 == PROBLEMS_SHOWN && problems.count > PROBLEMS_SHOWN)
+            text_addf(&entry, "\nreport.html lists %zu more.\n", problems.count - PROBLEMS_SHOWN);
+        add_piece(page, &entry);
+    }
+}
+
+static void add_found(struct page *page, const struct subject_notes *subject)
+{
+    if (subject->found.count == 0)
+        return;
+    AUTO_TEXT struct text list = {0};
+    AUTO_FREE char *heading = subject_found_heading(subject);
+    text_add(&list, "\n## ");
+    add_words(&list, heading);
+    text_add(&list, "\n\n");
+    for (size_t i = 0; i < subject->found.count; i++)
+        add_item(&list, subject->found.items[i]);
+    add_piece(page, &list);
+}
+
 static bool stands_out(const struct record *record)
 {
     return record && (record->verdict == VERDICT_FAIL || record->baseline.failure);
@@ -59,6 +139,8 @@ static bool stands_out(const struct record *record)
 
 static void add_table(struct page *page, const struct board_table *table)
 {
+    if (table->row_count == 0)
+        return;
     AUTO_TEXT struct text head = {0};
     text_add(&head, "\n## ");
     add_words(&head, table->family);
@@ -74,7 +156,7 @@ static void add_table(struct page *page, const struct board_table *table)
     for (const struct board_row *row = table->rows; row < table->rows + table->row_count; row++) {
         AUTO_TEXT struct text line = {0};
         text_add(&line, "|");
-        add_cell(&line, xstrdup(row->title), false);
+        add_cell(&line, board_row_heading(row), false);
         for (size_t column = 0; column < table->column_count; column++)
             add_cell(&line, board_cell(table, row, column), stands_out(row->cells[column]));
         add_cell(&line, board_checked(table, row), false);
@@ -94,18 +176,15 @@ static void add_detail(struct page *page, const struct record *record)
         output++;
     AUTO_TEXT struct text detail = {0};
     const char *gate_failure = record->baseline.failure;
-    text_addf(&detail, "\n### %s: ",
+    text_addf(&detail, "\n### %s%s: ", record->baseline.known ? "known " : "",
               gate_failure ? change_names[record->baseline.change]
                            : verdict_names[record->verdict]);
     add_words(&detail, record->name);
-    text_add(&detail, "\n\nReason: ");
-    add_words(&detail, gate_failure ? gate_failure : record->summary);
-    AUTO_FREE char *cause = record_describe_cause(record);
-    if (cause) {
-        text_add(&detail, "\n\nCause: ");
-        add_words(&detail, cause);
-    }
     text_add(&detail, "\n");
+    AUTO_FREE char *cause = record_describe_cause(record);
+    add_field(&detail, "Reason", gate_failure ? gate_failure : record->summary);
+    add_fields(&detail, "Varied", &record->varied);
+    add_field(&detail, "Cause", cause);
     if (*replay)
         add_code_block(&detail, replay);
     if (*output)
@@ -113,30 +192,43 @@ static void add_detail(struct page *page, const struct record *record)
     add_piece(page, &detail);
 }
 
-static void add_skips(struct page *page, const struct board *board)
+/* `counted` says what each of the sorted reasons stands for. */
+static void add_reasons(struct page *page, const char *heading, const char *counted,
+                        const struct strings *reasons)
 {
-    AUTO_STRINGS struct strings skips = render_skip_reasons(board);
     AUTO_TEXT struct text table = {0};
-    text_add(&table, "\n## Skipped\n\n| Reason | Trials |\n|---|---|\n");
-    for (size_t i = 0; i < skips.count; i += render_count_alike(&skips, i)) {
+    text_add(&table, "\n## ");
+    add_words(&table, heading);
+    text_addf(&table, "\n\n| Reason | %s |\n|---|---|\n", counted);
+    for (size_t i = 0; i < reasons->count; i += render_count_alike(reasons, i)) {
         text_add(&table, "|");
-        add_cell(&table, xstrdup(skips.items[i]), false);
-        text_addf(&table, " %zu |\n", render_count_alike(&skips, i));
+        add_cell(&table, xstrdup(reasons->items[i]), false);
+        text_addf(&table, " %zu |\n", render_count_alike(reasons, i));
     }
-    if (skips.count > 0)
+    if (reasons->count > 0)
         add_piece(page, &table);
 }
 
-static void add_circumstances(struct page *page, const struct board *board)
+static void add_legend(struct page *page, const struct board *board)
 {
     AUTO_STRINGS struct strings lines = render_circumstances(board);
     AUTO_TEXT struct text list = {0};
+    text_addf(&list, "\n## How to read the tables\n\n%s\n", render_legend);
     for (size_t i = 0; i < lines.count && i < CIRCUMSTANCES_SHOWN; i++) {
-        text_add(&list, i == 0 ? "\n- " : "- ");
-        add_words(&list, lines.items[i]);
-        text_add(&list, "\n");
+        text_add(&list, i == 0 ? "\n" : "");
+        add_item(&list, lines.items[i]);
     }
     add_piece(page, &list);
+}
+
+static void add_troubled(struct page *page, const struct records *records, bool known)
+{
+    for (enum verdict verdict = VERDICT_FAIL; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
+        for (size_t i = 0; i < records->count && !page->full; i++) {
+            if (records->items[i]->verdict == verdict && records->items[i]->baseline.known == known)
+                add_detail(page, records->items[i]);
+        }
+    }
 }
 
 static void add_details(struct page *page, const struct board *board)
@@ -155,23 +247,29 @@ static void add_details(struct page *page, const struct board *board)
         if (records->items[i]->baseline.failure)
             add_detail(page, records->items[i]);
     }
-    for (enum verdict verdict = VERDICT_FAIL; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
-        for (size_t i = 0; i < records->count && !page->full; i++) {
-            if (records->items[i]->verdict == verdict)
-                add_detail(page, records->items[i]);
-        }
-    }
+    /* What is known comes last, and so is the first to be cut from a full page. */
+    add_troubled(page, records, false);
+    add_troubled(page, records, true);
 }
 
 void render_markdown(struct text *out, const struct board *board)
 {
     struct page page = {.out = out};
+    AUTO_SUBJECTS struct subjects subjects = subjects_find(board);
     AUTO_FREE char *totals = board_totals(board);
-    text_addf(out, "# loaderlab report\n\n**%s**\n\n%s\n", totals, render_legend);
-    add_circumstances(&page, board);
+    text_addf(out, "# loaderlab report\n\n**%s**\n", totals);
+    add_problems(&page, board);
+    for (size_t i = 0; i < subjects.count; i++)
+        add_found(&page, &subjects.items[i]);
+    add_legend(&page, board);
     for (size_t i = 0; i < board->table_count; i++)
         add_table(&page, &board->tables[i]);
-    add_skips(&page, board);
+    AUTO_STRINGS struct strings skips = render_skip_reasons(board);
+    add_reasons(&page, "Skipped", "Trials", &skips);
+    for (size_t i = 0; i < subjects.count; i++) {
+        AUTO_FREE char *heading = subject_inapplicable_line(&subjects.items[i]);
+        add_reasons(&page, heading, "Scenarios", &subjects.items[i].inapplicable);
+    }
     add_details(&page, board);
     if (page.full)
         text_add(out, "\nThe rest does not fit on this page; report.html holds all of it.\n");

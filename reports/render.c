@@ -1,6 +1,7 @@
 #include "reports/render.h"
 
 #include "reports/out.h"
+#include "reports/problems.h"
 
 #include <inttypes.h>
 
@@ -9,11 +10,14 @@ const char render_legend[] =
     "honest error can pass. \"Avoided\" is a pass: the design rules the fault out, and it fires in "
     "a broken twin. \"Blocked\" (the subject died before its fault), \"inconclusive\" and \"skip\" "
     "are not passes. Checked says what was compared with a control: digests of whole samples, some "
-    "of their fields, ids, counts, or nothing; unique, that none came twice. Fidelity is real (a "
-    "real limit, signal or damaged file), injected (a forced "
+    "of their fields, ids, counts, or nothing; unique, that none came twice; inspected, that only "
+    "one property was looked for. Fidelity is real (a real limit, signal or damaged file), "
+    "injected (a forced "
     "result in a real program) or simulated (a stand-in device). Columns name the subject and the "
     "size of /dev/shm; \"own\" is for scenarios that set it themselves. A broken reproducer passes "
-    "by failing as it should. A trial that shared the CPUs with others shows no timings.";
+    "by failing as it should. A trial that shared the CPUs with others shows no timings. An empty "
+    "cell is a scenario that does not apply. In a \"varied\" row, loaderlab changed the script "
+    "from outside.";
 
 int render_files(const struct board *board, const char *directory, struct error *err)
 {
@@ -36,15 +40,20 @@ json_t *render_json(const struct board *board)
                             json_integer((json_int_t)board->tally[verdict]));
     for (size_t i = 0; i < board->records.count; i++)
         json_array_append(records, board->records.items[i]->stored);
-    return json_pack("{si so so}", "schema", RECORD_SCHEMA, "totals", totals, "records", records);
+    AUTO_PROBLEMS struct problems problems = problems_find(board);
+    return json_pack("{si so sI so so}", "schema", RECORD_SCHEMA, "totals", totals, "inapplicable",
+                     (json_int_t)board->inapplicable, "problems", problems_json(&problems),
+                     "records", records);
 }
 
 struct strings render_skip_reasons(const struct board *board)
 {
     struct strings reasons = {0};
     for (size_t i = 0; i < board->records.count; i++) {
-        if (board->records.items[i]->verdict == VERDICT_SKIP)
-            strings_add(&reasons, board->records.items[i]->summary);
+        const struct record *record = board->records.items[i];
+        if (record->verdict == VERDICT_SKIP && !board_is_inapplicable(record) &&
+            !board_is_advice(record))
+            strings_add(&reasons, record->summary);
     }
     strings_sort(&reasons);
     return reasons;

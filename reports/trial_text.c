@@ -132,6 +132,8 @@ void trial_text_add(struct text *text, const struct record *original)
     text_addf(text, "%s: ", outcome_names[is_in_doubt ? OUTCOME_INCONCLUSIVE : record->outcome]);
     text_add_printable(text, record->summary, strlen(record->summary), false);
     text_add(text, "\n");
+    for (size_t i = 0; i < record->varied.count; i++)
+        add_row(text, "varied", "%s", record->varied.items[i]);
     if (record->outcome == OUTCOME_UNSUPPORTED)
         return;
     for (size_t i = 0; i < record->findings.count; i++) {

@@ -28,6 +28,8 @@ function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+const bullets = (lines) => html("ul", {}, lines.map((line) => html("li", {}, line)));
+
 const threeDigits = (number) => String(Number(Number(number).toPrecision(3)));
 
 function formatRate(rate) {

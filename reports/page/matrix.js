@@ -91,9 +91,9 @@ function buildFilters() {
   byId("more").addEventListener("click", () => { rowLimit += ROWS_AT_A_TIME; draw(); });
 }
 
-// What went wrong should be on the first screen, however long the matrix is.
+// What could not tell should be near the top too, however long the matrix is.
 function listTrouble() {
-  const troubled = ["fail", "blocked", "inconclusive"].flatMap((verdict) => trials.filter((t) => toneOf(t) === verdict && !t.known));
+  const troubled = ["blocked", "inconclusive"].flatMap((verdict) => trials.filter((t) => toneOf(t) === verdict && !t.known));
   const items = troubled.slice(0, TROUBLE_SHOWN).map((t) => html("li", {},
     html("a", {class: toneOf(t), href: `#trial-${t.line + 1}`}, `${labelOf(t)}: ${t.family}/${t.title} [${t.heading}]`),
     ` ${t.summary}`));
@@ -104,7 +104,9 @@ function listTrouble() {
 byId("totals").textContent = board.totals;
 byId("legend").textContent = board.legend;
 byId("circumstances").append(...board.circumstances.map((line) => html("li", {}, line)));
+listProblems(board.overview.problems);
 listTrouble();
+listSubjects(board.overview.found, board.overview.inapplicable);
 buildFilters();
 draw();
 openLinkedTrial();

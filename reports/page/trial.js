@@ -96,6 +96,7 @@ function measuresPart(record) {
 
 const TRIAL_PARTS = [
   verdictPart,
+  ({varied}) => section("Varied from outside", varied?.length > 0 && html("div", {id: "varied"}, bullets(varied))),
   ({findings}) => section("Findings", grid(["Outcome", "Finding"], findings?.map((f) => [f.outcome ?? "remark", f.text]))),
   diagnosisPart,
   (record) => section("Timeline", record.timeline && timelineChart(record)),

@@ -1,7 +1,9 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import made_up
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "base/tests"))
@@ -18,6 +20,20 @@ def report():
         )
         assert done.returncode == status, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def render(report, tmp_path):
+    """Gives the text of each format but the page, for these records."""
+
+    def run(records, status=1):
+        made_up.save(tmp_path, records)
+        done = report(tmp_path, "--out", tmp_path, "--json", tmp_path / "all.json", status=status)
+        files = {"markdown": "summary.md", "junit": "junit.xml", "json": "all.json"}
+        texts = {kind: (tmp_path / name).read_text() for kind, name in files.items()}
+        return SimpleNamespace(terminal=done.stdout, **texts)
 
     return run
 

@@ -45,6 +45,25 @@ def record(scenario, verdict="pass", subject="ours", shm="64m", family="shm", **
     } | members
 
 
+def skip(scenario, kind, **members):
+    return record(scenario, "skip", skip_kind=kind, **members)
+
+
+def fix(text):
+    return {"text": f"to fix: {text}", "outcome": None}
+
+
+def diagnosis(cause, confidence="high"):
+    remedies = [{"text": f"mend {cause}", "command": f"mend --{cause}"}, {"text": "or give up"}]
+    return {
+        "cause": cause,
+        "title": f"about {cause}",
+        "confidence": confidence,
+        "evidence": [],
+        "remedies": remedies,
+    }
+
+
 def many(count):
     verdicts = ["pass"] * 8 + list(OUTCOMES)
     for i in range(count):

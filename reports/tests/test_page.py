@@ -141,14 +141,48 @@ def test_the_gates_decision_stands_beside_the_verdict(browser, tmp_path):
     browser.get((new / "report.html").as_uri() + "#trial-1")
     page = Page(browser)
     assert page.texts(".cell.fail span") == ["✗ worse: pass: error"]
-    assert "its outcome is worse" in page.texts("#trouble li")[0]
+    assert "its outcome is worse" in page.texts("#problems a")[0]
     assert page.texts(".badge") == ["✓ pass", "✗ the gate fails"]
 
 
 def test_failures_are_listed_first(show):
-    page = show(RECORDS)
-    assert page.texts("#trouble li") == ["✗ fail: shm/it fills up [ours 64m] the reason for fail"]
-    assert page.one("#trouble a").get_attribute("href").endswith("#trial-2")
+    members = {"diagnosis": made_up.diagnosis("x"), "varied": ["no workers"]}
+    failed = [made_up.record("b", "fail", shm=shm, **members) for shm in ("1m", "1g")]
+    advice = made_up.skip("a", "advice", summary="with spawn: it exits")
+    page = show([*failed, advice, made_up.record("c", "blocked")])
+    headlines = ["FAIL (hang): the reason for fail", "advice: with spawn: it exits"]
+    assert page.texts("#problems a") == headlines
+    assert page.texts("#problems ul li") == ["shm/b [ours 1m, 1g]", "shm/a [ours 64m]"]
+    assert page.texts("#problems p")[::2] == ["Varied: no workers", "To fix: mend x"]
+    assert page.texts("#problems pre")[:2] == ["mend --x", failed[0]["replay"]]
+    assert page.texts("#trouble li") == ["⊘ blocked: shm/c [ours 64m] the reason for blocked"]
+    assert page.texts("tbody th") == ["a", "b (varied)", "c"]
+    assert page.one("#problems a").get_attribute("href").endswith("#trial-2")
+    page.one(".cell.fail").click()
+    assert page.texts("#varied li") == ["no workers"]
+
+
+def test_a_long_list_of_problems_is_folded(show):
+    alike = [made_up.record(f"s{n}", "fail", family="a") for n in range(7)]
+    page = show(alike + [made_up.record("a", "fail", family=f"f{n}") for n in range(11)])
+    assert len(page.texts("#problems a")) == 12
+    folds = [text for text in page.texts("#problems summary") if text != "Replay"]
+    assert folds == ["and 2 more", "and 2 more problems"]
+
+
+def test_what_does_not_apply_is_folded_away_and_what_was_found_is_not(show):
+    places = [{"family": "pin"}, {"shm": "1m"}, {}]
+    moot = [made_up.skip("a", "inapplicable", summary="no workers", **place) for place in places]
+    partly = [made_up.skip("b", "inapplicable"), made_up.record("b", "fail", shm="1g")]
+    page = show([*moot, *partly, made_up.record("c", suite={"found": ["it reads JPEGs"]})])
+    assert page.texts("#totals") == ["1 passed, 1 failed"]
+    assert page.texts("th") == ["shm", "ours 64m", "ours 1g", "checked", "fidelity", "b", "c"]
+    assert page.texts("td")[:2] == ["", "✗ fail: hang"]
+    assert page.one("#inapplicable").text == "2 scenarios do not apply to ours"
+    assert page.texts("#inapplicable li") == ["no workers (2)"]
+    assert page.one("#found").text == "What the suite found out about ours\nit reads JPEGs"
+    page.one(".cell.fail").click()
+    assert page.texts("#trial-name") == ["shm/b [ours 1g]"]
 
 
 def test_a_link_opens_its_trial(show):
@@ -170,6 +204,19 @@ def test_hostile_text_stays_text(show, browser, hostile):
     page = show([made_up.record(hostile, "fail", *[hostile] * 3, damage=damage, **texts)])
     page.one(".cell").click()
     assert page.texts("#output, #replay, #summary, tbody th") == [hostile] * 4
+    assert browser.title == "loaderlab report"
+    assert page.texts("img") == []
+
+
+def test_hostile_text_stays_text_above_the_matrix(show, browser, hostile):
+    hostile = "".join(filter(str.isprintable, hostile))
+    members = {"varied": [hostile], "suite": {"found": [hostile]}}
+    failed = made_up.record("a", "fail", hostile, findings=[made_up.fix(hostile)], **members)
+    page = show([failed, made_up.skip("b", "inapplicable", subject=hostile, summary=hostile)])
+    page.one(".cell").click()
+    assert page.texts("#found li, #varied li") == [hostile] * 2
+    assert page.texts("#problems p") == [f"Varied: {hostile}", f"To fix: {hostile}"]
+    assert page.texts("#inapplicable li") == [f"{hostile} (1)"]
     assert browser.title == "loaderlab report"
     assert page.texts("img") == []
 

@@ -86,7 +86,7 @@ static void other_peoples_text_stays_text(void **state)
     AUTO_TEXT struct text page = {0};
     AUTO_TEXT struct text screen = {0};
     render_markdown(&page, &board);
-    render_terminal(&screen, &board, false);
+    render_terminal(&screen, &board, (struct terminal_options){0});
     assert_contains(page.data, "| &#60;script&#62;\\|\\[a\\](b)\\\\x1b");
     assert_contains(page.data, "\n``````\n```\n<b>\n``````\n");
     assert_null(strstr(page.data, "\n# x"));
@@ -128,10 +128,23 @@ static void one_trial_that_competed_prints_no_timing(void **state)
     }
 }
 
+static void one_trial_says_how_it_was_varied_even_if_it_was_skipped(void **state)
+{
+    (void)state;
+    AUTO_RECORDS struct records records = {0};
+    struct record *record = add_record(&records, "full", "1m", "skip", "unsupported");
+    STRINGS_ADD(&record->varied, "num_workers: 2 -> 0", "\033[2J https://bob:hunter22@host/a");
+    AUTO_TEXT struct text text = {0};
+    trial_text_add(&text, record);
+    assert_contains(text.data, "  varied    num_workers: 2 -> 0\n");
+    assert_contains(text.data, "  varied    \\x1b[2J https://bob:[redacted]@host/a\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_trial_that_competed_prints_no_timing),
+        cmocka_unit_test(one_trial_says_how_it_was_varied_even_if_it_was_skipped),
         cmocka_unit_test(sizes_are_columns_in_numeric_order),
         cmocka_unit_test(a_row_of_several_fidelities_gives_each_cell_its_own),
         cmocka_unit_test(two_records_for_one_cell_both_show),

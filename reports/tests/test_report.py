@@ -156,7 +156,7 @@ def test_hostile_text_stays_text_in_markdown(hostile_out):
     assert not [token for token in tokens if token.type == "html_block"]
     assert [token.tag for token in tokens if token.type == "heading_open"].count("h1") == 1
     assert any("]]> | `a` **b** [c](d) &amp;" in child.content for child in inline)
-    assert len([token for token in tokens if token.type == "fence"]) == 2
+    assert len([token for token in tokens if token.type == "fence"]) == 3
 
 
 def test_hostile_text_cannot_drive_the_terminal(hostile_out):

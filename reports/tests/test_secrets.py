@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from made_up import record, save
+from made_up import fix, record, save, skip
 from places import LOADERLAB
 
 URL = "https://bob:SECRETinURL@bucket.example/a.tar"
@@ -43,6 +43,18 @@ def test_a_stored_record_is_redacted_in_every_report(tmp_path):
     (tmp_path / "out").mkdir()
     options = ["report", ".", "--out", "out", "--json", "out/all.json"]
     printed = loaderlab(*options, status=1, cwd=tmp_path, MY_TOKEN="SECRETinVariable")
+    assert_clean(printed, *(tmp_path / "out").iterdir())
+
+
+def test_what_was_found_varied_and_advised_is_redacted(tmp_path):
+    members = {"varied": [f"varied {URL}"], "suite": {"found": [f"found {URL}"]}}
+    skips = [skip(kind, kind, summary=f"{kind} {URL}") for kind in ("advice", "inapplicable")]
+    save(tmp_path, [record("a", "fail", findings=[fix(f"mend {URL}")], **members), *skips])
+    (tmp_path / "out").mkdir()
+    options = ["report", ".", "--out", "out", "--json", "out/all.json"]
+    printed = loaderlab(*options, status=1, cwd=tmp_path)
+    for word in "varied", "found", "mend", "advice":
+        assert f"{word} https://bob:[redacted]@" in printed
     assert_clean(printed, *(tmp_path / "out").iterdir())
 
 

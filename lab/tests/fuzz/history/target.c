@@ -15,7 +15,7 @@ static void show(struct record *record)
     AUTO_BOARD struct board board = board_arrange(&(struct records){&record, 1});
     AUTO_TEXT struct text text = {0};
     trial_text_add(&text, record);
-    render_terminal(&text, &board, false);
+    render_terminal(&text, &board, (struct terminal_options){0});
     render_markdown(&text, &board);
     render_junit(&text, &board);
 }
