@@ -26,7 +26,7 @@ trial() {
   assert_line --regexp '^ +docker run --shm-size'
   assert_json out.json .diagnosis.cause shm-exhausted
   run loaderlab report results --out results
-  assert_line --regexp '^  cause: shm-exhausted \(high confidence\)'
+  assert_line --regexp '^   cause:  shm-exhausted \(high confidence\)'
   grep -q '^Cause: shm-exhausted' results/summary.md
 }
 
