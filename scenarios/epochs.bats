@@ -21,6 +21,12 @@ load "$LOADERLAB_SCENARIO_LIB"
   accept ok skipped
 }
 
+@test "one that is resumed repeats nothing" {
+  requires resumes
+  inspect resume
+  accept ok skipped
+}
+
 @test "no sample comes twice" {
   excludes ranks "the family ranks looks for repeats"
   requires training-job single-epochs

@@ -111,8 +111,12 @@ static void heed_plan(const struct spec *spec, const struct history *history, st
 void diagnose_trial(const struct spec *spec, const struct execution *execution,
                     struct record *record)
 {
-    if (record->outcome == OUTCOME_UNSUPPORTED ||
-        (outcome_is_finished(record->outcome) && !spec->expect.cause))
+    /* What an inspection has found in a run that went well is not in its output. */
+    const struct account *account = &execution->account;
+    bool went_well =
+        outcome_is_finished(record->outcome) ||
+        (record->checked == CHECKED_INSPECTED && (account->succeeded || account->judged_lines));
+    if (record->outcome == OUTCOME_UNSUPPORTED || (went_well && !spec->expect.cause))
         return;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_knowledge);

@@ -10,8 +10,8 @@
 #include <string.h>
 
 const char *const watch_names[] = {"auto", "torch", "none", NULL};
-const char *const inspection_names[] = {"shuffle", "draws",   "coverage", "ranks",
-                                        "growth",  "pile-up", NULL};
+const char *const inspection_names[] = {"shuffle", "draws",  "coverage", "resume",
+                                        "ranks",   "growth", "pile-up",  NULL};
 
 struct spec spec_defaults(void)
 {

@@ -41,6 +41,8 @@ static void take_passes(struct loaders *loaders, const struct account *account)
             greater(loaders->batch_bytes, json_get_integer(pass->facts, "batch_bytes"));
         if (pass->end == EPOCH_COMPLETE && pass->trains)
             add_new(&loaders->features, "whole-epochs");
+        if (pass_resumes(pass))
+            add_new(&loaders->features, "resumes");
         if (strcmp(json_get_string(pass->facts, "covers"), "custom") == 0)
             add_new(&loaders->features, "custom-sampler");
     }

@@ -159,23 +159,6 @@ static void hold_to_length(struct inspector *inspector, const struct rounds *rou
         weigh_custom_sampler(inspector, rounds, at, counts);
 }
 
-static void inspect_resumes(struct inspector *inspector, const struct round *round)
-{
-    for (const struct share *share = round->shares; share < round->shares + round->count; share++) {
-        if (share->replayed)
-            inspector_blame(inspector,
-                            "the saved state does not bring the loader back to its place: try a "
-                            "later release of the dataset's library, and save all of its state",
-                            "%s was resumed from a saved state, and gave %zu samples again that "
-                            "had come before it",
-                            share->last->stream, share->replayed);
-        else if (share->first != share->last && !inspector->evidence->spec->samples)
-            inspector_say(inspector, FOUND_TOO_LITTLE,
-                          "it repeats nothing where it resumes; whether it loses samples, only a "
-                          "whole epoch and --samples can show");
-    }
-}
-
 void inspect_coverage(struct inspector *inspector)
 {
     AUTO_ROUNDS struct rounds rounds = rounds_make(inspector->passes);
@@ -184,7 +167,6 @@ void inspect_coverage(struct inspector *inspector)
     for (size_t i = 0; i < rounds.count; i++) {
         counts[i] = count_round(&rounds.items[i]);
         largest = counts[i].delivered > counts[largest].delivered ? i : largest;
-        inspect_resumes(inspector, &rounds.items[i]);
     }
     for (size_t i = 0; i < rounds.count; i++) {
         /* --samples is for the loader with the most. */

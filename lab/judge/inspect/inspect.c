@@ -9,6 +9,7 @@ static const struct {
     [INSPECT_SHUFFLE] = {inspect_shuffle, OUTCOME_CORRUPT},
     [INSPECT_DRAWS] = {inspect_draws, OUTCOME_CORRUPT},
     [INSPECT_COVERAGE] = {inspect_coverage, OUTCOME_CORRUPT},
+    [INSPECT_RESUME] = {inspect_resume, OUTCOME_CORRUPT},
     [INSPECT_RANKS] = {inspect_ranks, OUTCOME_CORRUPT},
     [INSPECT_GROWTH] = {inspect_growth, OUTCOME_LEAK},
     [INSPECT_PILE_UP] = {inspect_pile_up, OUTCOME_LEAK},

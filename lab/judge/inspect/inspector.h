@@ -32,6 +32,7 @@ void inspector_blame(struct inspector *inspector, const char *remedy, const char
 void inspect_shuffle(struct inspector *inspector);
 void inspect_draws(struct inspector *inspector);
 void inspect_coverage(struct inspector *inspector);
+void inspect_resume(struct inspector *inspector);
 void inspect_ranks(struct inspector *inspector);
 void inspect_growth(struct inspector *inspector);
 void inspect_pile_up(struct inspector *inspector);
