@@ -195,6 +195,14 @@ bool path_tail_matches(const char *path, const char *glob)
     return true;
 }
 
+char *glob_of_path(const char *path)
+{
+    char *glob = xstrdup(path);
+    for (char *c = glob; (c = strpbrk(c, "[]*\\:"));)
+        *c = '?';
+    return glob;
+}
+
 char *path_below(const char *directory, const char *name)
 {
     return xformat("%s%s%s", directory, !*directory || ends_with(directory, "/") ? "" : "/", name);

@@ -48,6 +48,8 @@ bool path_is_within(const char *path, const char *directory);
 bool path_is_within_any(const char *path, const struct strings *directories);
 /* Whether the glob matches the path, or what follows any of its slashes. */
 bool path_tail_matches(const char *path, const char *glob);
+/* A glob that matches the path, and may stand in a fault or in damage. The caller frees it. */
+NEVER_NULL char *glob_of_path(const char *path);
 /* With one slash between them; `name` alone if `directory` is empty. The caller frees it. */
 NEVER_NULL char *path_below(const char *directory, const char *name);
 /* Finds a program as the shell would; NULL if there is none. The caller frees the path. */

@@ -9,13 +9,13 @@ setup() {
 
 @test "one read fails with EIO" {
   requires read-calls
-  trial --fault "read:error=EIO:path=$FILES:when=$MIDWAY"
+  trial --fault "read:error=EIO:path=$FILES:$MIDWAY"
   accept ok skipped error
 }
 
 @test "every read fails from mid-epoch on" {
   requires read-calls
-  trial --fault "read:error=EIO:path=$FILES:when=$MIDWAY+"
+  trial --fault "read:error=EIO:path=$FILES:$MIDWAY+"
   promise explains-errors error --says 'Input/output error' --says "\\Q${FILES##*\*}"
   accept skipped error
 }
@@ -29,21 +29,21 @@ setup() {
 @test "a handle goes stale" {
   requires read-calls
   prefers recordio
-  trial --fault "read:error=ESTALE:path=$FILES:when=$MIDWAY"
+  trial --fault "read:error=ESTALE:path=$FILES:$MIDWAY"
   promise retries-reads ok
   accept ok skipped error
 }
 
 @test "reads are interrupted" {
   requires read-calls
-  trial --fault "read:error=EINTR:path=$FILES:when=$SOON+7"
+  trial --fault "read:error=EINTR:path=$FILES:$SOON+7"
   promise retries-reads ok
   accept ok skipped error
 }
 
 @test "reads come back short" {
   requires read-calls
-  trial --fault "read:short:path=$FILES:when=$SOON+7"
+  trial --fault "read:short:path=$FILES:$SOON+7"
   promise retries-reads ok
   accept ok skipped error
 }
@@ -57,13 +57,13 @@ setup() {
 
 @test "one file cannot be opened" {
   requires unedited
-  trial --fault "open:error=EIO:path=$FILES:when=$MIDWAY"
+  trial --fault "open:error=EIO:path=$FILES:$MIDWAY"
   accept ok skipped error
 }
 
 @test "a file vanishes after the listing" {
   requires folder
-  trial --fault "open:unlink:path=$FILES:when=$MIDWAY"
+  trial --fault "open:unlink:path=$FILES:$MIDWAY"
   promise explains-errors error --says 'No such file' --says "\\Q${FILES##*\*}"
   accept skipped error
 }
@@ -71,7 +71,7 @@ setup() {
 @test "a file shrinks while it is open" {
   requires read-calls
   excludes plain-files "no reader can tell that a file of this format is cut short"
-  trial --fault "read:truncate:path=$FILES:when=$MIDWAY"
+  trial --fault "read:truncate:path=$FILES:$MIDWAY"
   accept ok skipped error
 }
 
@@ -90,6 +90,6 @@ setup() {
 
 @test "a few reads are very slow" {
   requires read-calls
-  trial --fault "read:delay=300ms:path=$FILES:when=$MIDWAY+100"
+  trial --fault "read:delay=300ms:path=$FILES:$MIDWAY+100"
   accept ok
 }

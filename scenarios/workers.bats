@@ -17,7 +17,7 @@ read_by_workers() {
 @test "one crashes while it holds a sample" {
   requires data read-calls worker-processes
   read_by_workers
-  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=$MIDWAY"
+  trial --fault "read:signal=SEGV:who=worker:path=$FILES:$MIDWAY"
   promise replaces-workers ok
   accept ok error
 }
@@ -52,7 +52,7 @@ read_by_workers() {
 @test "every replacement crashes too" {
   requires data read-calls worker-processes
   read_by_workers
-  trial --fault "read:signal=SEGV:who=worker:path=$FILES:when=$MIDWAY+"
+  trial --fault "read:signal=SEGV:who=worker:path=$FILES:$MIDWAY+"
   promise explains-errors --says 'SEGV|Segmentation|signal 11'
   accept error
 }
@@ -76,7 +76,7 @@ read_by_workers() {
 @test "one is stuck in a read, and there is a timeout" {
   requires data read-calls worker-processes worker-timeout
   read_by_workers
-  trial --fault "read:stall:who=worker:path=$FILES:when=$MIDWAY"
+  trial --fault "read:stall:who=worker:path=$FILES:$MIDWAY"
   promise replaces-workers ok
   accept ok error
 }
@@ -84,7 +84,7 @@ read_by_workers() {
 # bats test_tags=one-size
 @test "a thread is stuck in a read, and there is a timeout" {
   requires data read-calls worker-threads worker-timeout
-  trial --fault "read:stall:path=$FILES:when=$MIDWAY"
+  trial --fault "read:stall:path=$FILES:$MIDWAY"
   promise explains-errors --says "\\Q${FILES##*\*}"
   accept ok error
 }

@@ -20,6 +20,7 @@ void evidence_free(struct evidence *evidence)
         execution_free(&evidence->controls[kind]);
     execution_free(&evidence->twin);
     execution_free(&evidence->unvaried);
+    execution_free(&evidence->reduced);
     execution_free(&evidence->fresh_workers);
     cuda_trace_free(&evidence->trace);
 }

@@ -41,6 +41,17 @@ enum control_kind {
     CONTROL_COUNTING = CONTROL_KINDS, /* it aims the faults (lab/run/aim.h), and is no evidence */
 };
 
+/* The judge's answer: a record, or the run that it still needs. */
+enum judgement {
+    JUDGED,
+    WANTS_SECOND_CONTROL, /* to learn what the subject repeats, and what comes past --stop-after */
+    WANTS_RESEEDED_CONTROL, /* to learn which parts of its samples are drawn at random */
+    WANTS_TWIN,             /* to learn whether a fault that never fired can fire at all */
+    WANTS_UNVARIED,         /* to learn whether a control has failed of --vary */
+    WANTS_REDUCED, /* to learn what it should deliver without the files that it left out */
+    WANTS_FRESH_WORKERS,    /* to learn whether epochs are alike only because workers persist */
+};
+
 /* Starts as {.spec = spec}. */
 struct evidence {
     const struct spec *spec; /* NULL for a scenario that gave none */
@@ -49,6 +60,7 @@ struct evidence {
 
     struct execution trial, controls[CONTROL_KINDS], twin;
     struct execution unvaried;      /* a control without --vary */
+    struct execution reduced; /* a run with the damaged files deleted: see shortfall.h */
     struct execution fresh_workers; /* the trial again, with workers that do not persist */
     struct cuda_trace trace;
     struct statement statement;

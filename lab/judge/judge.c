@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/redact.h"
+#include "lab/judge/control_choice.h"
 #include "lab/judge/describe.h"
 #include "lab/judge/diagnose.h"
 #include "lab/judge/doubt.h"
@@ -68,18 +69,9 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
                        struct record *record, struct error *err)
 {
     const struct execution *trial = &evidence->trial, *controls = evidence->controls;
-    bool is_comparable = controls[0].ran && !damage_hides_files(&trial->launch.damage);
-    struct check_request request = {
-        .trial = &trial->account,
-        .control = is_comparable ? &controls[0].account : NULL,
-        .second_control = controls[1].ran ? &controls[1].account : NULL,
-        .reseeded = controls[CONTROL_RESEEDED].ran ? &controls[CONTROL_RESEEDED].account : NULL,
-        .is_other_program = evidence->spec->control_command.count,
-        .unique = evidence->spec->unique,
-        .directory = trial->directory,
-    };
-    if (samples_check(&request, check, err) < 0)
-        return -1;
+    int judgement = control_choice_check(evidence, check, record, err);
+    if (judgement != JUDGED)
+        return judgement;
     if (check->wants_second_control)
         return WANTS_SECOND_CONTROL;
     if (check->wants_reseeded_control)

@@ -69,6 +69,24 @@ static int run_unvaried(struct evidence *evidence, struct controls *controls, st
     return control_get(controls, &plain, CONTROL_FIRST, place, &evidence->unvaried, err);
 }
 
+static int run_reduced(struct evidence *evidence, struct place *place, struct error *err)
+{
+    const struct damage_list *damage = &evidence->trial.launch.damage;
+    AUTO_FREE char *data = realpath(evidence->spec->data, NULL);
+    AUTO_STRINGS struct strings deletions = {0};
+    for (size_t i = 0; data && i < damage->count; i++) {
+        AUTO_FREE char *path = is_directory(data) ? path_below(data, damage->files[i].path) : xstrdup(data);
+        AUTO_FREE char *real = realpath(path, NULL), *glob = glob_of_path(real ? real : path);
+        strings_adopt(&deletions, xformat("delete:path=%s", glob));
+    }
+    struct spec reduced = *evidence->spec;
+    reduced.damage = deletions;
+    reduced.faults = (struct strings){0};
+    reduced.sandbox.limits = (struct limits){0};
+    reduced.quiet = true;
+    return execution_run(&reduced, &(struct purpose){0}, place, &evidence->reduced, err);
+}
+
 static int run_fresh_workers(struct evidence *evidence, struct place *place, struct error *err)
 {
     AUTO_STRINGS struct strings variations = {0};
@@ -121,6 +139,8 @@ static struct record *conduct(struct evidence *evidence, struct controls *contro
             result = run_twin(evidence, controls, place, err);
         else if (result == WANTS_UNVARIED)
             result = run_unvaried(evidence, controls, place, err);
+        else if (result == WANTS_REDUCED)
+            result = run_reduced(evidence, place, err);
         else if (result == WANTS_FRESH_WORKERS)
             result = run_fresh_workers(evidence, place, err);
     }

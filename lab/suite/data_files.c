@@ -122,15 +122,6 @@ static char *find_home(const struct strings *paths)
     return home;
 }
 
-/* Its characters stand for themselves, in a glob and in a fault. */
-static char *make_glob(const char *path, const char *rest)
-{
-    char *glob = xformat("%s%s", path, rest);
-    for (size_t i = 0; path[i]; i++)
-        glob[i] = strchr("[]*\\:", path[i]) ? '?' : path[i];
-    return glob;
-}
-
 /* The suffix alone also matches a path that leads there by a link, so it is preferred. */
 static char *choose_glob(const struct data_files *files, json_t *opened)
 {
@@ -143,7 +134,8 @@ static char *choose_glob(const struct data_files *files, json_t *opened)
     AUTO_FREE char *pattern = xformat("/*%s%s", *files->suffix ? "." : "", files->suffix);
     if (!is_ambiguous)
         return xstrdup(pattern + 1);
-    return make_glob(files->place, is_directory(files->place) ? pattern : "");
+    AUTO_FREE char *place = glob_of_path(files->place);
+    return xformat("%s%s", place, is_directory(files->place) ? pattern : "");
 }
 
 static struct data_files describe(struct kind *kind, const char *given, const char *here,

@@ -192,6 +192,7 @@ static int learn_data(struct learner *learner, const struct look *first, struct 
     static const struct counter counters[] = {
         {"read-calls", "read:delay=1ms:path="},
         {"worker-reads", "read:delay=1ms:who=worker:path="},
+        {"reads-in-epochs", "read:delay=1ms:after=begin:path="},
     };
     AUTO_DATA_FILES struct data_files files =
         data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);

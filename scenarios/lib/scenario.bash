@@ -16,9 +16,9 @@ LOAD_STEP_TIME=0 LOAD_HOLD=0 LOAD_MAX_BATCHES=0
 declare -ga scenario_options=() promised=() expected_output=() changed_settings=() checks=(--check)
 accepted=0 is_timed=0 is_baseline=0
 # Generated data has 256 samples, of which the 40th is well within the epoch. Other data is counted.
-MIDWAY=${SUBJECT_DATA:+50%} MIDWAY=${MIDWAY:-40}
-SOON=${SUBJECT_DATA:+1} SOON=${SOON:-3}
-ONCE_BEGUN=${SUBJECT_ONCE_BEGUN:-}
+ONCE_BEGUN=${SUBJECT_ONCE_BEGUN:-} MIDWAY=when=40 SOON=when=3
+[[ -z ${SUBJECT_DATA:-} ]] || MIDWAY=when=50% SOON=when=1
+if among reads-in-epochs "${SUBJECT_FEATURES:-}"; then MIDWAY=${ONCE_BEGUN:+after=begin:}$MIDWAY; fi
 # While the suite only asks what the trial would be, bats need not trace each command: that takes
 # most of its time.
 [[ -n ${LOADERLAB_SUITE_RECORD:-} ]] || set +o functrace
