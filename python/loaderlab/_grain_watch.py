@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import _hooks, _nesting
+from . import _hooks
 from ._iterators import (
     call_init,
     call_inside,
@@ -17,7 +17,7 @@ from ._iterators import (
     for_subclasses,
     wrap,
 )
-from ._loop import Pass, as_batch, as_sample
+from ._loop import Pass, as_batch, as_sample, varied_workers
 from ._variations import tell_setting, wanted
 
 _MOST_STEPS = 1000
@@ -104,16 +104,8 @@ def _describe_elastic(iterator: Any) -> Pass:
     return plan
 
 
-def _varied_workers(setting: str, old: object) -> int | None:
-    with _hooks.guard:
-        if (workers := wanted("workers")) and _nesting.is_outermost():
-            tell_setting("workers", setting, old, int(workers))
-            return int(workers)
-    return None
-
-
 def _prefetch(real: Any, dataset: Any, options: Any = None, *args: Any, **kwargs: Any) -> Any:
-    count = _varied_workers("num_workers", getattr(options, "num_workers", "the default"))
+    count = varied_workers("num_workers", getattr(options, "num_workers", "the default"))
     if count is not None:
         with _hooks.guard:
             usual = sys.modules["grain._src.python.options"].MultiprocessingOptions()
@@ -122,7 +114,7 @@ def _prefetch(real: Any, dataset: Any, options: Any = None, *args: Any, **kwargs
 
 
 def _build_loader(real: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
-    count = _varied_workers("worker_count", kwargs.get("worker_count", 0))
+    count = varied_workers("worker_count", kwargs.get("worker_count", 0))
     if count is not None:
         kwargs["worker_count"] = count
     call_inside(real, loader, *args, **kwargs)

@@ -11,6 +11,7 @@ from . import _hooks, _randomness
 from ._imports import after_import
 
 _DATALOADER = "torch.utils.data.dataloader"
+_TF_DATA = "tensorflow.python.data.ops"
 _AUTO = "LOADERLAB_WATCH=auto"
 
 # The variable that asks for it, with its value if only one does; the module to wait for; and ours
@@ -25,6 +26,16 @@ _PATCHES = (
     (_AUTO, "grain._src.python.dataset.dataset", "._grain_watch"),
     (_AUTO, "grain._src.python.data_loader", "._grain_watch:install_loader"),
     (_AUTO, "grain._src.python.dataset.elastic_iterator", "._grain_watch:install_elastic"),
+    (_AUTO, "datasets.iterable_dataset", "._datasets_watch"),
+    (_AUTO, "torchdata.nodes.loader", "._nodes_watch"),
+    (_AUTO, "nvidia.dali.pipeline", "._dali_watch"),
+    (_AUTO, "nvidia.dali.plugin.base_iterator", "._dali_watch:install_iterators"),
+    (_AUTO, "mxnet.gluon.data.dataloader", "._mxnet_watch"),
+    (_AUTO, "mxnet.io.io", "._mxnet_watch:install_iterators"),
+    (_AUTO, f"{_TF_DATA}.dataset_ops", "._tensorflow_watch"),
+    (_AUTO, "tensorflow.python.ops.script_ops", "._tensorflow_watch:install_callbacks"),
+    (_AUTO, "keras.src.backend.tensorflow.trainer", "._tensorflow_watch:install_keras"),
+    (_AUTO, f"{_TF_DATA}.multi_device_iterator_ops", "._tensorflow_watch:install_devices"),
 )
 
 

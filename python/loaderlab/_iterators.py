@@ -62,9 +62,9 @@ def call_inside(real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 def call_next(real: Callable[..., Any], iterator: object, /, *args: Any, **kwargs: Any) -> Any:
     loop = loop_of(iterator)
-    if loop is None or not _hooks.is_watching():
+    if loop is None:
         return real(iterator, *args, **kwargs)
-    return _hooks.next_batch(loop, iterator, lambda each: real(each, *args, **kwargs))
+    return loop.take(iterator, lambda each: real(each, *args, **kwargs))
 
 
 def call_reset(real: Callable[..., Any], iterator: object, /, *args: Any, **kwargs: Any) -> Any:
@@ -94,7 +94,7 @@ def _attach(iterator: object, loop: Loop, methods: dict[str, Callable[..., Any]]
 def _through(loop: Loop, source: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
     try:
         while True:
-            yield _hooks.next_batch(loop, source, next) if _hooks.is_watching() else next(source)
+            yield loop.take(source, next)
     except StopIteration:
         return
     finally:

@@ -6,8 +6,9 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from . import _facts, _randomness
+from . import _facts, _hooks, _nesting, _randomness
 from ._epoch import Epoch, Epochs
+from ._variations import tell_setting, wanted
 from .digest import digest_batch, digest_sample
 from .ledger import NO_ID, SHARES_DRAWS
 
@@ -24,6 +25,15 @@ def as_batch(batch: object, count: int | None = None) -> list[tuple[str, ...]]:
     return [("sample", NO_ID, digest) for digest in digest_batch(batch, count)]
 
 
+def varied_workers(setting: str, old: object) -> int | None:
+    """The number that `--vary` wants in place of `old`, for a loader that is being built."""
+    with _hooks.guard:
+        if (workers := wanted("workers")) and _nesting.is_outermost():
+            tell_setting("workers", setting, old, int(workers))
+            return int(workers)
+    return None
+
+
 class Pass:
     """What a framework tells of a pass over one loader. It must hold on to neither."""
 
@@ -34,6 +44,7 @@ class Pass:
         self.batches: int | None = None
         self.can_end = True  # by StopIteration
         self.resumes = False  # it goes on from a saved state
+        self.finish: Callable[[Any], Any] = lambda item: item  # its errors are the loader's
         self.view: Callable[[Any], Any] = lambda item: item  # in types that can be digested
         self.lines: Callable[[Any], list[tuple[str, ...]]] = as_batch  # of that view
 
@@ -63,24 +74,29 @@ class Loop:
         if id(loader) not in _loaders:
             weakref.finalize(loader, _loaders.pop, id(loader), None)
             _loaders[id(loader)] = _Loader(plan)
-        self._loader, self._plan = _loaders[id(loader)], plan
+        self._loader, self.plan = _loaders[id(loader)], plan
         plan.facts.group = self._loader.group
         self._epoch: Epoch | None = None
         self._is_complete = False
         self._earlier: Loop | None = None
 
+    def take(self, iterator: object, real_next: Callable[[Any], Any]) -> Any:
+        if not _hooks.is_watching():
+            return real_next(iterator)
+        return _hooks.next_batch(self, iterator, lambda each: self.plan.finish(real_next(each)))
+
     def rewind(self) -> None:
         """What comes next is another epoch."""
         if self._epoch:
-            self._epoch, self._plan.facts = None, self._plan.facts.again()
+            self._epoch, self.plan.facts = None, self.plan.facts.again()
 
     def resume(self) -> None:
         """The iterator was given a saved state."""
-        self._plan.resumes, self._plan.facts.covers = True, ""
+        self.plan.resumes, self.plan.facts.covers = True, ""
 
     def _current(self) -> Epoch:
         if self._epoch is None:
-            plan, failed = self._plan, self._loader.failed
+            plan, failed = self.plan, self._loader.failed
             self._is_complete, self._loader.failed = False, None
             if plan.resumes and failed and failed._epoch:
                 # To go back to a saved state after an error is to go on with that epoch, which
@@ -91,7 +107,7 @@ class Loop:
         return self._epoch
 
     def wait(self) -> bool:
-        if self._plan.can_end and self._current().is_cut():
+        if self.plan.can_end and self._current().is_cut():
             return False
         self._current().wait()
         return True
@@ -101,8 +117,8 @@ class Loop:
             self.rewind()
         if self._loader.failed is self:
             self._loader.failed = None
-        view = self._plan.view(batch)
-        self._current().deliver(self._plan.lines(view), view)
+        view = self.plan.view(batch)
+        self._current().deliver(self.plan.lines(view), view)
 
     def complete(self) -> None:
         if self._epoch:

@@ -1,7 +1,8 @@
 """Tells a loader that the script consumes from one that is a part of another.
 
 A thread or process that is started inside a watched loader stays inside it for life. A forked
-process needs no help, since it goes on from the call that made it.
+process needs no help, since it goes on from the call that made it. Where watching has
+stopped, as for a script that calls watch(), it stays stopped in what is started afterwards.
 """
 
 from __future__ import annotations
@@ -22,14 +23,18 @@ _KEY = "loaderlab_is_inside"
 _OWNERS = ("torch.utils.data.dataloader", "torch.utils.data._utils.", "datasets.builder")
 
 
+def is_called_from(modules: tuple[str, ...]) -> bool:
+    """At any depth, from a module whose name begins with one of those."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not str(frame.f_globals.get("__name__")).startswith(modules):
+        frame = frame.f_back
+    return frame is not None
+
+
 def is_outermost() -> bool:
     worker_info = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
-    if not _hooks.is_watching() or (worker_info and worker_info()):
-        return False
-    frame: FrameType | None = sys._getframe(1)
-    while frame and not str(frame.f_globals.get("__name__")).startswith(_OWNERS):
-        frame = frame.f_back
-    return frame is None
+    is_worker = worker_info is not None and worker_info() is not None
+    return _hooks.is_watching() and not is_worker and not is_called_from(_OWNERS)
 
 
 def follow_threads(threading: Any) -> None:

@@ -59,6 +59,11 @@ def use_entropy(entropy: Entropy) -> Entropy:
     return before
 
 
+def take_seed(asker: str) -> int:
+    """For a framework that seeds itself from the system. It is positive, and fits 31 bits."""
+    return 1 + _entropy.take(asker) % (2**31 - 1)
+
+
 def _asking_package() -> str:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__") in (__name__, "random"):
