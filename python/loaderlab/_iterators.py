@@ -98,7 +98,7 @@ def _through(loop: Loop, source: Generator[Any, Any, Any]) -> Generator[Any, Non
     except StopIteration:
         return
     finally:
-        call_inside(source.close)
+        source.close()  # maybe as Python exits, when our modules are empty
 
 
 def call_iter(
