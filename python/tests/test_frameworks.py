@@ -163,7 +163,7 @@ def test_an_unseeded_job_passes_until_it_swallows_an_error(
         return json.loads(command("run", *options, "--", *job, check=False).stdout)
 
     sound = trial("--fault", "read:delay=1ms:path=*/17.txt")  # so both have the same control
-    assert (sound["outcome"], sound["checked"]) == ("ok", "digests")
-    assert sound["samples"]["delivered"] >= 24
+    assert (sound["verdict"], sound["checked"]) == ("pass", "digests")
+    assert sound["samples"]["delivered"] >= 24 and not sound["samples"]["unchecked"]
     lossy = trial("--fault", "read:error=EIO:path=*/17.txt")
     assert (lossy["outcome"], lossy["samples"]["lost"]) == ("corrupt", 1)
