@@ -16,7 +16,12 @@ from ._cuda_tensors import as_cuda
 
 torch: Any = sys.modules["torch"]
 
-_PROPERTIES = SimpleNamespace(
+
+class DeviceProperties(SimpleNamespace):
+    pass
+
+
+_PROPERTIES = DeviceProperties(
     name="loaderlab simulated GPU",
     major=8,
     minor=0,
@@ -100,6 +105,17 @@ def _set_rng_state(new_state: Any, device: Any = None) -> None:
         _generator.set_state(new_state.cpu())
 
 
+def _lazy_init() -> None:
+    """All that is not replaced here starts with this, in torch.cuda and in C++."""
+    caller = sys._getframe(1)
+    module = str(caller.f_globals.get("__name__"))
+    if "_lazy_init" not in caller.f_code.co_names:
+        lacking("an operation that needs a real device")()
+    if module.startswith("torch.cuda"):
+        lacking(f"{module}.{caller.f_code.co_name}")()
+    state.initialize()
+
+
 def _nothing() -> None:
     pass
 
@@ -150,8 +166,7 @@ _CUDA = {
     "initial_seed": _started(_generator.initial_seed),
     "get_rng_state": _started(_generator.get_state),
     "set_rng_state": _set_rng_state,
-    # All else that needs the device starts with this, also in C++.
-    "_lazy_init": lacking("a call that needs a real device"),
+    "_lazy_init": _lazy_init,
 }
 _ACCELERATOR = {
     **_BOTH,
@@ -190,6 +205,21 @@ class _TensorType(type):
         return isinstance(value, cls.host) and bool(value.is_cuda)
 
 
+def _install_tensor_types() -> None:
+    real_set_default = torch.set_default_tensor_type
+
+    def set_default(kind: Any) -> None:
+        if isinstance(kind, _TensorType) or str(kind).startswith("torch.cuda."):
+            lacking("a default tensor type on the device")()
+        real_set_default(kind)
+
+    for name in (f"{each}Tensor" for each in _TENSOR_TYPES.split()):
+        host = getattr(torch, name)
+        facts = {"__module__": "torch.cuda", "host": host, "dtype": host.dtype, "is_cuda": True}
+        setattr(torch.cuda, name, _TensorType(name, (), facts))
+    torch.set_default_tensor_type = set_default
+
+
 def _install_generator() -> None:
     real = torch.Generator
 
@@ -216,10 +246,11 @@ def install() -> None:
     _replace("torch.cuda", _CUDA)
     if hasattr(torch, "accelerator"):
         _replace("torch.accelerator", _ACCELERATOR)
-    for name in (f"{each}Tensor" for each in _TENSOR_TYPES.split()):
-        host = getattr(torch, name)
-        facts = {"__module__": "torch.cuda", "host": host, "dtype": host.dtype, "is_cuda": True}
-        setattr(torch.cuda, name, _TensorType(name, (), facts))
+    for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
+        setattr(torch.cuda.nvtx, name, _passive(_nothing))
+    torch.cuda.device.__enter__ = lambda guard: _select(guard.idx) if guard.idx >= 0 else None
+    torch.Tensor.record_stream = lambda tensor, stream: None
     torch.cuda.CUDAGraph.__new__ = lacking("CUDA graphs")
     torch.backends.cudnn.is_acceptable = lambda tensor: False
     _install_generator()
+    _install_tensor_types()

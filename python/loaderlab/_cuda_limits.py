@@ -17,7 +17,8 @@ torch: Any = sys.modules["torch"]
 _NO_GPU = re.compile(
     r"(not compiled|not linked|compiled without) .{0,20}CUDA|requires CUDA|ATen_cuda|dummy base"
     r"|from the 'CUDA' backend|NVIDIA driver|CUDA driver|no attribute '_(cuda|nccl|accelerator)_"
-    r"|Cannot access accelerator|libcud|libnv|CUDA_HOME|nvcc|nvml|nccl|triton|cupy|flash.?att"
+    r"|Cannot access accelerator|CUDA_HOME|\b(libcud|libnv|nvcc|(py)?nvml|nccl|triton|cupy|flash.?att)"
+    r"|'(Stream|Event|DeviceProperties)' object has no attribute"
     r"|(must be|expected|only supports?) .{0,20}CUDA",
     re.IGNORECASE,
 )
@@ -31,7 +32,9 @@ def notice(error: BaseException | None, is_operation: bool = False) -> None:
         seen.add(id(error))
         text = f"{type(error).__name__}: {error}"
         is_lack = _NO_GPU.search(text) or (is_operation and _NO_CPU_KERNEL.search(text))
-        if is_lack and state.SIMULATED not in text:
+        # A path may hold any word, and a worker has looked at the error that it passed on.
+        is_quoted = getattr(error, "filename", None) or "Original Traceback" in text
+        if is_lack and not is_quoted and state.SIMULATED not in text:
             state.own_up(text.partition("\n")[0])
         error = error.__cause__ or error.__context__
 
@@ -53,9 +56,14 @@ def _noticing(real: Any, error_in: Callable[..., BaseException | None]) -> Any:
     return hook
 
 
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "sys.excepthook":  # whichever hook the script has set
+        notice(arguments[2])
+
+
 def install() -> None:
     """An error is seen as it ends the process or a thread, or as a worker passes it on."""
-    sys.excepthook = _noticing(sys.excepthook, lambda kind, error, trace: error)
+    sys.addaudithook(_audit)
     threading.excepthook = _noticing(threading.excepthook, lambda facts: facts.exc_value)
     wrapper = torch._utils.ExceptionWrapper
     wrapper.__init__ = _noticing(wrapper.__init__, lambda *args: sys.exc_info()[1])

@@ -10,6 +10,7 @@ torch: Any = sys.modules["torch"]
 _WeakStorage = torch.multiprocessing.reductions.StorageWeakRef
 _storage_of = getattr(torch._C._TensorBase, "untyped_storage", None) or torch.Tensor._storage
 _FEWEST_TO_SWEEP = 256
+_PEAK_TOLERANCE = 1.25  # an exact peak would take a sweep for each allocation
 
 
 def storage_of(tensor: Any) -> Any:
@@ -29,6 +30,7 @@ class Storages:
         # as a fork or a signal handler could find it held.
         self._known: dict[int, tuple[Any, int]] = {}
         self._sweep_at = _FEWEST_TO_SWEEP
+        self._most = 0  # bytes, if none has died since the last sweep
         self.peak = 0
 
     def __bool__(self) -> bool:
@@ -43,7 +45,8 @@ class Storages:
     def add(self, storage: Any) -> None:
         if storage is not None and storage not in self:
             self._known[storage._cdata] = _WeakStorage(storage), storage.nbytes()
-            if len(self._known) > self._sweep_at:
+            self._most += storage.nbytes()
+            if len(self._known) > self._sweep_at or self._most > self.peak * _PEAK_TOLERANCE:
                 self.size()
 
     def size(self) -> int:
@@ -55,7 +58,7 @@ class Storages:
             else:
                 total += size
         self._sweep_at = max(_FEWEST_TO_SWEEP, 2 * len(self._known))
-        self.peak = max(self.peak, total)
+        self._most, self.peak = total, max(self.peak, total)
         return total
 
 

@@ -60,14 +60,13 @@ os.register_at_fork(after_in_child=_after_fork)
 
 def _script_line() -> str:
     """The innermost line that belongs neither to Python, nor to a package, nor to us."""
-    libraries = (sysconfig.get_path("stdlib"), os.path.dirname(__file__), "<frozen")
-    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(None)]
-    own = (
-        (file, line)
-        for file, line in lines
-        if not file.startswith(libraries) and "-packages/" not in file
-    )
-    return "{}:{}".format(*next(own, lines[-1]))
+    libraries = (sysconfig.get_path("stdlib"), os.path.dirname(__file__), "<")
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        file = frame.f_code.co_filename
+        is_library = file.startswith(libraries) or "-packages/" in file
+        if not is_library or frame.f_globals.get("__name__") == "__main__":
+            break
+    return f"{file}:{line}"
 
 
 def _say_once(topic: str, kind: str, text: str) -> None:

@@ -6,6 +6,7 @@ the code here, and PyTorch's below it, sees plain CPU tensors.
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,8 @@ _CPU = torch.device("cpu")
 _DIGESTS = (f"{__package__}.digest", "loaderlab.digest")
 _MAY_RETURN_THEIR_INPUT = ("to", "as_tensor", "asarray")
 _READ_VALUES = ("item", "tolist", "__bool__", "__int__", "__float__")
+_CONVERTERS = ("tensor", "as_tensor", "asarray")
+_FACTORY = re.compile("arange|linspace|eye|empty|zeros|ones|full|rand(n|int|perm)?")
 _RETURN_LENGTHS_ON_THE_HOST = ("_pack_padded_sequence", "_pad_packed_sequence")
 
 
@@ -57,6 +60,8 @@ def _allocate(tensor: Any) -> Any:
 
 def _place(tensor: Any, source: Any, to_device: bool) -> Any:
     """`tensor` is what the CPU made of `source`, and may be the same memory."""
+    if torch.nn.parameter.is_lazy(tensor):  # which allows almost no operation
+        tensor = source = tensor.data
     was_on_device = isinstance(source, Tensor) and on_device.holds(source)
     if on_device.holds(tensor) != to_device and (on_device.holds(tensor) or not was_on_device):
         tensor = tensor.clone()
@@ -154,7 +159,6 @@ _REPLACED: dict[Any, Callable[..., Any]] = {
     Tensor.copy_: _copy,
     Tensor.pin_memory: _pin,
     Tensor.is_pinned: lambda tensor, device=None: pinned.holds(tensor),
-    Tensor.record_stream: lambda tensor, stream: None,
     Tensor.share_memory_: lambda tensor: tensor if on_device.holds(tensor) else tensor.share_memory_(),
     Tensor.get_device: lambda tensor: state.index if on_device.holds(tensor) else tensor.get_device(),
     Tensor.device.__get__: _device,
@@ -180,16 +184,32 @@ def _compute(func: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     return func(*map(_widened, args), **{key: _widened(each) for key, each in kwargs.items()})
 
 
+def _stays_on_host(name: str, args: Any, inputs: list[Any]) -> bool:
+    """Whether the tensors on the device only give numbers, as in torch.zeros(count)."""
+    first = args[0] if args else None
+    if name.startswith("new") or name in _CONVERTERS:
+        return not (isinstance(first, Tensor) and on_device.holds(first))
+    if _FACTORY.fullmatch(name):
+        return True
+    with torch._C.DisableTorchFunction():
+        arrays = [each for each in inputs if each.dim()]
+    return bool(arrays) and not any(map(on_device.holds, arrays))
+
+
 def _run(func: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     if kwargs.get("pin_memory"):
         return _pin(_run(func, name, args, {**kwargs, "pin_memory": False}))
     if kwargs.get("device") is not None:
         return _with_device(func, name, args, kwargs)
-    inputs = [storage_of(each) for each in _tensors((*args, *kwargs.values()))] if on_device else []
-    if not any(each in on_device for each in inputs):
+    inputs = _tensors((*args, *kwargs.values())) if on_device else []
+    storages = [storage_of(each) for each in inputs]
+    if not any(each in on_device for each in storages):
         return func(*args, **kwargs)
-    # A CPU tensor stays one, even if it is indexed by, or shaped like, one on the device.
-    on_host = {each._cdata for each in inputs if each is not None and each not in on_device}
+    if _stays_on_host(name, args, inputs):
+        state.check()
+        return func(*args, **kwargs)
+    # A view of a CPU tensor is one too, even if it is shaped like one on the device.
+    on_host = {each._cdata for each in storages if each is not None and each not in on_device}
     result = _compute(func, name, args, kwargs)
     outputs = _tensors([result])
     if (outputs and name != "__get__") or name in _READ_VALUES:
@@ -207,6 +227,8 @@ def dispatch(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
             return _REPLACED[func](*args, **kwargs)
         return _run(func, getattr(func, "__name__", ""), args, kwargs)
     except Exception as error:
+        if func in _REPLACED and isinstance(error, (TypeError, AttributeError)):
+            state.own_up(f"{error}")  # PyTorch has accepted the arguments by now
         notice(error, is_operation=bool(on_device))
         raise
 

@@ -1,4 +1,4 @@
-"""`run --simulate-cuda`: one GPU for PyTorch, which computes on the CPU (docs/simulated-cuda.md)."""
+"""`run --simulate-cuda`: a GPU for PyTorch that computes on the CPU (docs/simulated-cuda.md)."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import functools
 import threading
 from typing import Any
 
-from . import _cuda_api, _cuda_limits
-from ._cuda_tensors import Mode
+from . import _cuda_api, _cuda_limits, _cuda_storages, _cuda_training
+from ._cuda_tensors import Mode, as_cuda, dispatch
+from ._imports import after_import
 
 
 def _enter_in_every_thread() -> None:
@@ -22,7 +23,38 @@ def _enter_in_every_thread() -> None:
     Mode().__enter__()
 
 
+class _Engine:
+    """The mode is off while it handles backward(), which calls the script's own hooks."""
+
+    def __init__(self, real: Any) -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def run_backward(self, *args: Any, **kwargs: Any) -> Any:
+        with Mode():
+            return self._real.run_backward(*args, **kwargs)
+
+
+def _follow_default_device(module: Any) -> None:
+    """PyTorch puts the mode of set_default_device() below ours."""
+    real_handle = module.DeviceContext.__torch_function__
+
+    def handle(self: Any, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        is_open = func in module._device_constructors() and kwargs.get("device") is None
+        if is_open and as_cuda(self.device):
+            return dispatch(func, args, {**kwargs, "device": self.device})
+        return real_handle(self, func, types, args, kwargs)
+
+    module.DeviceContext.__torch_function__ = handle
+
+
 def install(torch: Any) -> None:
-    _cuda_limits.install()
-    _cuda_api.install()
+    for part in (_cuda_limits, _cuda_api, _cuda_storages, _cuda_training):
+        part.install()
+    variable = torch.autograd.Variable
+    variable._execution_engine = _Engine(variable._execution_engine)
+    after_import("torch.utils._device", _follow_default_device)
     _enter_in_every_thread()
