@@ -5,12 +5,12 @@ from __future__ import annotations
 import collections
 import sys
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from . import _cuda_state as state
 from . import _cuda_streams as streams
-from ._cuda_limits import lacking
+from ._cuda_limits import lacking, watched
 from ._cuda_memory import on_device
 from ._cuda_tensors import as_cuda
 
@@ -243,6 +243,9 @@ def _install_generator() -> None:
 
 
 def install() -> None:
+    for name in set(torch.cuda.__all__) - set(_CUDA):
+        if isinstance(getattr(torch.cuda, name, None), FunctionType):
+            setattr(torch.cuda, name, watched(getattr(torch.cuda, name)))
     _replace("torch.cuda", _CUDA)
     if hasattr(torch, "accelerator"):
         _replace("torch.accelerator", _ACCELERATOR)

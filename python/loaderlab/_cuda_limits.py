@@ -17,7 +17,7 @@ torch: Any = sys.modules["torch"]
 _NO_GPU = re.compile(
     r"(not compiled|not linked|compiled without) .{0,20}CUDA|requires CUDA|ATen_cuda|dummy base"
     r"|from the 'CUDA' backend|NVIDIA driver|CUDA driver|no attribute '_(cuda|nccl|accelerator)_"
-    r"|Cannot access accelerator|CUDA_HOME|\b(libcud|libnv|nvcc|(py)?nvml|nccl|triton|cupy|flash.?att)"
+    r"|Cannot access accelerator|CUDA_HOME|\b(libcud|libnv|nvcc|(py)?nvml|nvidia-ml|nccl|triton|cupy|flash.?att)"
     r"|'(Stream|Event|DeviceProperties)' object has no attribute"
     r"|(must be|expected|only supports?) .{0,20}CUDA",
     re.IGNORECASE,
@@ -45,6 +45,20 @@ def lacking(name: str) -> Callable[..., Any]:
         raise RuntimeError(f"loaderlab cannot simulate {name} {state.SIMULATED}")
 
     return refuse
+
+
+def watched(real: Any) -> Any:
+    """For a function that may need a real device, and whose error the script may catch."""
+
+    @functools.wraps(real)
+    def function(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return real(*args, **kwargs)
+        except Exception as error:
+            notice(error)
+            raise
+
+    return function
 
 
 def _noticing(real: Any, error_in: Callable[..., BaseException | None]) -> Any:

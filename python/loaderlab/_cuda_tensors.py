@@ -89,7 +89,8 @@ def _with_device(func: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any
     return result
 
 
-def _to(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+def _to(tensor: Any, /, *args: Any, **kwargs: Any) -> Any:
+    args = (kwargs.pop("tensor"),) if "tensor" in kwargs else args
     if args and isinstance(args[0], Tensor):
         args = (_device(args[0]), args[0].dtype, *args[1:])
     if args and (args[0] is None or isinstance(args[0], (str, int, torch.device))):

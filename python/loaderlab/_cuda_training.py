@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from . import _cuda_state as state
 from ._cuda_tensors import as_cuda
+from ._imports import after_import
 
 torch: Any = sys.modules["torch"]
 
@@ -88,7 +90,18 @@ def _install_script_loading() -> None:
     torch.jit.load = load
 
 
+def _compare_as_on_the_host(checkpoint: Any) -> None:
+    """Activation checkpointing reads a tensor's device once with our mode off, and once with it on."""
+    checks = getattr(checkpoint, "_allowed_determinism_checks_to_fns", {})
+    if real_describe := checks.get("default"):
+        checks["default"] = lambda tensor: {**real_describe(tensor), "device": None}
+
+
 def install() -> None:
+    os.environ.setdefault("USE_HUB_KERNELS", "0")  # or transformers downloads kernels for a GPU
+    after_import("torch.utils.checkpoint", _compare_as_on_the_host)
+    profile = torch.autograd.profiler.profile
+    profile.__init__ = _with_arguments(profile.__init__, use_device=_drop, use_cuda=_drop)
     if torch.distributed.is_available():
         _install_distributed(torch.distributed)
     torch.nn.DataParallel.scatter = _scatter

@@ -7,6 +7,7 @@ import traceback
 
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 CHECKS = []
 IS_RECENT = hasattr(torch, "accelerator")
@@ -117,6 +118,13 @@ def hooks_of_backward_and_threads_see_the_device():
     thread.start()
     thread.join()
     assert [each.is_cuda for each in made] == [True, True]
+
+
+@check
+def activation_checkpointing():
+    leaf = torch.full((1,), 3.0, device="cuda", requires_grad=True)
+    checkpoint(lambda value: value * value, leaf, use_reentrant=False).sum().backward()
+    assert leaf.grad.item() == 6
 
 
 @check
