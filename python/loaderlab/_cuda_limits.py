@@ -17,7 +17,8 @@ torch: Any = sys.modules["torch"]
 _NO_GPU = re.compile(
     r"(not compiled|not linked|compiled without) .{0,20}CUDA|requires CUDA|ATen_cuda|dummy base"
     r"|from the 'CUDA' backend|NVIDIA driver|CUDA driver|no attribute '_(cuda|nccl|accelerator)_"
-    r"|Cannot access accelerator|CUDA_HOME|\b(libcud|libnv|nvcc|(py)?nvml|nvidia-ml|nccl|triton|cupy|flash.?att)"
+    r"|Cannot access accelerator|CUDA_HOME"
+    r"|\b(libcud|libnv|nvcc|(py)?nvml|nvidia-ml|nccl|triton|cupy|flash.?att)"
     r"|'(Stream|Event|DeviceProperties)' object has no attribute"
     r"|(must be|expected|only supports?) .{0,20}CUDA",
     re.IGNORECASE,

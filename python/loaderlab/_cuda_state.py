@@ -63,10 +63,11 @@ def _script_line() -> str:
     libraries = (sysconfig.get_path("stdlib"), os.path.dirname(__file__), "<")
     for frame, line in traceback.walk_stack(sys._getframe()):
         file = frame.f_code.co_filename
+        place = f"{file}:{line}"
         is_library = file.startswith(libraries) or "-packages/" in file
         if not is_library or frame.f_globals.get("__name__") == "__main__":
             break
-    return f"{file}:{line}"
+    return place
 
 
 def _say_once(topic: str, kind: str, text: str) -> None:

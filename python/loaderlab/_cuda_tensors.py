@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from . import _cuda_state as state
@@ -105,7 +105,9 @@ def _cuda(tensor: Any, device: Any = None, non_blocking: bool = False, **kwargs:
 
 def _type(tensor: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
     if dtype is None:
-        return tensor.type().replace("torch.", "torch.cuda." if on_device.holds(tensor) else "torch.")
+        return tensor.type().replace(
+            "torch.", "torch.cuda." if on_device.holds(tensor) else "torch."
+        )
     if isinstance(dtype, torch.dtype):
         return _to(tensor, dtype)
     name = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
@@ -151,7 +153,7 @@ def _parse_to(*args: Any, **kwargs: Any) -> Any:
     return torch._C._nn._parse_to(*map(named, args[:1]), *args[1:], **kwargs)
 
 
-_REPLACED: dict[Any, Callable[..., Any]] = {
+_REPLACED: dict[Any, Any] = {
     Tensor.to: _to,
     Tensor.cuda: _cuda,
     Tensor.cpu: lambda tensor, **kwargs: _to(tensor, _CPU, **kwargs),
@@ -160,8 +162,12 @@ _REPLACED: dict[Any, Callable[..., Any]] = {
     Tensor.copy_: _copy,
     Tensor.pin_memory: _pin,
     Tensor.is_pinned: lambda tensor, device=None: pinned.holds(tensor),
-    Tensor.share_memory_: lambda tensor: tensor if on_device.holds(tensor) else tensor.share_memory_(),
-    Tensor.get_device: lambda tensor: state.index if on_device.holds(tensor) else tensor.get_device(),
+    Tensor.share_memory_: lambda tensor: (
+        tensor if on_device.holds(tensor) else tensor.share_memory_()
+    ),
+    Tensor.get_device: lambda tensor: (
+        state.index if on_device.holds(tensor) else tensor.get_device()
+    ),
     Tensor.device.__get__: _device,
     Tensor.is_cuda.__get__: on_device.holds,
     Tensor.is_cpu.__get__: lambda tensor: tensor.is_cpu and not on_device.holds(tensor),
@@ -234,8 +240,15 @@ def dispatch(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         raise
 
 
+def _is_for_a_digest() -> bool:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_name == "__torch_function__":
+        frame = frame.f_back
+    return frame.f_globals.get("__name__") in _DIGESTS
+
+
 class Mode(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if sys._getframe(1).f_globals.get("__name__") in _DIGESTS:  # no use, and meets no fault
+        if _is_for_a_digest():  # which is no use of the device, and meets no fault
             return func(*args, **(kwargs or {}))
         return dispatch(func, args, dict(kwargs or {}))

@@ -91,7 +91,7 @@ def _install_script_loading() -> None:
 
 
 def _compare_as_on_the_host(checkpoint: Any) -> None:
-    """Activation checkpointing reads a tensor's device once with our mode off, and once with it on."""
+    """It reads an activation's device once with our mode off, and once with it on."""
     checks = getattr(checkpoint, "_allowed_determinism_checks_to_fns", {})
     if real_describe := checks.get("default"):
         checks["default"] = lambda tensor: {**real_describe(tensor), "device": None}
