@@ -69,7 +69,12 @@ def results_stay_where_their_operands_are():
     results = [here.copy_(there), here.view_as(there), torch.zeros_like(there, device="cpu")]
     results += [there.to("cpu", torch.int32), there.type_as(here), there.type(torch.LongTensor)]
     count = there.sum().long()
-    results += [torch.zeros(count), torch.tensor([count]), here.repeat(count, 1), here.new_ones(count)]
+    results += [
+        torch.zeros(count),
+        torch.tensor([count]),
+        here.repeat(count, 1),
+        here.new_ones(count),
+    ]
     assert not any(each.is_cuda for each in results)
 
 
