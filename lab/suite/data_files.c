@@ -63,16 +63,44 @@ static const char *suffix_of(const char *path)
                : "";
 }
 
-/* By real path on the host: whether it was opened once the ledger had begun. */
-static json_t *list_opened(const struct spec *spec, const struct execution *run)
+/* Links to its folders are followed, up to the --data that `given` is the real path of. One to the
+ * file is not: that in a cache may lead to a name that says nothing. NULL if only the subject had
+ * it. */
+static char *settle_path(const char *path, const char *given)
+{
+    AUTO_FREE char *folder = xstrdup(path);
+    char *settled = NULL;
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        AUTO_FREE char *real = realpath(*folder ? folder : "/", NULL);
+        bool is_data = real && given && strcmp(real, given) == 0;
+        if (real && (is_data || !settled)) {
+            free(settled);
+            settled = xformat("%s%s", strcmp(real, "/") == 0 ? "" : real, path + (slash - folder));
+        }
+        if (!given || is_data)
+            break;
+    }
+    return settled;
+}
+
+/* By path on the host: whether it was opened once the ledger had begun. */
+static json_t *list_opened(const struct spec *spec, const struct execution *run, const char *given)
 {
     json_t *opened = json_object();
     AUTO_ACCESS_READER struct access_reader reader = access_reader_open(run->launch.files);
+    AUTO_FREE char *link = NULL;
     for (struct access access; reader.file && access_reader_next(&reader, &access);) {
-        AUTO_FREE char *path = sandbox_host_path(&spec->sandbox, access.path);
-        AUTO_FREE char *real = access.kind == ACCESS_OPENED ? realpath(path, NULL) : NULL;
-        if (real)
-            json_object_set_new_nocheck(opened, real, json_boolean(access.lines > 0));
+        AUTO_FREE char *path = sandbox_host_path(&spec->sandbox, access.path),
+                       *asked = take_pointer(&link);
+        bool is_data_itself = given && path_is_within(path, given);
+        char *settled = access.kind == ACCESS_OPENED
+                            ? settle_path(asked && !is_data_itself ? asked : path, given)
+                            : NULL;
+        if (settled)
+            json_object_set_new_nocheck(opened, settled, json_boolean(access.lines > 0));
+        free(settled);
+        link = access.kind == ACCESS_LINKED ? take_pointer(&path) : NULL;
     }
     return opened;
 }
@@ -165,7 +193,7 @@ struct data_files data_files_find(const struct spec *spec, const struct executio
 {
     AUTO_FREE char *given = spec->data ? realpath(spec->data, NULL) : NULL;
     AUTO_FREE char *here = realpath(".", NULL), *real_out = realpath(out, NULL);
-    AUTO_JSON json_t *opened = list_opened(spec, run);
+    AUTO_JSON json_t *opened = list_opened(spec, run, given);
     CLEANUP(kinds_free) struct kinds kinds = {0};
     const char *path;
     json_t *is_late;

@@ -197,6 +197,10 @@ static int learn_data(struct learner *learner, const struct look *first, struct 
     AUTO_DATA_FILES struct data_files files =
         data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);
     if (!files.place) {
+        if (first->spec.data)
+            set_found(
+                learner, "NO_DATA",
+                xstrdup("it read no file of --data: name what it reads, and not another copy"));
         strings_add(&learner->subject->found,
                     first->spec.data ? "It read no file of --data."
                                      : "None of the files that it read looks like data.");

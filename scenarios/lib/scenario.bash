@@ -59,10 +59,8 @@ requires() {
   for feature in "$@"; do
     case $feature in
     data)
-      if [[ -z $LOAD_FORMAT ]]; then
-        needs_sound_subject
-        skip "the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data"
-      fi
+      [[ -n $LOAD_FORMAT ]] || needs_sound_subject
+      [[ -n $LOAD_FORMAT ]] || skip "${SUBJECT_STEP_data:-the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data}"
       ;;
     jpeg-files | image-files)
       requires data folder

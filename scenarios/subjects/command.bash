@@ -34,7 +34,13 @@ describe_loaders() {
 }
 
 describe_data() {
-  [[ -n ${LOADERLAB_FOUND_DATA:-} ]] || return 0
+  local feature
+  if [[ -z ${LOADERLAB_FOUND_DATA:-} ]]; then
+    for feature in data folder; do
+      could_provide $feature "${LOADERLAB_FOUND_NO_DATA:-it read no files that look like data: name them with --data}"
+    done
+    return 0
+  fi
   SUBJECT_DATA=$LOADERLAB_FOUND_DATA SUBJECT_FILES=$LOADERLAB_FOUND_FILES
   case ${LOADERLAB_FOUND_SUFFIX,,} in
   rec) provides recordio ;;

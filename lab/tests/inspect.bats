@@ -1,0 +1,96 @@
+# --inspect on ledgers that are written by hand, and the options that go with a Python script.
+
+load ../../base/tests/common
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+}
+
+# pass STREAM END FIRST LAST [FACTS]: adds a pass with a batch for each of those IDs.
+pass() {
+  local id
+  [[ -z ${5:-} ]] || printf 'note\t%s\t{"kind": "epoch", %s}\n' "$1" "$5"
+  for ((id = $3; id <= $4; id++)); do
+    printf 'sample\t%s\t%s\td%s\nbatch\t%s\n' "$1" "$id" "$id" "$1"
+  done
+  printf '%s\t%s\n' "$2" "$1"
+} >>ledger
+
+# shellcheck disable=SC2016
+inspected() {
+  trial "$@" -- sh -c 'cat ledger >>"$LOADERLAB_LEDGER"'
+  rm ledger
+}
+
+@test "ranks must have every sample between them, whatever one of them peeks at" {
+  pass a@0 stop 1 1 && pass a@0 epoch 1 4 && pass a@1 epoch 5 8
+  inspected --samples 8 --inspect coverage,ranks
+  assert_success
+  pass a@0 epoch 1 4 && pass a@1 epoch 4 7
+  inspected --samples 8
+  assert_outcome corrupt
+  assert_output --partial "lacks 1 of the 8 samples that --samples names, over all ranks"
+}
+
+@test "ranks that differ in their batches fail, unless they join or one leaves" {
+  pass a@0 epoch 1 4 && pass a@1 epoch 5 9
+  inspected --inspect ranks
+  assert_outcome corrupt
+  assert_output --partial "a@0 ends after 4, and a@1 has 5"
+  pass a@0 epoch 1 4 && pass a@1 stop 5 9
+  inspected --inspect ranks
+  assert_success
+  pass a@0 epoch 1 4 && pass a@1 epoch 5 9 && printf 'note\t-\t{"kind": "join"}\n' >>ledger
+  inspected --inspect ranks
+  assert_success
+}
+
+@test "a resumed loader may replay what came after its state was saved, and nothing before" {
+  pass a.0@0 stop 1 5 '"resumes": -1' && pass a.1@0 epoch 4 8 '"resumes": 3'
+  inspected --inspect resume,coverage --samples 8
+  assert_success
+  pass a.0@0 stop 1 5 '"resumes": -1' && pass a.1@0 stop 1 3 '"resumes": 3'
+  inspected --inspect resume
+  assert_outcome corrupt
+  pass a.0@0 stop 1 3 '"resumes": -1' && pass a.1@0 epoch 6 8 '"resumes": 3'
+  inspected --samples 8
+  assert_output --partial "lacks 2 of the 8"
+}
+
+@test "ranks may each validate on all of the data" {
+  for rank in 0 1; do
+    pass "train@$rank" epoch $((4 * rank)) $((4 * rank + 3)) '"number": 0'
+    printf 'note\ttrain@%s\t{"kind": "trains", "number": 0}\n' $rank >>ledger
+    pass "val@$rank" epoch 1 4 '"number": 1'
+  done
+  sed 's/^note\ttrain\(.*"trains"\)/note\tval\1/' ledger >swapped
+  inspected --unique
+  assert_success
+  mv swapped ledger
+  inspected --unique
+  assert_outcome corrupt
+}
+
+@test "an inspection that had too little to go by is no pass, and says what would do" {
+  pass a@0 epoch 1 20 '"shuffles": true'
+  inspected --inspect shuffle
+  assert_failure 77
+  assert_output --partial "it takes two epochs"
+  pass a@0 stop 1 20
+  inspected --samples 30
+  assert_failure 77
+  assert_output --partial "no epoch came to its end"
+  trial --inspect growth -- true
+  assert_outcome inconclusive
+}
+
+@test "a mistyped variation, and options that rule each other out, are refused" {
+  run loaderlab run --vary colour=red -- true
+  assert_usage_error "write NAME=VALUE, with one of"
+  run loaderlab run --vary start=vfork -- true
+  assert_usage_error "--vary start"
+  run loaderlab run --inspect draws --check -- true
+  assert_usage_error "needs the script's own seeds"
+  run loaderlab run --simulate-cuda --cuda stand-in -- true
+  assert_usage_error "cannot go with --cuda"
+}
