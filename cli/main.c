@@ -30,7 +30,7 @@ static const struct command loaderlab = {
 #ifndef FIRST_AID
     .examples = "# Every scenario, on the reference loader or on your own script\n"
                 "loaderlab suite\n"
-                "loaderlab suite --watch torch --stop-after 50batches -- python train.py\n"
+                "loaderlab suite -- python train.py\n"
                 "# From a bug report to its cause, and to that failure on demand\n"
                 "loaderlab triage report.txt\n"
                 "loaderlab reproduce shm-exhausted",

@@ -27,7 +27,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "every process gets SIGINT, as from Ctrl-C" {
   requires ledger
-  prefers named-shm
+  is_known_for unedited || prefers named-shm
   trial --fault batch:signal=INT:who=all:when=3
   accept killed error ok
 }

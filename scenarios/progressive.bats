@@ -7,7 +7,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 # lib/progressive.jpg is a photo of `loaderlab data make`, after `jpegtran -progressive`.
 use_progressive_files() {
   local i
-  [[ -z ${SUBJECT_DATA:-} ]] || skip "$LOADERLAB_SUITE_SUBJECT reads only its own data"
+  [[ -z ${SUBJECT_DATA:-} ]] || does_not_apply "$LOADERLAB_SUITE_SUBJECT reads only its own data"
   data_directory=$LOADERLAB_SUITE_DATASETS/progressive
   [[ ! -d $data_directory ]] || return 0
   mkdir -p "$BATS_TEST_TMPDIR/progressive/photos"

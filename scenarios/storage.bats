@@ -70,7 +70,7 @@ setup() {
 
 @test "a file shrinks while it is open" {
   requires read-calls
-  excludes plain-files "no reader can tell that a file of this format is cut short"
+  excludes plain-files "what is left of a file of this format may be a sound one"
   trial --fault "read:truncate:path=$FILES:$MIDWAY"
   accept ok skipped error
 }

@@ -226,10 +226,9 @@ const struct command command_reproduce = {
              "--list",
     .details = "It passes if the broken program fails in the known way, and the fixed one delivers "
                "the right data. With a command, it runs that under the same limits and faults.",
-    .examples =
-        "loaderlab reproduce shm-exhausted\n"
-        "loaderlab reproduce shm-exhausted --with torch --export bug-report\n"
-        "loaderlab reproduce shm-exhausted --watch torch --stop-after 50batches -- python train.py",
+    .examples = "loaderlab reproduce shm-exhausted\n"
+                "loaderlab reproduce shm-exhausted --with torch --export bug-report\n"
+                "loaderlab reproduce shm-exhausted --stop-after 50batches -- python train.py",
     .page = "reproducers.md",
     .run = run,
     .complete = complete_reproducers,

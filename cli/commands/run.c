@@ -101,7 +101,7 @@ const struct command command_run = {
     .details = "The command runs in a sandbox, where what it writes has no lasting effect "
                "without --writable. For --check and for faults at a batch it must write a ledger, "
                "as loaderlab load does, "
-               "and any PyTorch script with --watch torch.",
+               "and a Python script whose loaders are watched.",
     .examples = "loaderlab run --shm 1m --check -- loaderlab load photos --workers 2\n"
                 "loaderlab run --check --fault batch:signal=KILL:who=worker:when=1 -- loaderlab "
                 "load photos\n"

@@ -85,7 +85,7 @@ const struct command command_sweep = {
                "finding comes with a line that replays it.",
     .examples = "loaderlab sweep --budget 2m -- loaderlab load photos --workers 2\n"
                 "loaderlab sweep --random 200 --seed 7 --jobs 2 -- ./my-loader photos\n"
-                "loaderlab sweep --watch torch --only after=batch1 --stop-after 6batches -- "
+                "loaderlab sweep --only after=batch1 --stop-after 6batches -- "
                 "python train.py",
     .page = "sweep.md",
     .run = run,

@@ -1,5 +1,7 @@
 #include "faults/data/kinds.h"
 
+#include <ctype.h>
+
 #include "faults/data/jpeg_layout.h"
 #include "faults/data/jpeg_pixels.h"
 
@@ -105,6 +107,20 @@ static bool plan_truncate(struct bytes file, const struct damage_parameters *par
     return edit->offset < file.length;
 }
 
+/* A file that ends between two records is a sound one. Lines show where they end; of other records,
+ * an odd offset keeps clear of the round ones where equal records end. */
+static bool plan_cut_record(struct bytes file, const struct damage_parameters *parameters,
+                            struct edit *edit)
+{
+    (void)parameters;
+    size_t offset = file.length / 5 * 3 | 1;
+    while (offset > 0 && offset < file.length &&
+           (isspace(file.data[offset - 1]) || isspace(file.data[offset])))
+        offset--;
+    *edit = (struct edit){EDIT_CUT, .offset = offset};
+    return offset > 0 && offset < file.length;
+}
+
 static bool plan_zero(struct bytes file, const struct damage_parameters *parameters,
                       struct edit *edit)
 {
@@ -146,6 +162,7 @@ const struct damage_kind damage_kinds[] = {
     {"cut-eoi", plan_cut_eoi, .jpeg_only = true, .takes_position = true},
     {"empty", plan_empty, .jpeg_only = true},
     {"truncate", plan_truncate, .takes_position = true, .value = VALUE_POSITION},
+    {"cut-record", plan_cut_record, .value = VALUE_NONE},
     {"zero", plan_zero, .takes_position = true, .value = VALUE_BYTES, .default_amount = 4096},
     {"flip", plan_flip, .takes_position = true, .value = VALUE_BITS, .default_amount = 1},
     {"delete", plan_delete, .value = VALUE_NONE},

@@ -1,7 +1,7 @@
 #include "lab/judge/compare.h"
 
 #include "base/numbers.h"
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 #include "lab/judge/epoch.h"
 #include "lab/judge/streams.h"
 

@@ -2,7 +2,7 @@
  * paired by ID (compare.c); those left over are then paired by digest, and judged (leftovers.c). */
 #pragma once
 
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 
 /* How much of a stream's samples is compared. */
 enum depth {

@@ -1,7 +1,7 @@
 /* The members of a record that only tell what was asked for and what was measured. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "lab/judge/samples.h"
 #include "reports/record.h"
 

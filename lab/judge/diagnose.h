@@ -1,7 +1,7 @@
 /* What a subject's output says of why it failed. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "reports/record.h"
 
 /* Sets `diagnosis` and `named`, where they apply, in a record that has its outcome. */

@@ -1,7 +1,7 @@
 /* A pass is a claim, and needs evidence. This finds where that is lacking. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "lab/judge/samples.h"
 #include "reports/record.h"
 

@@ -1,7 +1,7 @@
 /* Findings: each is a sentence, and the outcome that it implies. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "lab/judge/samples.h"
 #include "reports/record.h"
 

@@ -2,7 +2,7 @@
  * verdict. It starts nothing; where it lacks a run it asks for it, and is then called again. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "reports/record.h"
 
 /* Returns an enum judgement, or -1 if the ledgers cannot be sorted. With JUDGED it replaces

@@ -1,6 +1,6 @@
 #include "lab/judge/pooling.h"
 
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 
 #include <ctype.h>
 

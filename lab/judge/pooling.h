@@ -1,7 +1,7 @@
 /* For --unique: which streams are the ranks of one loader, and which of their epochs are one. */
 #pragma once
 
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 
 enum {
     POOLED_BY_INDEX = 1 /* an entry's flag: its ID is a place in its rank's dataset */

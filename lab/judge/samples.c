@@ -1,6 +1,6 @@
 #include "lab/judge/samples.h"
 
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 #include "lab/judge/repeatability.h"
 
 static const enum checked checked_at[] = {[DEPTH_DIGESTS] = CHECKED_DIGESTS,

@@ -2,12 +2,13 @@
  * index then names another sample, so the control cannot be compared with it. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 struct shortfall {
-    int64_t length, due; /* of that dataset, in the trial and the control; both 0 if none is short */
-    bool names_files;    /* its output names each damaged file that it read */
-    bool names_error;    /* or has the words of the error that a fault forced */
+    int64_t length,
+        due;          /* of that dataset, in the trial and the control; both 0 if none is short */
+    bool names_files; /* its output names each damaged file that it read */
+    bool names_error; /* or has the words of the error that a fault forced */
 };
 
 struct shortfall shortfall_of(const struct evidence *evidence);

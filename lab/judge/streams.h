@@ -3,7 +3,7 @@
  * samples does, rank by rank. */
 #pragma once
 
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 
 /* Aliases for account_visit of `other`. */
 NEVER_NULL json_t *streams_match(const struct account *control, const struct account *other);

@@ -1,7 +1,7 @@
 /* From an outcome to a verdict: how the trial stands against what was expected of it. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "reports/record.h"
 
 /* Whether a run of the twin, which is still to come, could show that the faults were avoided. */

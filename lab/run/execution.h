@@ -1,7 +1,7 @@
 /* Runs a spec's command once, in a sandbox. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "lab/run/pool.h"
 
 /* What a run is for. All zeros is a trial that has no control. */

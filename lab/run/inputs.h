@@ -5,7 +5,7 @@
  * its contents, which may be secret; a directory's comes from its names. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 enum input_scope {
     /* Without what changes beside any running job: the names in the working directory and in /tmp,

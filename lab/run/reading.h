@@ -1,7 +1,7 @@
 /* Which of the data's files a run has read: that aims the damage, and shows whether it struck. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 #define AUTO_READING CLEANUP(reading_free)
 

@@ -101,10 +101,10 @@ static int validate_python(const struct spec *spec, struct error *err)
         if (variation_parse(spec->variations.items[i], &settings, err) < 0)
             return -1;
     }
-    if (spec->simulate_cuda && (spec->sandbox.cuda != CUDA_UNSET || spec->trace_cuda))
+    if (spec->simulate_cuda && (spec->sandbox.cuda != CUDA_UNSET || spec_traces_cuda(spec)))
         return error_set(err, ERROR_INPUT,
                          "--simulate-cuda takes the place of the CUDA runtime, so it cannot go "
-                         "with --cuda or --trace-cuda");
+                         "with --cuda, --trace-cuda or --expect-cuda");
     if (spec->inspections & INSPECTION_BIT(INSPECT_DRAWS) && (spec->check || spec->unique))
         return error_set(err, ERROR_INPUT,
                          "--inspect draws needs the script's own seeds, which --check and --unique "

@@ -3,7 +3,7 @@
  * and of checks that came after. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "lab/suite/scenario.h"
 #include "lab/suite/script.h"
 

@@ -1,7 +1,7 @@
 /* Which of the files that a command has read are its data. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 /* Starts as {0}. */
 struct data_files {

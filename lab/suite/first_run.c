@@ -131,6 +131,18 @@ static bool may_simulate_gpu(const struct learner *learner)
     return !machine_has_gpu() && common->sandbox.cuda == CUDA_UNSET && !common->trace_cuda;
 }
 
+/* Limits and signals can still be tried on a script whose loader our hooks cannot follow. */
+static int look_unwatched_if_needed(struct learner *learner, struct look *look, struct error *err)
+{
+    const json_t *failure = account_find_note(&look->evidence.trial.account, "failure");
+    if (!failure)
+        return 0;
+    strings_add(&learner->options, "--watch=none");
+    strings_adopt(&learner->subject->found,
+                  xformat("It is not watched: %s.", json_get_string(failure, "text")));
+    return look_first(learner, look, err);
+}
+
 /* A script that names its device fails at once on a CI runner. */
 static int look_with_gpu_if_needed(struct learner *learner, struct look *look, struct error *err)
 {
@@ -283,7 +295,9 @@ int first_run_learn(struct subject *subject, const struct suite_settings *settin
         set_found(&learner, "OBSTACLE", xstrdup("no command was given after --"));
         return 0;
     }
-    if (look_first(&learner, &first, err) < 0 || look_with_gpu_if_needed(&learner, &first, err) < 0)
+    if (look_first(&learner, &first, err) < 0 ||
+        look_unwatched_if_needed(&learner, &first, err) < 0 ||
+        look_with_gpu_if_needed(&learner, &first, err) < 0)
         return -1;
     enum outcome outcome = first.record->outcome;
     if (outcome == OUTCOME_UNSUPPORTED) {

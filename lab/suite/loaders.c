@@ -1,7 +1,7 @@
 #include "lab/suite/loaders.h"
 
 #include "base/numbers.h"
-#include "lab/judge/inspect/passes.h"
+#include "lab/evidence/passes.h"
 
 #include <inttypes.h>
 

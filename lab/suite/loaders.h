@@ -1,7 +1,7 @@
 /* What a first run shows of a command's loaders. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 /* Starts as {0}. */
 struct loaders {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/random.h"
 #include "base/tests/unit.h"
-#include "lab/judge/sorter.h"
+#include "lab/evidence/sorter.h"
 
 static void gives_back_every_entry_in_order(void **state)
 {

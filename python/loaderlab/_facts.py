@@ -25,6 +25,7 @@ class Facts:
     shuffles = False  # it means to give each epoch another order
     persistent = False  # its workers outlive an epoch
     resumes = -1  # it goes on from a saved state, after that many batches
+    rows = 0  # of its first item, if that counts as one sample and may be a batch
     evaluates = False  # gradients are off
 
     def __init__(self) -> None:

@@ -76,6 +76,7 @@ class _Loop:
         self._indexed = loader._dataset_kind == MAP_STYLE
         self._indices = Indices(loader, self._epochs.stream.name)
         self._batched = loader._auto_collation
+        self._is_fastai = type(loader).__module__.startswith("fastai.")  # it batches by itself
         self._tasks: dict[int, list[tuple[str, str]]] = {}  # each one's verbs and IDs
         self._failed: list[tuple[str, ...]] = []
         self._batches = length_of(loader) if self._indexed else None
@@ -145,8 +146,11 @@ class _Loop:
             self.rewind = self._after_failure or _snapshot()
             _torch_facts.add_first_batch(self.epoch.facts, self._resumable, iterator)
         samples = self._finished_task(iterator)
-        if not self._batched and len(samples) <= 1:
+        if self._is_fastai:
+            digests = digest_batch(batch)
+        elif not self._batched and len(samples) <= 1:
             digests = [digest_sample(batch)]
+            self.epoch.facts.rows = self.epoch.facts.rows or max(len(digest_batch(batch)), 1)
         else:
             digests = digest_batch(batch, len(samples) or None)
         if len(digests) != len(samples):  # the last of an iterable, or collate_fn dropped some

@@ -46,10 +46,9 @@ describe_data() {
   rec) provides recordio ;;
   tar) provides webdataset ;;
   jpg | jpeg) provides folder ;;
-  # A reader can tell when one of these is cut short.
-  png | webp | tif | tiff | json | jsonl | parquet | arrow | feather | npy | npz | h5 | hdf5 | gz | zip | pt | pth | tfrecord | tfrecords)
-    provides folder framed-files
-    ;;
+  # A reader can tell when one of these is cut short; the second kind, only within a record.
+  png | webp | tif | tiff | parquet | feather | npy | npz | h5 | hdf5 | gz | zip | pt | pth) provides folder framed-files ;;
+  json | jsonl | arrow | tfrecord | tfrecords) provides folder framed-files plain-files ;;
   *) provides folder plain-files ;;
   esac
   has worker-reads || provides main-reads

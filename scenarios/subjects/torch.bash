@@ -22,7 +22,7 @@ adapter_command() {
   runs_workload torch_loader.py
   runs_dataloader_settings
   trial_options --watch torch
-  if wants torchvision-decoder && wants opencv-decoder; then skip "this column decodes with torchvision"; fi
+  if wants torchvision-decoder && wants opencv-decoder; then does_not_apply "this column decodes with torchvision"; fi
   if wants torchvision-decoder; then runs --decoder torchvision; fi
   if wants opencv-decoder; then runs --decoder opencv; fi
   if wants custom-collate; then runs --custom-collate; fi

@@ -5,7 +5,7 @@ load ../../base/tests/common
 setup() {
   cd "$BATS_TEST_TMPDIR" || return
   mkdir shards
-  for shard in 0 1 2 3; do seq -f "{\"id\": $shard%g}" 10 >shards/$shard.jsonl; done
+  for shard in 1 2 3 4; do seq -f "{\"id\": $shard%g}" 10 >shards/$shard.jsonl; done
   cat >job.py <<'END'
 import glob, itertools, json, sys
 from loaderlab import watch
@@ -49,7 +49,7 @@ verdicts() {
   echo '{}' >settings.jsonl
   run -0 suite --filter 'a data file is cut|every read' -- sh -c 'cat settings.jsonl && exec python3 job.py shards'
   assert_json all.json '.records[1].faults[0].spec | contains("/shards/*.jsonl")' true
-  mv shards/0.jsonl settings.jsonl
+  mv shards/1.jsonl settings.jsonl
   run -0 suite --filter 'a data file is cut' -- python3 job.py .
   assert_output --partial "settings.jsonl, of which it read 1 .jsonl file."
 }

@@ -47,7 +47,8 @@ scenario "cut short" { accept ok; skip "nothing to check it with"; }
 END
   run -3 suite --shm 1m
   assert_json all.json '[.records[].verdict] | join(" ")' "skip blocked inconclusive inconclusive inconclusive skip"
-  assert_output --partial "toy lacks the feature wings"
+  assert_output --partial "1 scenario does not apply to toy"
+  assert_json all.json '.records[0].summary' "toy lacks the feature wings"
   assert_output --partial "the scenario is broken: it reported nothing"
   assert_output --regexp "the scenario is broken: .*explode"
 }

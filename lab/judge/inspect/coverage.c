@@ -91,7 +91,13 @@ static void hold_to_option(struct inspector *inspector, const struct round *roun
     int64_t due = inspector->evidence->spec->samples;
     int64_t distinct = lesser(found->contents, found->delivered - found->repeats);
     int64_t most = found->has_unnamed ? found->delivered - found->repeats : distinct;
-    if (most + found->droppable < due)
+    int64_t rows = json_get_integer(first_pass(round)->facts, "rows");
+    if (rows > 1 && most < due && most >= due / rows)
+        inspector_say(inspector, FOUND_DOUBT,
+                      "%s has no batch size and gave %" PRId64
+                      " items, which may be batches: if so, give --samples their number",
+                      first_pass(round)->stream, most);
+    else if (most + found->droppable < due)
         say_lack(inspector, round, distinct, due, "that --samples names");
     else if (distinct + found->droppable < due)
         inspector_say(inspector, FOUND_DOUBT,

@@ -1,7 +1,7 @@
 /* --inspect: mistakes that a control would share, so that no comparison finds them. */
 #pragma once
 
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 #include "reports/record.h"
 
 /* Adds its findings. Unless the trial `has_finished`, it only says what it has found wrong. False

@@ -1,8 +1,8 @@
 /* What each kind of inspection is given, and how it answers. */
 #pragma once
 
-#include "lab/judge/evidence.h"
-#include "lab/judge/inspect/passes.h"
+#include "lab/evidence/evidence.h"
+#include "lab/evidence/passes.h"
 
 /* From the weakest to the gravest. */
 enum finding_kind {

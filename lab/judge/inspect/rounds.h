@@ -1,7 +1,7 @@
 /* A round is one epoch of one loader over all ranks: the passes that belong together. */
 #pragma once
 
-#include "lab/judge/inspect/passes.h"
+#include "lab/evidence/passes.h"
 
 /* One rank's part, which is several passes if it was resumed from a saved state. */
 struct share {

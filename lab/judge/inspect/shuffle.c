@@ -2,7 +2,7 @@
 #include "lab/judge/inspect/inspector.h"
 
 #include "base/numbers.h"
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 
 /* With fewer, two orders might be alike by chance. */
 enum {

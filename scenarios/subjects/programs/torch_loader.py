@@ -1,4 +1,4 @@
-"""PyTorch's DataLoader over class folders. It writes no ledger: run it with --watch torch."""
+"""PyTorch's DataLoader over class folders. Its ledger is written by the watch."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-#include "lab/judge/evidence.h"
+#include "lab/evidence/evidence.h"
 
 #include "base/files.h"
 

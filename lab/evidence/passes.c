@@ -1,6 +1,6 @@
-#include "lab/judge/inspect/passes.h"
+#include "lab/evidence/passes.h"
 
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 
 enum {
     PEEK_BATCHES_MAX = 2

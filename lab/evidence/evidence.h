@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faults/sandbox/sandbox.h"
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 #include "lab/spec/spec.h"
 #include "lab/trace/trace.h"
 
@@ -48,7 +48,7 @@ enum judgement {
     WANTS_RESEEDED_CONTROL, /* to learn which parts of its samples are drawn at random */
     WANTS_TWIN,             /* to learn whether a fault that never fired can fire at all */
     WANTS_UNVARIED,         /* to learn whether a control has failed of --vary */
-    WANTS_REDUCED, /* to learn what it should deliver without the files that it left out */
+    WANTS_REDUCED,          /* to learn what it should deliver without the files that it left out */
     WANTS_FRESH_WORKERS,    /* to learn whether epochs are alike only because workers persist */
 };
 
@@ -60,7 +60,7 @@ struct evidence {
 
     struct execution trial, controls[CONTROL_KINDS], twin;
     struct execution unvaried;      /* a control without --vary */
-    struct execution reduced; /* a run with the damaged files deleted: see shortfall.h */
+    struct execution reduced;       /* a run with the damaged files deleted: see shortfall.h */
     struct execution fresh_workers; /* the trial again, with workers that do not persist */
     struct cuda_trace trace;
     struct statement statement;

@@ -1,4 +1,4 @@
-#include "lab/judge/sorter.h"
+#include "lab/evidence/sorter.h"
 
 #include "base/alloc.h"
 #include "base/cleanup.h"

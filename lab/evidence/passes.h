@@ -1,7 +1,7 @@
 /* A ledger as a list of passes: each is one loop over one loader, on one rank. */
 #pragma once
 
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 
 enum {
     PASS_HEAD = 64

@@ -1,4 +1,4 @@
-#include "lab/judge/account.h"
+#include "lab/evidence/account.h"
 
 #include "base/numbers.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "faults/ledger.h"
-#include "lab/judge/sorter.h"
+#include "lab/evidence/sorter.h"
 
 #define NO_ID UINT64_C(0)
 

@@ -1,4 +1,4 @@
-#include "lab/judge/digest.h"
+#include "lab/evidence/digest.h"
 
 #include "base/numbers.h"
 
