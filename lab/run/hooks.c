@@ -89,7 +89,7 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
         strings_add(&launch->plan->env, "LOADERLAB_SHUFFLES=1");
     if (spec->simulate_cuda)
         add_simulated_device(launch);
-    if (spec->check || spec->unique)
+    if (spec->check || spec->unique || spec->is_first_run)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)
         strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_PIN=1");

@@ -131,16 +131,32 @@ static bool may_simulate_gpu(const struct learner *learner)
     return !machine_has_gpu() && common->sandbox.cuda == CUDA_UNSET && !common->trace_cuda;
 }
 
-/* Limits and signals can still be tried on a script whose loader our hooks cannot follow. */
+/* A script is not to blame for what only goes wrong under our hooks, and limits and signals can
+ * still be tried on it. `look` stays unless that is so. */
 static int look_unwatched_if_needed(struct learner *learner, struct look *look, struct error *err)
 {
-    const json_t *failure = account_find_note(&look->evidence.trial.account, "failure");
-    if (!failure)
+    const struct account *account = &look->evidence.trial.account;
+    const json_t *failure = account_find_note(account, "failure");
+    if (!failure && (went_well(look) || !account_find_note(account, "loader")))
         return 0;
+    AUTO_FREE char *reason =
+        failure ? xstrdup(json_get_string(failure, "text")) : tell_failure(look);
+    AUTO_LOOK struct look unwatched = {0};
     strings_add(&learner->options, "--watch=none");
-    strings_adopt(&learner->subject->found,
-                  xformat("It is not watched: %s.", json_get_string(failure, "text")));
-    return look_first(learner, look, err);
+    if (look_first(learner, &unwatched, err) < 0)
+        return -1;
+    if (!went_well(&unwatched) || unwatched.spec.watch != WATCH_NONE) {
+        free(take_pointer(&learner->options.items[--learner->options.count]));
+        return 0;
+    }
+    strings_adopt(
+        &learner->subject->found,
+        xformat("It is not watched, since loaderlab cannot follow its loader: %s", reason));
+    look_free(look);
+    *look = unwatched;
+    look->evidence.spec = &look->spec;
+    unwatched = (struct look){0};
+    return 0;
 }
 
 /* A script that names its device fails at once on a CI runner. */
@@ -296,8 +312,8 @@ int first_run_learn(struct subject *subject, const struct suite_settings *settin
         return 0;
     }
     if (look_first(&learner, &first, err) < 0 ||
-        look_unwatched_if_needed(&learner, &first, err) < 0 ||
-        look_with_gpu_if_needed(&learner, &first, err) < 0)
+        look_with_gpu_if_needed(&learner, &first, err) < 0 ||
+        look_unwatched_if_needed(&learner, &first, err) < 0)
         return -1;
     enum outcome outcome = first.record->outcome;
     if (outcome == OUTCOME_UNSUPPORTED) {

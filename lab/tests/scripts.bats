@@ -98,6 +98,8 @@ assert_result() {
   trial --expect ok,error -- "${job[@]}" opaque once
   assert_result "inconclusive inconclusive" "no fault of the script: ValueError: not an array"
   assert_output --partial trained
+  run -0 loaderlab suite --shm 64m --filter 'nothing goes wrong' -- "${job[@]}" opaque once
+  assert_output --partial "It is not watched, since"
 }
 
 @test "a script that writes its own ledger is not watched as well" {
