@@ -154,7 +154,10 @@ int64_t pass_resumes(const struct pass *pass)
 bool passes_are_akin(const struct pass *first, const struct pass *second)
 {
     const char *group = json_get_string(first->facts, "group");
-    if (first->trains != second->trains || strcmp(first->rank, second->rank) != 0)
+    if (first->trains != second->trains ||
+        json_get_integer(first->facts, "optimizers") !=
+            json_get_integer(second->facts, "optimizers") ||
+        strcmp(first->rank, second->rank) != 0)
         return false;
     return strcmp(first->stream, second->stream) == 0 ||
            (*group && strcmp(group, json_get_string(second->facts, "group")) == 0 &&

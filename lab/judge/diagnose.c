@@ -116,7 +116,8 @@ void diagnose_trial(const struct spec *spec, const struct execution *execution,
     bool went_well =
         outcome_is_finished(record->outcome) ||
         (record->checked == CHECKED_INSPECTED && (account->succeeded || account->judged_lines));
-    if (record->outcome == OUTCOME_UNSUPPORTED || (went_well && !spec->expect.cause))
+    if ((record->outcome == OUTCOME_UNSUPPORTED && record->skip_kind != SKIP_ADVICE) ||
+        (went_well && !spec->expect.cause))
         return;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_knowledge);

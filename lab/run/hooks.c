@@ -83,10 +83,11 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     if (spec->watch != WATCH_NONE)
         strings_adopt(&launch->plan->env, xformat("LOADERLAB_WATCH=%s", watch_names[spec->watch]));
     add_variations(spec, launch->plan);
-    if (spec->inspections & INSPECTION_BIT(INSPECT_DRAWS))
-        strings_add(&launch->plan->env, "LOADERLAB_DRAWS=1");
-    if (spec->inspections & INSPECTION_BIT(INSPECT_SHUFFLE))
-        strings_add(&launch->plan->env, "LOADERLAB_SHUFFLES=1");
+    for (int i = 0; i < INSPECTION_COUNT; i++) {
+        if (spec_inspections(spec) & INSPECTION_BIT(i))
+            strings_adopt(&launch->plan->env_prefix,
+                          xformat("LOADERLAB_INSPECT=%s", inspection_names[i]));
+    }
     if (spec->simulate_cuda)
         add_simulated_device(launch);
     if (spec->check || spec->unique || spec->is_first_run)

@@ -32,6 +32,16 @@ inspected() {
   assert_output --partial "lacks 1 of the 8 samples that --samples names, over all ranks"
 }
 
+@test "ranks with a Subset each must cover their parts together" {
+  facts='"length": 4, "whole": 8, "covers": "all"'
+  pass a.0@0 epoch 1 4 "$facts" && pass a.0@1 epoch 5 8 "$facts"
+  inspected --inspect coverage
+  assert_output --partial "has 8 of 8 samples"
+  pass a.0@0 epoch 1 4 "$facts" && pass a.0@1 epoch 3 6 "$facts"
+  inspected --inspect coverage
+  assert_outcome corrupt
+}
+
 @test "ranks that differ in their batches fail, unless they join or one leaves" {
   pass a@0 epoch 1 4 && pass a@1 epoch 5 9
   inspected --inspect ranks
@@ -49,7 +59,7 @@ inspected() {
   pass a.0@0 stop 1 5 '"resumes": -1' && pass a.1@0 epoch 4 8 '"resumes": 3'
   inspected --inspect resume,coverage --samples 8
   assert_success
-  pass a.0@0 stop 1 5 '"resumes": -1' && pass a.1@0 stop 1 3 '"resumes": 3'
+  pass a.0@0 stop 1 5 '"resumes": -1' && pass a.1@0 stop 3 8 '"resumes": 3'
   inspected --inspect resume
   assert_outcome corrupt
   pass a.0@0 stop 1 3 '"resumes": -1' && pass a.1@0 epoch 6 8 '"resumes": 3'

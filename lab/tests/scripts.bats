@@ -30,13 +30,26 @@ assert_result() {
   assert_output --partial "to fix: call set_epoch"
   trial --inspect shuffle -- "${job[@]}" stream one-order
   assert_result "fail corrupt" "have one order"
-  trial --inspect shuffle -- "${job[@]}" stream
+  trial --inspect shuffle,coverage -- "${job[@]}" stream
   assert_result "pass ok" "changes between its 3 epochs"
+}
+
+@test "one order is found in a sampler of the script's own and in a zip, but not in chunks or a sweep" {
+  trial --inspect shuffle -- "${job[@]}" stuck-sampler
+  assert_result "fail corrupt" "have one order"
+  trial --inspect shuffle -- "${job[@]}" zips
+  assert_result "fail corrupt" "Numbers.1@0 shuffles, yet all of its 3 epochs"
+  for trait in chunks sweeps; do
+    trial --inspect shuffle -- "${job[@]}" one-order $trait
+    assert_result "skip unsupported" "it takes two epochs"
+  done
 }
 
 @test "a generator that workers share is found behind one that they do not" {
   trial --inspect draws -- "${job[@]}" own-generator once
   assert_result "fail corrupt" "draw the same random numbers from a Generator of Numbers"
+  trial --inspect draws -- "${job[@]}" masks once
+  assert_result "fail corrupt" "from a Generator of"
   trial --inspect draws -- "${job[@]}" own-generator seeds-workers
   assert_result "pass ok" "repeats the random draws of another"
 }
@@ -57,6 +70,8 @@ assert_result() {
   assert_result "pass ok" "has 47 of 47 samples"
   trial --samples 49 -- "${job[@]}" stream once
   assert_result "fail corrupt" "lacks 1 of the 49 samples that --samples names"
+  trial --inspect coverage -- "${job[@]}" stream once overpromises
+  assert_result "fail corrupt" "lacks 1 of the 49 samples that its __len__ promises"
 }
 
 @test "a worker that keeps growing fails, and one whose cache has filled does not" {

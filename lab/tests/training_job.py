@@ -1,5 +1,6 @@
 """training_job.py [TRAIT]...: a small PyTorch job, which is sound unless a trait says otherwise."""
 
+import itertools
 import os
 import random
 import sys
@@ -69,6 +70,9 @@ class Files(Dataset):
 class Stream(IterableDataset):
     epoch = 0
 
+    def __len__(self):
+        return 49 if "overpromises" in TRAITS else 48
+
     def __iter__(self):
         order = list(range(48))
         random.Random(0 if "one-order" in TRAITS else self.epoch).shuffle(order)
@@ -82,6 +86,18 @@ class AllButLast(Sampler):
         return iter(range(47))
 
 
+class Stuck(Sampler):
+    def __iter__(self):
+        return iter(torch.randperm(48, generator=torch.Generator().manual_seed(0)).tolist())
+
+
+class Masker:
+    generator = np.random.default_rng(0)
+
+    def __call__(self, rows):
+        return torch.stack(rows) * self.generator.random()
+
+
 def seed_worker(_):
     dataset = torch.utils.data.get_worker_info().dataset
     dataset.generator = np.random.default_rng(torch.initial_seed())
@@ -92,15 +108,18 @@ def make_loader(dataset, epoch):
     if not isinstance(dataset, IterableDataset):
         sampler = DistributedSampler(dataset, 2 if "half" in TRAITS else 1, 0)
         sampler.set_epoch(0 if "one-order" in TRAITS else epoch)
+    if TRAITS & {"short-sampler", "stuck-sampler"}:
+        sampler = Stuck() if "stuck-sampler" in TRAITS else AllButLast()
+    collate = Masker() if "masks" in TRAITS else None
     return DataLoader(
         dataset,
         batch_size=5 if "drops-last" in TRAITS else 4,
-        sampler=AllButLast() if "short-sampler" in TRAITS else sampler,
+        sampler=sampler,
         num_workers=2,
         drop_last="drops-last" in TRAITS,
         persistent_workers="persistent" in TRAITS,
         worker_init_fn=seed_worker if "seeds-workers" in TRAITS else None,
-        collate_fn=(lambda rows: (torch.stack(rows), Opaque())) if "opaque" in TRAITS else None,
+        collate_fn=(lambda rows: (torch.stack(rows), Opaque())) if "opaque" in TRAITS else collate,
     )
 
 
@@ -118,10 +137,16 @@ def main():
     dataset = Stream() if "stream" in TRAITS else Files() if "files" in TRAITS else Numbers(length)
     validation = Numbers()
     for epoch in range(1 if TRAITS & {"long", "files", "once"} else 3):
+        if "chunks" in TRAITS:
+            dataset = Numbers()
+            dataset.path = f"chunk-{epoch}"
+        if "sweeps" in TRAITS:
+            torch.optim.SGD(model.parameters(), 0.1**epoch)
         dataset.epoch = epoch
         if epoch == 0 or "persistent" not in TRAITS:
             loader = make_loader(dataset, epoch)
-        for batch in loader:
+        beside = make_loader(dataset, 0) if "zips" in TRAITS else itertools.repeat(None)
+        for batch, _ in zip(loader, beside):
             model(batch[0] if "opaque" in TRAITS else batch).sum().backward()
             KEPT.extend([batch] if "keeps-batches" in TRAITS else [])
         if "validates" in TRAITS:

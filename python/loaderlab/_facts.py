@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import sys
 from types import FrameType
 
@@ -18,14 +19,15 @@ class Facts:
 
     group = ""  # the same for the loaders that a script builds anew for each epoch; see call_site
     length = 0  # of the dataset, over all ranks
-    covers = (
-        ""  # "all" of that length, or "some" on purpose; "custom" for a sampler of the script's
-    )
+    # "all" of that length, or "some" on purpose; "custom" for a sampler of the script's; "stream"
+    covers = ""
+    whole = 0  # the length of the dataset of which this rank's is a Subset
     droppable = 0  # how many samples this rank may drop, to keep its batches whole
     shuffles = False  # it means to give each epoch another order
     persistent = False  # its workers outlive an epoch
     resumes = -1  # it goes on from a saved state, after that many batches
     rows = 0  # of its first item, if that counts as one sample and may be a batch
+    optimizers = 0  # how many the script has made, so that each model of a sweep counts apart
     evaluates = False  # gradients are off
 
     def __init__(self) -> None:
@@ -37,6 +39,10 @@ class Facts:
         facts = Facts()
         vars(facts).update({**vars(self), **vars(facts)})
         return facts
+
+
+def is_inspected(name: str) -> bool:
+    return name in os.environ.get("LOADERLAB_INSPECT", "").split(":")
 
 
 def call_site() -> str:

@@ -100,6 +100,8 @@ def generators_of(dataset: object) -> list[Generator]:
             found.append(generator._replace(name=f"a {type(value).__name__} of {holder}"))
         elif type(value) is FunctionType:
             holder = value.__qualname__
+        elif isinstance(value, type):
+            holder = value.__name__
         elif type(value).__module__ != "builtins":
             holder = type(value).__name__
         for part in () if generator else _parts(value):

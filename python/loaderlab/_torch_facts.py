@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
-import weakref
 from typing import Any
 
-from . import _facts, _hooks, ledger
+from . import _facts, _groups, _hooks, ledger
 from ._imports import after_import
 from ._torch_samplers import samplers_of
+from ._torch_samples import Origin
 
 MAP_STYLE = 0  # _DatasetKind.Map
 _MOST_LAYERS = 32
@@ -25,7 +24,7 @@ _COMPLETE = {
 _PARTIAL = {"SubsetRandomSampler", "WeightedRandomSampler", "SkipBatchSampler", "list", "range"}
 _RANDOM = {"RandomSampler", "SubsetRandomSampler", "WeightedRandomSampler", "SeedableRandomSampler"}
 
-_groups: dict[tuple[int, bool], str] = {}
+_optimizers = 0
 
 
 def length_of(sized: Any) -> int | None:
@@ -67,21 +66,13 @@ def _stream_shuffles(dataset: Any) -> bool:
     return any(type(layer).__name__ == "BufferShuffledExamplesIterable" for layer in layers)
 
 
-def _group(dataset: Any, shuffles: bool) -> str:
-    key = (id(dataset), shuffles)
-    group = _groups.get(key, f"{type(dataset).__name__} {shuffles} {_facts.call_site()}")
-    with contextlib.suppress(TypeError):  # a list, say, whose end cannot be noticed
-        if key not in _groups:
-            weakref.finalize(dataset, _groups.pop, key, None)
-        _groups[key] = group
-    return group
-
-
 def facts_of(loader: Any) -> _facts.Facts:
     facts = _facts.Facts()
     samplers = samplers_of(loader)
     if loader._dataset_kind == MAP_STYLE:
         facts.length = length_of(loader.dataset) or 0
+        origin = Origin(loader.dataset).dataset
+        facts.whole = 0 if origin is loader.dataset else length_of(origin) or 0
         facts.covers = _coverage(samplers, facts.length)
         facts.shuffles = any(
             type(each).__name__ in _RANDOM or getattr(each, "shuffle", False) is True
@@ -89,16 +80,19 @@ def facts_of(loader: Any) -> _facts.Facts:
         )
     else:
         facts.shuffles = _stream_shuffles(loader.dataset)
+        if _facts.is_inspected("coverage"):  # only then, since it may read all the data to count
+            facts.length, facts.covers = length_of(loader.dataset) or 0, "stream"
     sizes = [getattr(each, "batch_size", 1) for each in samplers if getattr(each, "drop_last", 0)]
     workers = 1 if loader._dataset_kind == MAP_STYLE else max(loader.num_workers, 1)
     facts.droppable = sum(size * workers for size in sizes if isinstance(size, int))
     facts.persistent = bool(getattr(loader, "persistent_workers", False))
-    facts.group = _group(loader.dataset, facts.shuffles)
+    _groups.assign(facts, loader.dataset)
     return facts
 
 
 def add_first_batch(facts: _facts.Facts, is_resumable: bool, iterator: Any) -> None:
     facts.evaluates = not sys.modules["torch"].is_grad_enabled()
+    facts.optimizers = _optimizers
     earlier = getattr(iterator, "_num_yielded", 1) - 1
     if earlier > 0 and is_resumable:
         facts.resumes = earlier
@@ -116,6 +110,18 @@ def _note_steps(autograd: Any) -> None:
     autograd.backward = backward
 
 
+def _count_optimizers(module: Any) -> None:
+    real_init = module.Optimizer.__init__
+
+    @functools.wraps(real_init)
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        global _optimizers
+        _optimizers += 1
+        real_init(self, *args, **kwargs)
+
+    module.Optimizer.__init__ = init
+
+
 def _note_joins(join: Any) -> None:
     real_enter = join.Join.__enter__
 
@@ -130,4 +136,5 @@ def _note_joins(join: Any) -> None:
 
 def install() -> None:
     after_import("torch.autograd", _note_steps)
+    after_import("torch.optim.optimizer", _count_optimizers)
     after_import("torch.distributed.algorithms.join", _note_joins)

@@ -92,6 +92,11 @@ class _Loop:
         self._resumable = hasattr(loader, "load_state_dict")
         self.epoch = self._epochs.begin(self, self._batches, self._facts)
 
+    def unknown_sampler(self) -> str | None:
+        """The stream's name, until its first batch."""
+        is_unknown = self._facts.covers == "custom" and not self._has_delivered
+        return self._epochs.stream.name if is_unknown else None
+
     def note_task(self, iterator: Any, index: Any) -> None:
         if self._batched and not hasattr(index, "__len__"):
             return  # looking at a lazy batch of indices would use it up
@@ -158,6 +163,12 @@ class _Loop:
         self.epoch.deliver([(*each, digest) for each, digest in zip(samples, digests)], batch)
 
 
+def _sampling(iterator: Any) -> Any:
+    """A sampler of the script's own shows only by its calls that it shuffles."""
+    loop = _loops.get(iterator)
+    return _torch_inspect.noting_shuffles(loop.unknown_sampler() if loop else None)
+
+
 def _begin(iterator: Any, loader: Any) -> None:
     # A DataLoader inside a worker is part of that worker's dataset.
     if _hooks.is_watching() and sys.modules["torch.utils.data"].get_worker_info() is None:
@@ -176,14 +187,15 @@ def install(dataloader: Any) -> None:
     @functools.wraps(real_init)
     def init(self: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
         _begin(self, loader)
-        with _hooks.inside:
+        with _hooks.inside, _sampling(self):
             real_init(self, loader, *args, **kwargs)
 
     @functools.wraps(real_reset)
     def reset(self: Any, loader: Any, first_iter: bool = False) -> None:
         if not first_iter:  # persistent workers begin another epoch
             _begin(self, loader)
-        real_reset(self, loader, first_iter)
+        with _sampling(self):
+            real_reset(self, loader, first_iter)
 
     # A loader that cannot start its workers must not change the order of the one that replaces it.
     @functools.wraps(real_start)
@@ -208,7 +220,8 @@ def install(dataloader: Any) -> None:
 
     @functools.wraps(real_next_index)
     def next_index(self: Any) -> Any:
-        index = real_next_index(self)
+        with _sampling(self):
+            index = real_next_index(self)
         if self in _loops:
             with _hooks.guard:
                 _loops[self].note_task(self, index)

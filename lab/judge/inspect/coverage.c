@@ -35,6 +35,7 @@ static void count_distinct(struct pass_sample *samples, size_t count, struct hea
 static struct headcount count_round(const struct round *round)
 {
     struct headcount found = {.is_whole = true};
+    int64_t length_sum = 0;
     AUTO_FREE struct pass_sample *all = NULL;
     for (size_t i = 0; i < round->count; i++) {
         const struct share *share = &round->shares[i];
@@ -47,9 +48,18 @@ static struct headcount count_round(const struct round *round)
         found.delivered += (int64_t)share->sample_count;
         found.is_whole &= share->last->end == EPOCH_COMPLETE && !share->lacks_start;
         found.length = greater(found.length, json_get_integer(share->first->facts, "length"));
+        length_sum += json_get_integer(share->first->facts, "length");
         found.droppable += greater(json_get_integer(share->first->facts, "droppable"), 0);
     }
     count_distinct(all, (size_t)found.delivered, &found);
+    /* Ranks with a Subset or a stream each give the length of their own part. */
+    const json_t *facts = round->shares[0].first->facts;
+    int64_t whole = json_get_integer(facts, "whole");
+    if (whole && found.indices > found.length)
+        found.length = lesser(length_sum, whole);
+    if (strcmp(json_get_string(facts, "covers"), "stream") == 0 &&
+        2 * found.delivered > 3 * found.length)
+        found.length = length_sum;
     return found;
 }
 
@@ -154,13 +164,17 @@ static void hold_to_length(struct inspector *inspector, const struct rounds *rou
     const struct headcount *found = &counts[at];
     const char *covers = json_get_string(first_pass(round)->facts, "covers");
     bool is_custom = strcmp(covers, "custom") == 0;
-    if (!found->length || (!is_custom && strcmp(covers, "all") != 0))
+    bool may_be_batches =
+        json_get_integer(first_pass(round)->facts, "rows") > 1 && found->indices < found->length;
+    bool is_stream = strcmp(covers, "stream") == 0 && !may_be_batches;
+    if (!found->length || (!is_custom && !is_stream && strcmp(covers, "all") != 0))
         inspector_say(inspector, FOUND_TOO_LITTLE,
                       "nothing tells how many samples an epoch should have: give --samples");
     else if (found->indices + found->droppable >= found->length)
         say_sound(inspector, round, lesser(found->indices, found->length), found->length);
     else if (!is_custom)
-        say_lack(inspector, round, found->indices, found->length, "in its dataset");
+        say_lack(inspector, round, found->indices, found->length,
+                 is_stream ? "that its __len__ promises" : "in its dataset");
     else
         weigh_custom_sampler(inspector, rounds, at, counts);
 }

@@ -16,6 +16,11 @@ void inspect_resume(struct inspector *inspector)
                     "save all of the dataset's state, or try another release of its library",
                     "%s goes on from a saved state, and repeats %zu samples from before it",
                     share->last->stream, share->replayed);
+            else if (share->maybe_replayed)
+                inspector_say(inspector, FOUND_DOUBT,
+                              "%s goes on from a saved state, and %zu samples equal earlier ones, "
+                              "as others do anyway: try it on distinct samples",
+                              share->last->stream, share->maybe_replayed);
             else if (share->first != share->last)
                 inspector_say(inspector, FOUND_SOUND,
                               "%s goes on from a saved state without a repeat",

@@ -1,5 +1,9 @@
 #include "lab/judge/inspect/rounds.h"
 
+enum {
+    TELLING_REPEATS = 4
+};
+
 /* IDs name a sample whatever its augmentation. */
 static int compare_names(const void *left, const void *right)
 {
@@ -36,6 +40,17 @@ static bool is_of_kind(const struct round *round, const struct pass *pass)
     return strcmp(round->shares[0].first->kind, pass->kind) == 0;
 }
 
+/* It sorts them. */
+static bool has_repeats(struct pass_sample *samples, size_t count)
+{
+    samples_sort(samples, count);
+    for (size_t i = 1; i < count; i++) {
+        if (compare_names(&samples[i - 1], &samples[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Batches that came after the state was saved may lawfully come again. */
 static void extend(struct share *share, const struct pass *pass)
 {
@@ -45,23 +60,22 @@ static void extend(struct share *share, const struct pass *pass)
         if (share->samples[i].batch < kept)
             share->samples[count++] = share->samples[i];
     }
-    samples_sort(share->samples, count);
+    bool repeats_anyway = has_repeats(share->samples, count);
     share->samples =
         xrealloc(share->samples, count + pass->sample_count + 1, sizeof *share->samples);
-    size_t again = 0, first_batch = 0, first_batch_again = 0;
+    size_t again = 0;
     for (size_t i = 0; i < pass->sample_count; i++) {
         struct pass_sample sample = pass->samples[i];
-        bool is_known = bsearch(&sample, share->samples, count, sizeof sample, compare_names);
-        again += is_known;
-        first_batch += sample.batch == 0;
-        first_batch_again += sample.batch == 0 && is_known;
+        again += bsearch(&sample, share->samples, count, sizeof sample, compare_names) != NULL;
         sample.batch += kept;
         share->samples[count + i] = sample;
     }
-    /* A dataset may hold a few equal samples, and a sampler may draw some twice. */
-    if (first_batch > 1 ? first_batch_again == first_batch
-                        : again > 1 && 2 * again > pass->sample_count)
-        share->replayed += again;
+    /* A dataset may hold equal samples, and a sampler may draw some twice. Those would hardly all
+     * fall on both sides of the cut. */
+    repeats_anyway |= has_repeats(share->samples + count, pass->sample_count);
+    bool is_certain =
+        again && !repeats_anyway && (pass->samples[0].id != NO_ID || again >= TELLING_REPEATS);
+    *(is_certain ? &share->replayed : &share->maybe_replayed) += again;
     share->lacks_start |= kept > share->batches;
     share->sample_count = count + pass->sample_count;
     share->batches = kept + (int64_t)pass->batch_count;

@@ -9,8 +9,9 @@ struct share {
     struct pass_sample *samples;
     size_t sample_count;
     int64_t batches;
-    size_t replayed;  /* samples that a resumed pass gave again, from before its state was saved */
-    bool lacks_start; /* it was resumed from a state that an earlier run saved */
+    size_t replayed; /* samples that a resumed pass gave again, from before its state was saved */
+    size_t maybe_replayed; /* the same, where samples come twice anyway */
+    bool lacks_start;      /* it was resumed from a state that an earlier run saved */
 };
 
 struct round {

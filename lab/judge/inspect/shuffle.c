@@ -54,9 +54,9 @@ static void inspect_loader(struct inspector *inspector, const struct pass *first
         repeats += have_one_order(first, next);
     }
     if (epochs == 1)
-        inspector_say(
-            inspector, FOUND_TOO_LITTLE,
-            "it takes two epochs of 12 samples to compare their orders: let it train longer");
+        inspector_say(inspector, FOUND_TOO_LITTLE,
+                      "it takes two epochs of 12 samples to compare their orders: let it train "
+                      "longer, and not by itertools.cycle, which replays the first");
     else if (repeats + 1 < epochs)
         inspector_say(inspector, FOUND_SOUND, "the order of %s changes between its %zu epochs",
                       first->stream, epochs);
