@@ -32,5 +32,10 @@ int agent_link_ask(int link, const char *request)
     if (TEMP_FAILURE_RETRY(send(link, request, strlen(request), MSG_NOSIGNAL)) < 0 ||
         TEMP_FAILURE_RETRY(recv(link, answer, sizeof answer - 1, 0)) < 0)
         return 0;
-    return (int)strtol(answer, NULL, 10);
+    /* Not strtol, which would tie the preloaded interposer to glibc 2.38 where it is built on that.
+     */
+    int number = 0;
+    for (const char *digit = answer; *digit >= '0' && *digit <= '9'; digit++)
+        number = number * 10 + (*digit - '0');
+    return number;
 }

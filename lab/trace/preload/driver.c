@@ -30,14 +30,6 @@ static const struct {
 static void *_Atomic originals[HOOK_COUNT];
 static cuDeviceGetCount_fn *_Atomic count_devices;
 
-void *(*real_dlsym(void))(void *, const char *)
-{
-    static void *_Atomic found;
-    if (!found)
-        found = dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
-    return found;
-}
-
 /* This takes the linker's lock, unless the driver has been found already. */
 static void driver_look_up(void)
 {
@@ -89,7 +81,7 @@ EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
             return wrap(hook, real_dlsym()(handle, name));
     }
     /* This must be compiled as a jump: dlsym searches from whoever its return address is in. */
-    return real_dlsym()(handle, name);
+    return next_dlsym()(handle, name);
 }
 
 static bool is_only_thread(void)

@@ -30,8 +30,6 @@ PRINTF_LIKE(2) void stack_add_frame(struct stack *stack, const char *format, ...
 void python_look_up(void);
 void python_add_frames(struct stack *stack);
 
-/* The C library's dlsym, which ours stands before. */
-void *(*real_dlsym(void))(void *, const char *);
 /* Asks the driver, if it is loaded, in a way that does not initialise it. */
 bool driver_is_initialised(void);
 
