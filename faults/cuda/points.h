@@ -1,10 +1,8 @@
-/* The CUDA functions that are fault points, and how a trial sets up the stand-in. */
+/* The CUDA functions that are fault points, and how a trial sets them up. */
 #pragma once
 
 /* Holds libcudart.so.12, libcudart.so.13 and libcuda.so.1; goes first in LD_LIBRARY_PATH. */
 #define STAND_IN_MODEL_DIR "lib/loaderlab/cuda-model"
-/* The same for a machine with a GPU: its libcudart forwards to the real one, and only injects. */
-#define STAND_IN_FORWARD_DIR "lib/loaderlab/cuda-forward"
 /* The comma-separated functions that ask the agent before they run (base/agent_link.h). */
 #define STAND_IN_POINTS_VARIABLE "LOADERLAB_CUDA_POINTS"
 /* If set, a process that made a mistake or leaked on the model exits with STAND_IN_STRICT_STATUS.
@@ -12,7 +10,11 @@
 #define STAND_IN_STRICT_VARIABLE "LOADERLAB_CUDA_STRICT"
 #define STAND_IN_STRICT_STATUS 70
 
-/* cudaLaunchKernel is the point of the driver's cuLaunchKernel. */
+/* Preloaded before a real runtime. It has its own variable, so that no call is counted twice. */
+#define INTERPOSER_LIBRARY "lib/loaderlab/libinterpose-cuda.so"
+#define INTERPOSER_POINTS_VARIABLE "LOADERLAB_CUDA_INTERPOSE"
+
+/* cudaLaunchKernel is the point of every form of launch, the driver's cuLaunchKernel too. */
 // clang-format off
 #define CUDA_POINTS(X) \
     X(cudaGetDeviceCount) X(cudaSetDevice) X(cudaDeviceSynchronize) \

@@ -20,14 +20,20 @@ static int add_cuda(const struct spec *spec, struct launch *launch, struct error
                          "simulates one");
     if (cuda != CUDA_STAND_IN && faults_points(launch->faults) < POINT_BIT(POINT_FIRST_CUDA))
         return 0;
-    char *libraries =
-        resource_path(cuda == CUDA_STAND_IN ? STAND_IN_MODEL_DIR : STAND_IN_FORWARD_DIR, err);
+    bool is_real = cuda != CUDA_STAND_IN;
+    char *libraries = resource_path(is_real ? INTERPOSER_LIBRARY : STAND_IN_MODEL_DIR, err);
     if (!libraries)
         return -1;
+    if (is_real) {
+        /* By its name, since LD_PRELOAD can hold no path with a space. */
+        char *slash = strrchr(libraries, '/');
+        strings_adopt(&launch->plan->env_prefix, xformat("LD_PRELOAD=%s", slash + 1));
+        *slash = '\0';
+    }
     strings_adopt(&launch->shown, libraries);
     strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", libraries));
     struct text names = {0};
-    text_add(&names, STAND_IN_POINTS_VARIABLE "=");
+    text_addf(&names, "%s=", is_real ? INTERPOSER_POINTS_VARIABLE : STAND_IN_POINTS_VARIABLE);
     for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
         if (faults_points(launch->faults) & POINT_BIT(point))
             text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);

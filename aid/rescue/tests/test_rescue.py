@@ -24,7 +24,10 @@ def test_objects_behave_as_in_dev_shm_where_there_is_none(tmp_path):
     run(LOADERLAB, "rescue", "--dir", tmp_path, "--", objects)
 
 
-@pytest.mark.parametrize("library", ["librescue.so", "libtrace-cuda.so", "cuda-empty/libcuda.so.1"])
+@pytest.mark.parametrize(
+    "library",
+    ["librescue.so", "libtrace-cuda.so", "libinterpose-cuda.so", "cuda-empty/libcuda.so.1"],
+)
 def test_preloaded_libraries_need_nothing_newer_than_glibc_2_17(library):
     symbols = run("objdump", "-Tp", BUILD / "lib/loaderlab" / library).stdout
     versions = re.findall(r"GLIBC_(\S+?)\)?\s", symbols)

@@ -1,13 +1,12 @@
-/* The functions of a stand-in libcudart. Each asks whether it must fail, and else calls the
- * backend. */
-#include "faults/cuda/runtime/backend.h"
-
-#include "base/agent_link.h"
-#include "base/cleanup.h"
+/* The stand-in's libcudart, built once for each RUNTIME_MAJOR. Each function asks whether it must
+ * fail, and else calls the model. */
+#include "faults/cuda/injection.h"
+#include "faults/cuda/model/driver.h"
 #include "faults/cuda/points.h"
 
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #pragma GCC visibility push(default)
@@ -19,44 +18,35 @@ cudaGetDriverEntryPoint_fn cudaGetDriverEntryPoint;
 cudaGetDriverEntryPointByVersion_fn cudaGetDriverEntryPointByVersion;
 #pragma GCC visibility pop
 
-static atomic_uint injected_sticky;
+static struct cuda_calls calls;
 static _Thread_local cuda_status last_error;
 
-static bool is_planned(const char *point)
+static cuda_status get_version(int *version)
 {
-    size_t length = strlen(point);
-    for (const char *at = getenv(STAND_IN_POINTS_VARIABLE); at && *at; at += *at == ',') {
-        size_t entry = strcspn(at, ",");
-        if (entry == length && memcmp(at, point, length) == 0)
-            return true;
-        at += entry;
-    }
-    return false;
+    if (!version)
+        return CUDA_INVALID_VALUE;
+    *version = RUNTIME_MAJOR * 1000;
+    return CUDA_OK;
 }
 
-/* Each call has a connection of its own, so a delay holds up only its thread, and a fork shares
- * nothing. */
-static cuda_status ask_agent(const char *point)
+static void fill_calls(void)
 {
-    AUTO_CLOSE int link = agent_link_connect();
-    char request[64];
-    snprintf(request, sizeof request, "call %s", point);
-    return link < 0 ? CUDA_OK : (cuda_status)agent_link_ask(link, request);
+    calls = *stand_in_calls();
+    calls.cudaRuntimeGetVersion = get_version;
 }
 
-/* The error that this call must return without running, or CUDA_OK. */
+static const struct cuda_calls *model(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_calls);
+    return &calls;
+}
+
 static cuda_status forced_status(const char *name)
 {
-    if (!backend_calls())
-        return CUDA_INSUFFICIENT_DRIVER;
-    if (injected_sticky && strcmp(name, "cudaRuntimeGetVersion") != 0)
-        return injected_sticky;
-    const char *point = strcmp(name, "cuLaunchKernel") == 0 ? "cudaLaunchKernel" : name;
-    cuda_status status = is_planned(point) ? ask_agent(point) : CUDA_OK;
-    if (cuda_is_sticky(status)) {
-        injected_sticky = status;
-        backend_break(status);
-    }
+    cuda_status status = injection_decide(getenv(STAND_IN_POINTS_VARIABLE), name);
+    if (cuda_is_sticky(status))
+        stand_in_break(status);
     return status;
 }
 
@@ -73,46 +63,46 @@ static cuda_status note_result(const char *name, cuda_status status)
     return status;
 }
 
-#define DEFINE_RUNTIME_CALL(name, parameters, arguments)                              \
-    cuda_status name parameters                                                       \
-    {                                                                                 \
-        cuda_status forced = forced_status(#name);                                    \
-        return note_result(#name, forced ? forced : backend_calls()->name arguments); \
+#define DEFINE_RUNTIME_CALL(name, parameters, arguments)                      \
+    cuda_status name parameters                                               \
+    {                                                                         \
+        cuda_status forced = forced_status(#name);                            \
+        return note_result(#name, forced ? forced : model()->name arguments); \
     }
 CUDA_FUNCTIONS(DEFINE_RUNTIME_CALL)
 
-#define DEFINE_DRIVER_CALL(name, parameters, arguments)           \
-    static cuda_driver_status guarded_##name parameters           \
-    {                                                             \
-        cuda_status forced = forced_status(#name);                \
-        return forced ? forced : backend_calls()->name arguments; \
+#define DEFINE_DRIVER_CALL(name, parameters, arguments)   \
+    static cuda_driver_status guarded_##name parameters   \
+    {                                                     \
+        cuda_status forced = forced_status(#name);        \
+        return forced ? forced : model()->name arguments; \
     }
 CUDA_DRIVER_FUNCTIONS(DEFINE_DRIVER_CALL)
 
-static const char no_backend[] = "the stand-in found no real CUDA runtime to forward to";
-
 const char *cudaGetErrorName(cuda_status status)
 {
-    return backend_calls() ? backend_calls()->cudaGetErrorName(status) : no_backend;
+    return model()->cudaGetErrorName(status);
 }
 
 const char *cudaGetErrorString(cuda_status status)
 {
-    return backend_calls() ? backend_calls()->cudaGetErrorString(status) : no_backend;
+    return model()->cudaGetErrorString(status);
 }
 
 cuda_status cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
                                              unsigned long long flags, cuda_lookup *result)
 {
+    (void)version, (void)flags;
+    *function = NULL;
     cuda_status status = forced_status(__func__);
-    if (status || (status = backend_find(name, version, flags, function)))
+    if (status || (status = cuInit(0)))
         return note_result(__func__, status);
+#define MATCH(member, parameters, arguments) \
+    if (strcmp(name, #member) == 0)          \
+        *function = (void *)guarded_##member;
+    CUDA_DRIVER_FUNCTIONS(MATCH)
     if (result)
         *result = *function == NULL; /* 1 is "not found" */
-#define GUARD(member, parameters, arguments)     \
-    if (*function && strcmp(name, #member) == 0) \
-        *function = (void *)guarded_##member;
-    CUDA_DRIVER_FUNCTIONS(GUARD)
     return CUDA_OK;
 }
 

@@ -2,7 +2,8 @@
  *
  * Prints what a runtime does, one observation a line, so that the stand-in's lines can be compared
  * with NVIDIA's. It stays clear of the places where the stand-in is stricter on purpose. Each topic
- * has a process of its own. The topic `device` alone gives status 77 if no device works.
+ * has a process of its own. The topic `device` alone gives status 77 if no device works. The
+ * topic `injected` runs only by name: it is the end of `sticky`, less the kernel that goes wrong.
  */
 #include "base/cleanup.h"
 #include "base/cuda_api.h"
@@ -193,12 +194,61 @@ static const char faulting_ptx[] = ".version 8.0\n.target sm_52\n.address_size 6
                                    "{\n.reg .u64 %rd<1>;\nld.param.u64 %rd0, [address];\n"
                                    "st.global.u64 [%rd0], %rd0;\nret;\n}\n";
 
+/* Calls every function once cudaDeviceSynchronize has failed, for real or by injection. */
+static void break_device(cuda_kernel kernel)
+{
+    static char registered[BYTES], plain[BYTES];
+    size_t zeroes[32] = {0};
+    void *parameters[] = {zeroes}, *memory = NULL, *pinned = NULL, *more;
+    cuda_stream stream = NULL, other_stream;
+    cuda_event event = NULL, other_event;
+    cuda_capture_mode mode = CUDA_CAPTURE_RELAXED;
+    int number;
+    if (cuda.cudaMalloc(&memory, BYTES) || cuda.cudaHostAlloc(&pinned, BYTES, 0) ||
+        cuda.cudaHostRegister(registered, BYTES, 0) ||
+        cuda.cudaStreamCreateWithFlags(&stream, CUDA_STREAM_NON_BLOCKING) ||
+        cuda.cudaEventCreateWithFlags(&event, CUDA_EVENT_NO_TIMING))
+        abort();
+    if (kernel)
+        observe("the launch",
+                cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
+    observe("cudaDeviceSynchronize", cuda.cudaDeviceSynchronize());
+#define THEN(name, ...) observe("then " #name, cuda.name(__VA_ARGS__))
+    THEN(cudaPeekAtLastError, );
+    THEN(cudaGetLastError, );
+    THEN(cudaGetLastError, );
+    THEN(cudaPeekAtLastError, );
+    THEN(cudaRuntimeGetVersion, &number);
+    THEN(cudaDriverGetVersion, &number);
+    THEN(cudaGetDeviceCount, &number);
+    THEN(cudaGetDevice, &number);
+    THEN(cudaSetDevice, 0);
+    THEN(cudaThreadExchangeStreamCaptureMode, &mode);
+    THEN(cudaMalloc, &more, BYTES);
+    THEN(cudaGetLastError, );
+    THEN(cudaHostAlloc, &more, BYTES, 0);
+    THEN(cudaHostRegister, plain, BYTES, 0);
+    THEN(cudaMemcpy, memory, pinned, BYTES, CUDA_HOST_TO_DEVICE);
+    THEN(cudaMemcpyAsync, memory, pinned, BYTES, CUDA_HOST_TO_DEVICE, stream);
+    THEN(cudaStreamCreateWithFlags, &other_stream, 0);
+    THEN(cudaEventCreateWithFlags, &other_event, 0);
+    THEN(cudaEventRecord, event, stream);
+    THEN(cudaEventQuery, event);
+    THEN(cudaEventSynchronize, event);
+    THEN(cudaStreamWaitEvent, stream, event, 0);
+    THEN(cudaStreamSynchronize, stream);
+    THEN(cudaDeviceSynchronize, );
+    THEN(cudaEventDestroy, event);
+    THEN(cudaStreamDestroy, stream);
+    THEN(cudaHostUnregister, registered);
+    THEN(cudaFreeHost, pinned);
+    THEN(cudaFree, memory);
+}
+
 static void sticky(void)
 {
     cuda_module module = NULL;
     cuda_kernel kernel = NULL;
-    size_t zeroes[32] = {0};
-    void *parameters[] = {zeroes}, *memory;
     observe("cudaSetDevice", cuda.cudaSetDevice(0));
 #define FIND_IN_DRIVER(name, parameters, arguments) cuda.name = driver_call(#name);
     CUDA_DRIVER_FUNCTIONS(FIND_IN_DRIVER)
@@ -206,10 +256,13 @@ static void sticky(void)
     observe("a kernel that is not there", cuda.cuModuleGetFunction(&kernel, module, "absent"));
     observe("cuModuleGetFunction",
             cuda.cuModuleGetFunction(&kernel, module, "loaderlab_normalise"));
-    observe("the launch", cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
-    observe("cudaDeviceSynchronize", cuda.cudaDeviceSynchronize());
-    observe("cudaGetLastError", cuda.cudaGetLastError());
-    observe("cudaMalloc after that", cuda.cudaMalloc(&memory, BYTES));
+    break_device(kernel);
+}
+
+static void injected(void)
+{
+    topic = "sticky";
+    break_device(NULL);
 }
 
 static bool load_runtime(const char *path)
@@ -247,6 +300,8 @@ int main(int argc, char **argv)
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    if (argc == 3 && strcmp(argv[2], "injected") == 0)
+        return in_child(injected);
     for (size_t i = 0; i < ARRAY_LENGTH(topics); i++) {
         topic = topics[i].name;
         if (argc == 3 && strcmp(argv[2], topic) == 0)

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2034 # the variables are read by the tests
 
 MODEL=$BUILD/lib/loaderlab/cuda-model
-FORWARD=$BUILD/lib/loaderlab/cuda-forward
 
 # needs_toolkit MAJOR: sets TOOLKIT.
 needs_toolkit() {

@@ -48,30 +48,6 @@ check_declarations() {
   done
 }
 
-@test "the forwarding stand-in reaches the real runtime" {
-  needs_no_driver
-  for major in 12 13; do
-    needs_toolkit $major
-    LD_LIBRARY_PATH=$FORWARD:$TOOLKIT/lib run -77 cuda_conformance "libcudart.so.$major" device
-    assert_output "device: CUDA driver version is insufficient for CUDA runtime version: 35"
-  done
-}
-
-@test "as runtime 13 it reaches 12 where there is no other" {
-  needs_no_driver
-  needs_toolkit 12
-  LD_LIBRARY_PATH=$FORWARD:$TOOLKIT/lib run -77 cuda_conformance libcudart.so.13 device
-  assert_output "device: CUDA driver version is insufficient for CUDA runtime version: 35"
-}
-
-@test "and injects a planned error in front of it" {
-  needs_toolkit 13
-  # --cuda real would need a GPU, so the subject puts the forwarding library in place itself.
-  run -0 loaderlab run --cuda stand-in --fault cudaGetDeviceCount:error=46 \
-    --expect error -- env LD_LIBRARY_PATH="$FORWARD:$TOOLKIT/lib" cuda_conformance libcudart.so.13 device
-  assert_output --partial "is/are busy or unavailable: 46"
-}
-
 @test "the kernel compiles with nvcc 12 and 13, and 12 assembles both for an H100" {
   needs_toolkit 12
   assembler=$TOOLKIT/bin/ptxas
