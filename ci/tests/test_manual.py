@@ -16,7 +16,7 @@ NOT_RUN = {
     r"^(ci|bench)/|gpu-check": "the project's own scripts, which hold these tests or take minutes",
     r"^docker ": "needs a registry; ci/check-image builds and runs the image",
     r"torchrun|--python |--(subject|with) \S*torch|torch_loader|torch.txt": "needs PyTorch",
-    r"^loaderlab load .*--device cuda": "needs a GPU; ci/gpu-check runs it",
+    r"^loaderlab load .*--device cuda|--cuda real": "needs a GPU; ci/gpu-check runs it",
     r"--trace-cuda": "needs a program that uses CUDA, as in lab/tests/trace.bats",
 }
 # Their commands install things or run the tests; ci/packages and .ci/run are what run those.
