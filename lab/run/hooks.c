@@ -8,10 +8,25 @@
 #include <inttypes.h>
 #include <libgen.h>
 
+/* Only these functions ask the agent before they run. */
+static void name_cuda_points(const char *variable, struct launch *launch)
+{
+    struct text names = {0};
+    text_addf(&names, "%s=", variable);
+    for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
+        if (faults_points(launch->faults) & POINT_BIT(point))
+            text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);
+    }
+    strings_adopt(&launch->plan->env, text_take(&names));
+}
+
 static int add_cuda(const struct spec *spec, struct launch *launch, struct error *err)
 {
-    if (spec->simulate_cuda)
+    if (spec->simulate_cuda) {
+        name_cuda_points(STAND_IN_POINTS_VARIABLE, launch);
+        strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
         return 0;
+    }
     enum cuda_setting cuda = spec_cuda(spec);
     launch->wants_gpu = cuda != CUDA_STAND_IN;
     if (cuda == CUDA_REAL && !machine_has_gpu())
@@ -32,13 +47,7 @@ static int add_cuda(const struct spec *spec, struct launch *launch, struct error
     }
     strings_adopt(&launch->shown, libraries);
     strings_adopt(&launch->plan->env_prefix, xformat("LD_LIBRARY_PATH=%s", libraries));
-    struct text names = {0};
-    text_addf(&names, "%s=", is_real ? INTERPOSER_POINTS_VARIABLE : STAND_IN_POINTS_VARIABLE);
-    for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
-        if (faults_points(launch->faults) & POINT_BIT(point))
-            text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);
-    }
-    strings_adopt(&launch->plan->env, text_take(&names));
+    name_cuda_points(is_real ? INTERPOSER_POINTS_VARIABLE : STAND_IN_POINTS_VARIABLE, launch);
     return 0;
 }
 
@@ -67,18 +76,6 @@ static void add_variations(const struct spec *spec, struct plan *plan)
         strings_adopt(&plan->env, text_take(&list));
 }
 
-static void add_simulated_device(struct launch *launch)
-{
-    struct text names = {0};
-    text_add(&names, STAND_IN_POINTS_VARIABLE "=");
-    for (int point = POINT_FIRST_CUDA; points[point].name; point++) {
-        if (faults_points(launch->faults) & POINT_BIT(point))
-            text_addf(&names, "%s%s", ends_with(names.data, "=") ? "" : ",", points[point].name);
-    }
-    strings_adopt(&launch->plan->env, text_take(&names));
-    strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_CUDA=1");
-}
-
 static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
 {
     char *python = resource_path("share/loaderlab/python", err);
@@ -94,8 +91,6 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
             strings_adopt(&launch->plan->env_prefix,
                           xformat("LOADERLAB_INSPECT=%s", inspection_names[i]));
     }
-    if (spec->simulate_cuda)
-        add_simulated_device(launch);
     if (spec->check || spec->unique || spec->is_first_run)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)
