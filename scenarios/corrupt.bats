@@ -18,7 +18,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 
 @test "a data file is cut" {
   requires data framed-files
-  trial --damage "cut-record:path=$FILES"
+  trial --damage "tear:path=$FILES"
   accept skipped error
 }
 

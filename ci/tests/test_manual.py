@@ -15,7 +15,8 @@ from base.tests.places import BUILD, LOADERLAB, ROOT
 NOT_RUN = {
     r"^(ci|bench)/|gpu-check": "the project's own scripts, which hold these tests or take minutes",
     r"^docker ": "needs a registry; ci/check-image builds and runs the image",
-    r"torchrun|--python |--(subject|with) \S*torch|torch_loader|torch.txt|--simulate-cuda": "needs PyTorch",
+    r"torchrun|--python |--(subject|with) \S*torch|torch_loader|torch.txt": "needs PyTorch",
+    r"--simulate-cuda": "needs PyTorch, as in python/tests",
     r"^loaderlab load .*--device cuda|--cuda real": "needs a GPU; ci/gpu-check runs it",
     r"--trace-cuda": "needs a program that uses CUDA, as in lab/tests/trace.bats",
 }

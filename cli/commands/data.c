@@ -146,7 +146,7 @@ static const struct command damage = {
     .summary = "Make a damaged copy of a directory or a file, and list what was damaged",
     .usage = "SRC DST --damage SPEC... [OPTIONS]",
     .details = "Kinds for JPEGs: cut-header, cut-scan, cut-tail, cut-eoi, empty. Kinds for any "
-               "file: truncate[=SIZE|PERCENT], cut-record, zero[=BYTES], flip[=BITS], delete.\n"
+               "file: truncate[=SIZE|PERCENT], tear, zero[=BYTES], flip[=BITS], delete.\n"
                "Filters: count=N (1), fraction=F, path=GLOB, at=OFFSET|PERCENT.",
     .examples = DAMAGE_EXAMPLES,
     .page = "data.md",

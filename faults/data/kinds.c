@@ -109,8 +109,8 @@ static bool plan_truncate(struct bytes file, const struct damage_parameters *par
 
 /* A file that ends between two records is a sound one. Lines show where they end; of other records,
  * an odd offset keeps clear of the round ones where equal records end. */
-static bool plan_cut_record(struct bytes file, const struct damage_parameters *parameters,
-                            struct edit *edit)
+static bool plan_tear(struct bytes file, const struct damage_parameters *parameters,
+                      struct edit *edit)
 {
     (void)parameters;
     size_t offset = file.length / 5 * 3 | 1;
@@ -162,7 +162,7 @@ const struct damage_kind damage_kinds[] = {
     {"cut-eoi", plan_cut_eoi, .jpeg_only = true, .takes_position = true},
     {"empty", plan_empty, .jpeg_only = true},
     {"truncate", plan_truncate, .takes_position = true, .value = VALUE_POSITION},
-    {"cut-record", plan_cut_record, .value = VALUE_NONE},
+    {"tear", plan_tear, .value = VALUE_NONE},
     {"zero", plan_zero, .takes_position = true, .value = VALUE_BYTES, .default_amount = 4096},
     {"flip", plan_flip, .takes_position = true, .value = VALUE_BITS, .default_amount = 1},
     {"delete", plan_delete, .value = VALUE_NONE},

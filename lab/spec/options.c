@@ -203,7 +203,7 @@ static const struct spec_option table[] = {
             "end the trial there, as a success", .heading = "Time"),
     TRIAL(stall, duration, "stall", "TIME", "so long without progress is a hang (10s)",
           .min = 50 * MILLISECOND),
-    TRIAL(grace, duration, "grace", "TIME", "what outlives the command by so long is a leak (10s)"),
+    TRIAL(grace, duration, "grace", "TIME", "what outlives the command by so long is a leak (15s)"),
     TRIAL(timeout, duration, "timeout", "TIME", "give up after so long (10m)", .min = MILLISECOND),
 
     SINGLE(expect.outcomes, choices, "expect", "OUTCOME,...", "the outcomes that pass (ok)",

@@ -15,7 +15,9 @@ const char *const inspection_names[] = {"shuffle", "draws",  "coverage", "resume
 
 struct spec spec_defaults(void)
 {
-    return (struct spec){.stall = 10 * SECOND, .grace = 10 * SECOND, .timeout = 600 * SECOND};
+    /* A worker of PyTorch's takes 5 s to miss its parent, and a stream of `datasets` 5 s to close.
+     */
+    return (struct spec){.stall = 10 * SECOND, .grace = 15 * SECOND, .timeout = 600 * SECOND};
 }
 
 void spec_free(struct spec *spec)

@@ -35,7 +35,10 @@ def _vary_start(loader: Any, method: str) -> None:
     tell_setting(
         "start", "the start method", context.get_start_method() if context else usual, method
     )
-    loader.multiprocessing_context = torch_processes.get_context(method)
+    # That of fastai can only be read.
+    is_loader = isinstance(loader, sys.modules["torch.utils.data"].DataLoader)
+    holder = loader if is_loader else type(loader)
+    holder.multiprocessing_context = torch_processes.get_context(method)
 
 
 def _vary_settings(loader: Any) -> None:

@@ -228,6 +228,12 @@ send_surroundings() {
   send "directory=$(pwd -P)" "umask=$(umask)" "shell=$BASHPID"
 }
 
+# A user's script may have a way round any built-in fault, and its samples are checked all the same.
+# A scenario of the user's own accepts only what it says.
+may_get_round() {
+  is_known_for unedited && ((${#promised[@]} == 0)) && [[ $BATS_TEST_DIRNAME -ef ${LOADERLAB_SCENARIO_LIB%/*}/.. ]]
+}
+
 # accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.
 accept() {
   local outcomes options status twin_data IFS=$' \t\n'
@@ -235,10 +241,7 @@ accept() {
   read_expectation "$@"
   ((${#promised[@]} == 0)) || outcomes=("${promised[@]}")
   needs_sound_subject
-  # A user's script may have a way round any fault, and its samples are checked all the same.
-  if is_known_for unedited && among error "${outcomes[@]}" && ! among ok "${outcomes[@]}" && ((${#promised[@]} == 0)); then
-    outcomes+=(ok)
-  fi
+  if may_get_round && among error "${outcomes[@]}" && ! among ok "${outcomes[@]}"; then outcomes+=(ok); fi
   if is_known_for fails-by-itself && [[ ${checks[0]} == --check ]]; then checks=(); fi
   provide_data
   adapter_command

@@ -37,6 +37,7 @@ verdicts() {
   run -0 suite --filter '^storage/(every read|one file|reads come)' -- python3 job.py shards
   assert_output --partial "shards, of which it read 4 .jsonl files."
   verdicts "pass pass pass"
+  assert_json all.json '.records[0].expected' '["ok","skipped","error"]'
   run -1 suite --filter '^storage/(every read|one file)' -- python3 job.py shards swallows
   verdicts "fail fail"
 }

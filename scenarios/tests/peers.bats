@@ -56,7 +56,7 @@ assert_outcomes() {
   run -0 loaderlab suite --watch torch --data photos --shm 64m --stop-after 8batches --json all.json \
     --filter 'workers are spawned|a file vanishes' \
     -- "$ENVS/torch/bin/python" "$ROOT/scenarios/subjects/programs/torch_loader.py" photos
-  assert_json all.json '[.records[].verdict]' '["skip","pass"]'
+  assert_json all.json '[.records[].verdict]' '["pass","pass"]'
   assert_json all.json '.records[1] | [.outcome, .named.cause, .named.file]' '["error",true,true]'
 }
 
