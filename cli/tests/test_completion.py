@@ -78,7 +78,7 @@ def after_tab(tmp_path_factory):
         "load my|\\ photos/",
         "run --expect ok,er|ror ",
         "run --expect-cause worker-o|om ",
-        "run --watch |torch ",
+        "run --watch t|orch ",
         "run --out re|sults/",
         "run --json=rep|ort.txt ",
         "run --fault fal|locate:",

@@ -80,4 +80,4 @@ def test_the_options_reach_the_control_the_record_and_the_replay(command):
     assert record["fidelity"] == "simulated"
     assert "--watch torch --simulate-pin" in record["replay"]
     assert any("saw no DataLoader" in finding["text"] for finding in record["findings"])
-    assert "loaderlab.watch()" in command("run", "--watch", "jax", "--", "true", check=False).stderr
+    assert "auto, torch" in command("run", "--watch", "jax", "--", "true", check=False).stderr
