@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 /* `control` may be NULL. Only the first control has others that can stand by it. */
-static int check_against(const struct evidence *evidence, const struct execution *control, struct sample_check *check, struct error *err)
+static int check_against(const struct evidence *evidence, const struct execution *control,
+                         struct sample_check *check, struct error *err)
 {
     const struct execution *controls = evidence->controls;
     bool is_first = control == controls || !control;
@@ -29,25 +30,29 @@ static int check_shortened(const struct evidence *evidence, struct shortfall sho
     const struct execution *reduced = &evidence->reduced, *trial = &evidence->trial;
     if (shortfall.names_files && !reduced->ran)
         return WANTS_REDUCED;
-    if ((reduced->account.succeeded || reduced->account.judged_lines) && have_equal_lengths(&reduced->account, &trial->account)) {
+    if ((reduced->account.succeeded || reduced->account.judged_lines) &&
+        have_equal_lengths(&reduced->account, &trial->account)) {
         if (check_against(evidence, reduced, check, err) < 0)
             return -1;
         if (!check->wants_second_control) {
             record_add_finding(record, OUTCOME_SKIPPED,
-                               "it left what was damaged out of its dataset, and named it; its samples match those of a run without it");
+                               "it left what was damaged out of its dataset, and named it; its "
+                               "samples match those of a run without it");
             return JUDGED;
         }
         sample_check_free(check);
     }
     if (trial->account.succeeded || trial->account.judged_lines)
         record_add_finding(record, OUTCOME_INCONCLUSIVE,
-                           "it told of a bad file and kept %" PRId64 " of its %" PRId64 " samples, whose indices have "
+                           "it told of a bad file and kept %" PRId64 " of its %" PRId64
+                           " samples, whose indices have "
                            "shifted: only a loader that keeps its indices can be compared",
                            shortfall.length, shortfall.due);
     return check_against(evidence, NULL, check, err);
 }
 
-int control_choice_check(const struct evidence *evidence, struct sample_check *check, struct record *record, struct error *err)
+int control_choice_check(const struct evidence *evidence, struct sample_check *check,
+                         struct record *record, struct error *err)
 {
     const struct execution *control = &evidence->controls[0];
     if (!control->ran || damage_hides_files(&evidence->trial.launch.damage))
@@ -59,7 +64,8 @@ int control_choice_check(const struct evidence *evidence, struct sample_check *c
         return -1;
     if (shortfall.due && tally_has_discrepancy(&check->total))
         record_add_finding(record, OUTCOME_CORRUPT,
-                           "its dataset has only %" PRId64 " of the control's %" PRId64 " samples, and it did not say why",
+                           "its dataset has only %" PRId64 " of the control's %" PRId64
+                           " samples, and it did not say why",
                            shortfall.length, shortfall.due);
     return JUDGED;
 }

@@ -10,7 +10,8 @@ static json_t *list_lengths(const struct account *account)
     json_array_foreach (account->notes, i, note) {
         const char *stream = json_get_string(note, "stream");
         if (note_is(note, "epoch") && !json_object_get(lengths, stream))
-            json_object_set_new_nocheck(lengths, stream, json_integer(json_get_integer(note, "length")));
+            json_object_set_new_nocheck(lengths, stream,
+                                        json_integer(json_get_integer(note, "length")));
     }
     return lengths;
 }
@@ -22,7 +23,8 @@ static struct shortfall find_shorter(const struct account *account, const struct
     json_t *length;
     json_object_foreach (lengths, stream, length) {
         if (json_integer_value(length) < json_get_integer(due, stream))
-            return (struct shortfall){.length = json_integer_value(length), .due = json_get_integer(due, stream)};
+            return (struct shortfall){.length = json_integer_value(length),
+                                      .due = json_get_integer(due, stream)};
     }
     return (struct shortfall){0};
 }
@@ -57,7 +59,8 @@ struct shortfall shortfall_of(const struct evidence *evidence)
     for (size_t i = 0; i < faults.count; i++) {
         const struct fault *fault = &faults.items[i];
         if (fault->action == ACTION_ERROR || fault->action == ACTION_UNLINK)
-            found.names_error |= says_anew(evidence, strerror(fault->action == ACTION_ERROR ? (int)fault->value : ENOENT));
+            found.names_error |= says_anew(
+                evidence, strerror(fault->action == ACTION_ERROR ? (int)fault->value : ENOENT));
     }
     return found;
 }

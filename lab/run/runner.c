@@ -75,7 +75,8 @@ static int run_reduced(struct evidence *evidence, struct place *place, struct er
     AUTO_FREE char *data = realpath(evidence->spec->data, NULL);
     AUTO_STRINGS struct strings deletions = {0};
     for (size_t i = 0; data && i < damage->count; i++) {
-        AUTO_FREE char *path = is_directory(data) ? path_below(data, damage->files[i].path) : xstrdup(data);
+        AUTO_FREE char *path =
+            is_directory(data) ? path_below(data, damage->files[i].path) : xstrdup(data);
         AUTO_FREE char *real = realpath(path, NULL), *glob = glob_of_path(real ? real : path);
         strings_adopt(&deletions, xformat("delete:path=%s", glob));
     }

@@ -1,6 +1,6 @@
 # The user's own command: `loaderlab suite -- COMMAND...`. Its first runs (lab/suite/first_run.c)
 # have left what they showed in the LOADERLAB_FOUND_ variables. Scenarios change it by --vary.
-# shellcheck disable=SC2034 # the variables are read by scenario.bash
+# shellcheck disable=SC2034,SC2154 # it shares its variables with scenario.bash
 
 adapter_describe() {
   [[ -z ${LOADERLAB_FOUND_OBSTACLE:-} ]] || missing "$LOADERLAB_FOUND_OBSTACLE"
