@@ -17,7 +17,10 @@ target_link_libraries(agent PRIVATE faults_common observe ${SECCOMP_STATIC_LIBRA
   ${JANSSON_STATIC_LIBRARIES} ${XXHASH_STATIC_LIBRARIES})
 target_link_options(agent PRIVATE -static)
 set_target_properties(agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_LIBEXEC_DIR})
-add_dependencies(faults agent)
+
+loaderlab_preload_library(fork_server fork-server warm/server.c capabilities.c confine.c descriptors.c
+  landlock.c ../base/agent_link.c ../base/error.c)
+add_dependencies(faults agent fork_server)
 
 loaderlab_unit_tests(faults faults)
 loaderlab_fuzz_target(fault-spec faults_common)

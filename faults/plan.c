@@ -14,9 +14,8 @@ static const size_t lists[] = {
     offsetof(struct plan, own_data),   offsetof(struct plan, mounts),
     offsetof(struct plan, writable),   offsetof(struct plan, directory),
     offsetof(struct plan, mirror),     offsetof(struct plan, kept),
+    offsetof(struct plan, late),
 };
-
-_Static_assert(ARRAY_LENGTH(lists) <= 10, "a list's number is one digit");
 
 static struct strings *list_of(const struct plan *plan, size_t number)
 {
@@ -37,7 +36,7 @@ int plan_write(const struct plan *plan, const char *path, struct error *err)
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
         const struct strings *list = list_of(plan, i);
         for (size_t k = 0; k < list->count; k++) {
-            text_addf(&file, "%zu", i);
+            text_addf(&file, "%c", (char)('0' + i));
             text_add_bytes(&file, list->items[k], strlen(list->items[k]) + 1);
         }
     }

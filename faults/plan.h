@@ -2,6 +2,7 @@
 #pragma once
 
 #include "faults/limits.h"
+#include "faults/warm/link.h"
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -58,6 +59,7 @@ struct plan {
     struct strings env;        /* K=V, or K to remove it */
     struct strings env_prefix; /* K=DIR: goes before the directories that K already lists */
     struct strings faults;     /* specs */
+    struct strings late;       /* for a warm start: the settings of its request */
 
     /* These are the sandbox's to fill. */
     struct strings own_data;  /* the trial's copy of the data, which faults may destroy */
@@ -70,6 +72,7 @@ struct plan {
     struct plan_numbers {
         struct limits limits;
         struct heritage heritage;
+        enum start start;
         bool armed;         /* false for a control: calls are trapped, and nothing fires */
         bool isolated;      /* it runs in a sandbox */
         bool owns_scratch;  /* no --docker-arg can have replaced /tmp or the working directory */

@@ -138,9 +138,10 @@ struct record {
 
     struct record_samples samples;
     enum checked checked;
-    int64_t batches; /* -1 if the subject never ran */
-    bool competed;   /* it shared the CPUs with other trials, so no report shows its timings */
-    double seconds;  /* 0 if the subject never ran */
+    int64_t batches;   /* -1 if the subject never ran */
+    bool competed;     /* it shared the CPUs with other trials, so no report shows its timings */
+    bool started_warm; /* it was forked after its imports */
+    double seconds;    /* 0 if the subject never ran */
     double first_batch_s, samples_per_s, recovery_s;
     struct record_latency batch_latency_s;
     struct record_timeline timeline;

@@ -168,6 +168,7 @@ static const struct member record_members[] = {
     ROW(record, skip_kind, NAME, OPTIONAL, .names = skip_kind_names),
     ROW(record, varied, TEXTS, OPTIONAL),
     ROW(record, competed, FLAG, OPTIONAL),
+    ROW(record, started_warm, FLAG, OPTIONAL),
     ROW(record, batches, COUNT_OR_NULL, OPTIONAL),
     ROW(record, usage, PART, OPTIONAL, .members = usage_members),
     ROW(record, first_batch_s, REAL_OR_NULL, OPTIONAL),

@@ -144,6 +144,8 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &settings.python},
         {"features", "FEATURE,...", "what COMMAND has or promises, beyond what is detected",
          option_string, .target = &settings.features},
+        {"cold", NULL, "start every trial anew, and never from a process that has done the imports",
+         option_flag, .target = &settings.cold},
         OPTION_JOBS(&settings.jobs, USUAL_JOBS),
         OPTION_JSON(&json_path),
         {0},

@@ -13,7 +13,7 @@ static FILE *file;
 void access_log_open(const char *directory)
 {
     AUTO_FREE char *path = path_below(directory, ACCESS_FILE);
-    file = fopen(path, "we");
+    file = fopen(path, "ae"); /* a warm start finds those of the imports there */
 }
 
 static void add(enum access_kind kind, const char *path)
@@ -45,6 +45,12 @@ void access_log_note(struct call *call, bool opens)
     if (strcmp(real, given) != 0)
         add(ACCESS_LINKED, given);
     add(opens ? ACCESS_OPENED : ACCESS_LOOKED, real);
+}
+
+void access_log_mark(const char *mark)
+{
+    if (file)
+        add(ACCESS_MISSING, mark);
 }
 
 void access_log_close(void)

@@ -14,17 +14,6 @@ void barrier_name(void)
     setenv(AGENT_LINK_VARIABLE, name, true);
 }
 
-int barrier_listen(void)
-{
-    struct sockaddr_un address;
-    socklen_t length = agent_link_address(getenv(AGENT_LINK_VARIABLE), &address);
-    AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0 || bind(listener, (struct sockaddr *)&address, length) < 0 ||
-        listen(listener, SOMAXCONN) < 0)
-        return -1;
-    return take_fd(&listener);
-}
-
 void barrier_accept(struct barrier *barrier)
 {
     for (int fd;

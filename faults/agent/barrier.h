@@ -24,9 +24,6 @@ struct barrier {
 
 /* Names the socket in the environment. */
 void barrier_name(void);
-/* Returns a barrier's `listener`, or -1 with errno. The subject's process has to make it: Landlock
- * lets that reach no socket that was made outside. */
-int barrier_listen(void);
 void barrier_accept(struct barrier *barrier);
 bool barrier_has_client(const struct barrier *barrier, pid_t pid);
 /* False if there is no request. A client that has gone is closed, and dropped by barrier_release.

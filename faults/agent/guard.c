@@ -7,16 +7,17 @@
 #include "faults/landlock.h"
 
 static unsigned guards;
-static bool has_own_network;
+static bool has_own_network, is_scout;
 
 void guard_start(const struct plan *plan)
 {
     has_own_network = plan->numbers.isolated;
+    is_scout = plan->numbers.start == START_SCOUT;
     kept_start(plan);
     guards = (plan->kept.count ? GUARD_KEPT : 0) | (plan->numbers.notes_opens ? GUARD_OPENS : 0) |
              (plan->numbers.notes_looks ? GUARD_LOOKS : 0) |
              (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
-             (landlock_version() < LANDLOCK_WITH_SOCKET_FILES ? GUARD_SOCKETS : 0);
+             (landlock_version() < LANDLOCK_WITH_SOCKET_FILES || is_scout ? GUARD_SOCKETS : 0);
 }
 
 bool guard_is_needed(void)
@@ -38,5 +39,9 @@ bool guard_allows(struct call *call)
         access_log_note(call, guard & GUARD_OPENS);
     if (guard & GUARD_RENAMES)
         renames_prepare(call_path(call));
-    return guard != GUARD_SOCKETS || sockets_allow(call, has_own_network);
+    if (guard != GUARD_SOCKETS || sockets_allow(call, has_own_network))
+        return true;
+    if (is_scout)
+        access_log_mark(WARM_SOCKET_MARK);
+    return false;
 }

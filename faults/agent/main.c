@@ -15,6 +15,7 @@
 #include "faults/agent/subject.h"
 #include "faults/agent/verify.h"
 #include "faults/agent/waits.h"
+#include "faults/agent/warm.h"
 #include "faults/agent/wind_down.h"
 
 #include <fcntl.h>
@@ -243,6 +244,7 @@ int main(int argc, char **argv)
     AUTO_FREE char *history = xformat("%s/" HISTORY_FILE, argc == 2 ? argv[1] : "");
     /* A history that has no start tells the host to try another route. */
     if (argc != 2 || take_plan(&agent.plan, argv[1], &err) < 0 ||
+        (agent.plan.numbers.start == START_WARM && warm_nest(&err) < 0) ||
         mounter_run(&agent.plan, &err) < 0 || event_log_open(history, &err) < 0) {
         fprintf(stderr, "%s\n", argc == 2 ? err.message : "the agent is run by 'loaderlab run'");
         return ERROR_SYSTEM;
@@ -250,6 +252,10 @@ int main(int argc, char **argv)
     event_log_add("start", NULL);
     if (start(&agent, argv[1], &err) < 0) {
         refuse(&err);
+        return 0;
+    }
+    if (agent.plan.numbers.start == START_SERVER) {
+        warm_await_server(WARM_PID, agent.lifeline);
         return 0;
     }
     watch_subject(&agent);

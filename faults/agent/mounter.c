@@ -2,14 +2,13 @@
 
 #include "base/files.h"
 #include "faults/agent/shm.h"
+#include "faults/capabilities.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <linux/capability.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #define HARMLESS (MS_NOSUID | MS_NODEV)
 
@@ -59,16 +58,6 @@ static int make_read_only(const char *path)
     return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | HARMLESS, NULL);
 }
 
-/* Root's scripts read and write whatever they like; read-only mounts still hold. bubblewrap has set
- * no_new_privs, so no program can win the others back. */
-static int drop_capabilities(void)
-{
-    uint32_t kept = geteuid() == 0 ? CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER) : 0;
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{kept, kept, 0}};
-    return (int)syscall(SYS_capset, &header, sets);
-}
-
 int mounter_run(struct plan *plan, struct error *err)
 {
     if (plan->mounts.count == 0)
@@ -83,7 +72,9 @@ int mounter_run(struct plan *plan, struct error *err)
     }
     if (umount2(SANDBOX_READ_ONLY_DIR, MNT_DETACH) < 0 ||
         umount2(SANDBOX_WRITABLE_DIR, MNT_DETACH) < 0 || make_read_only("/dev") < 0 ||
-        (limits->shm == SHM_READ_ONLY && make_read_only(SHM_DIR) < 0) || drop_capabilities() < 0)
+        (limits->shm == SHM_READ_ONLY && make_read_only(SHM_DIR) < 0) ||
+        (plan->numbers.start == START_SERVER ? capabilities_lend(CAPABILITIES_TO_ENTER)
+                                             : capabilities_keep(0, 0, 0)) < 0)
         return error_errno(err, ERROR_UNSUPPORTED, "cannot seal the sandbox");
     return 0;
 }

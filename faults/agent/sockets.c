@@ -3,6 +3,7 @@
 #include "base/agent_link.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "faults/confine.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -11,8 +12,6 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/un.h>
-
-const char *const gpu_sockets[] = {"/run/nvidia-persistenced", "/run/nvidia-fabricmanager", NULL};
 
 /* Real paths, and abstract names after an "@". */
 static struct strings own_names;

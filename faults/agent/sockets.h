@@ -6,8 +6,5 @@
 
 #include <stdbool.h>
 
-/* Those of the host that it may reach all the same: the NVIDIA driver's. NULL ends them. */
-extern const char *const gpu_sockets[];
-
 /* For a call to bind, connect, sendto, sendmsg or sendmmsg. */
 bool sockets_allow(struct call *call, bool has_own_network);

@@ -2,9 +2,10 @@
 
 #include "base/files.h"
 #include "faults/agent/barrier.h"
-#include "faults/agent/sockets.h"
 #include "faults/agent/trap.h"
-#include "faults/landlock.h"
+#include "faults/agent/warm.h"
+#include "faults/confine.h"
+#include "faults/descriptors.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -13,34 +14,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
-/* From the child to the agent: a failure, or with no failure a listener. */
-struct envelope {
-    struct error report;
-    struct iovec body;
-    struct msghdr header;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static void prepare_envelope(struct envelope *envelope)
-{
-    *envelope = (struct envelope){.body = {&envelope->report, sizeof envelope->report}};
-    envelope->header = (struct msghdr){.msg_iov = &envelope->body,
-                                       .msg_iovlen = 1,
-                                       .msg_control = envelope->control,
-                                       .msg_controllen = sizeof envelope->control};
-}
-
-static int send_listener(int channel, int listener)
-{
-    struct envelope envelope;
-    prepare_envelope(&envelope);
-    struct cmsghdr *rights = (struct cmsghdr *)envelope.control;
-    *rights = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &listener, sizeof listener);
-    return (int)syscall(SYS_sendmsg, channel, &envelope.header, 0, TRAP_PASS);
-}
 
 void subject_prepare_environment(const struct plan *plan)
 {
@@ -98,21 +71,15 @@ static int set_limits(const struct limits *limits, struct error *err)
     return 0;
 }
 
-static int confine(const struct plan *plan, int channel, struct error *err)
-{
-    if (landlock_restrict(&plan->writable, gpu_sockets, err) < 0)
-        return -1;
-    AUTO_CLOSE int barrier = barrier_listen();
-    if (barrier < 0 || send_listener(channel, barrier) < 0)
-        return error_errno(err, ERROR_SYSTEM, "cannot listen for the subject");
-    return 0;
-}
-
-/* Returns only on failure. Once the filter is on, nothing may allocate or make a trapped call. */
+/* Returns only on failure. */
 static void become_subject(const struct plan *plan, const struct sock_fprog *filter,
                            bool has_faults, int channel, struct error *err)
 {
-    if (confine(plan, channel, err) < 0)
+    /* Its forks could not shed a server's confinement. Its scout has shown that it needs none. */
+    bool is_server = plan->numbers.start == START_SERVER;
+    if (is_server)
+        fcntl(WARM_LINK_FD, F_SETFD, 0);
+    if ((!is_server && confine_files(&plan->writable, err) < 0) || confine_listen(channel, err) < 0)
         return;
     const char *name = plan->command.items[0];
     char *program = program_find(name);
@@ -129,18 +96,9 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
     int nothing = open("/dev/null", O_RDONLY), spare = fcntl(nothing, F_DUPFD_CLOEXEC, 3);
     close(nothing);
     inherit(&plan->numbers.heritage);
-    if (set_limits(&plan->numbers.limits, err) < 0)
+    if (set_limits(&plan->numbers.limits, err) < 0 ||
+        (!is_server && confine_calls(filter, has_faults, channel, err) < 0))
         return;
-    if (filter->len) {
-        int listener = trap_install(filter);
-        /* Where no listener can be had, a trial that needs it only for its guards goes without. */
-        if (listener < 0 ? has_faults : send_listener(channel, listener) < 0) {
-            error_errno(err, ERROR_UNSUPPORTED,
-                        "faults in system calls need a seccomp listener, and %s",
-                        errno == EBUSY ? "another one is installed here" : "none can be installed");
-            return;
-        }
-    }
     dup2(spare, STDIN_FILENO);
     syscall(SYS_execve, program, plan->command.items, environ, TRAP_PASS);
     if (errno == ENOEXEC)
@@ -152,21 +110,32 @@ static void become_subject(const struct plan *plan, const struct sock_fprog *fil
 static int await_start(int channel, struct listeners *listeners, struct error *err)
 {
     for (int *listener = &listeners->barrier;; listener = &listeners->trap) {
-        struct envelope envelope;
-        prepare_envelope(&envelope);
-        if (recvmsg(channel, &envelope.header, MSG_CMSG_CLOEXEC) <= 0)
-            return 0;
-        if (envelope.report.kind != ERROR_NONE) {
-            *err = envelope.report;
+        int received;
+        if (descriptors_receive(channel, err, sizeof *err, &received, 1) <= 0)
+            break;
+        if (err->kind != ERROR_NONE)
             return -1;
-        }
-        const struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
-        if (!rights)
+        if ((*listener = received) < 0)
             return error_set(err, ERROR_SYSTEM, "a listener did not arrive");
-        memcpy(listener, CMSG_DATA(rights), sizeof *listener);
         if (listener == &listeners->trap)
             trap_tune(*listener);
     }
+    return listeners->barrier < 0 ? error_set(err, ERROR_SYSTEM, "the subject's process died") : 0;
+}
+
+static pid_t start_cold(const struct plan *plan, const struct sock_fprog *filter, bool has_faults,
+                        int output, int channel, struct error *err)
+{
+    if (plan->numbers.start == START_SERVER)
+        warm_prepare_server(output);
+    pid_t pid = fork();
+    if (pid == 0) {
+        reset_process(output);
+        become_subject(plan, filter, has_faults, channel, err);
+        write_all(channel, err, sizeof *err);
+        _exit(127);
+    }
+    return pid < 0 ? error_errno(err, ERROR_SYSTEM, "cannot start a process") : pid;
 }
 
 pid_t subject_start(const struct plan *plan, uint64_t point_set, int output,
@@ -182,16 +151,12 @@ pid_t subject_start(const struct plan *plan, uint64_t point_set, int output,
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make a socket");
     AUTO_CLOSE int channel = ends[0];
-    pid_t pid = fork();
-    if (pid == 0) {
-        reset_process(output);
-        become_subject(plan, &filter, trapped != 0, ends[1], err);
-        write_all(ends[1], err, sizeof *err);
-        _exit(127);
-    }
+    pid_t pid = WARM_PID;
+    if (plan->numbers.start != START_WARM)
+        pid = start_cold(plan, &filter, trapped != 0, output, ends[1], err);
+    else if (warm_request(plan, &filter, trapped != 0, output, ends[1], err) < 0)
+        pid = -1;
     cleanup_close(&ends[1]);
     free(filter.filter);
-    if (pid < 0)
-        return error_errno(err, ERROR_SYSTEM, "cannot start a process");
-    return await_start(channel, listeners, err) < 0 ? -1 : pid;
+    return pid < 0 || await_start(channel, listeners, err) < 0 ? -1 : pid;
 }

@@ -4,17 +4,16 @@
 #include "base/cleanup.h"
 #include "faults/agent/guard.h"
 #include "faults/agent/kept.h"
+#include "faults/descriptors.h"
 
 #include <sched.h>
 #include <seccomp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* Newer than some distributions' headers: Linux 5.19 and 6.6. */
-#define WAIT_KILLABLE_RECV (1UL << 5)
+/* Newer than some distributions' headers: Linux 6.6. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SYNC_WAKE_UP 1UL
 
@@ -65,19 +64,6 @@ int trap_compile(uint64_t point_set, struct sock_fprog *filter, struct error *er
         return error_errno(err, ERROR_SYSTEM, "cannot build the seccomp filter");
     filter->len = (unsigned short)((size_t)size / sizeof *filter->filter);
     return 0;
-}
-
-int trap_install(const struct sock_fprog *filter)
-{
-    /* SPEC_ALLOW: older kernels would slow a filtered process down with a mitigation. */
-    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-        return -1;
-    long listener =
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE_RECV, filter);
-    if (listener < 0 && errno == EINVAL)
-        listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, filter);
-    return (int)listener;
 }
 
 void trap_tune(int listener)

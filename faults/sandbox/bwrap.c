@@ -64,21 +64,37 @@ static void leave_mount_to_agent(const struct view *view, const struct mount *mo
                   mount->store ? xformat(SANDBOX_WRITABLE_DIR "%s", mount->store) : xstrdup(""));
 }
 
-static int start_command(struct strings *command, struct error *err)
+/* A server can fork only into namespaces below its own. The agent then makes the trial's. */
+static void add_processes(enum start start, struct strings *command)
+{
+    if (start != START_WARM) {
+        STRINGS_ADD(command, "--unshare-pid", "--as-pid-1");
+        return;
+    }
+    strings_add(command, "--pidns");
+    strings_adopt(command, xformat("%d", WARM_PID_NAMESPACE_FD));
+    if (geteuid() != 0) {
+        strings_add(command, "--userns");
+        strings_adopt(command, xformat("%d", WARM_USER_NAMESPACE_FD));
+    }
+}
+
+static int start_command(enum start start, struct strings *command, struct error *err)
 {
     AUTO_FREE char *program = program_find("bwrap");
     if (!program)
         return error_set(err, ERROR_UNSUPPORTED,
                          "it is not installed (apt-get install bubblewrap)");
-    STRINGS_ADD(command, program, "--unshare-pid", "--unshare-ipc", "--unshare-net",
-                "--unshare-uts", "--hostname", "localhost", "--as-pid-1", "--proc", "/proc");
+    STRINGS_ADD(command, program, "--unshare-ipc", "--unshare-net", "--unshare-uts", "--hostname",
+                "localhost", "--proc", "/proc");
+    add_processes(start, command);
     return 0;
 }
 
 int bwrap_command(const struct view *view, const struct launch *launch, bool agent_mounts,
                   struct plan *plan, struct strings *command, struct error *err)
 {
-    if (start_command(command, err) < 0)
+    if (start_command(plan->numbers.start, command, err) < 0)
         return -1;
     STRINGS_ADD(command, "--ro-bind-try", "/sys", "/sys");
     add_devices(launch, agent_mounts, command);
@@ -117,7 +133,7 @@ int bwrap_check(struct error *err)
 {
     AUTO_STRINGS struct strings command = {0};
     AUTO_TEXT struct text said = {0};
-    if (start_command(&command, err) < 0)
+    if (start_command(START_COLD, &command, err) < 0)
         return -1;
     STRINGS_ADD(&command, "--ro-bind", "/", "/", "/bin/sh", "-c", ":");
     if (!spawn_and_wait((const char *const *)command.items, SPAWN_PATIENCE, &said))

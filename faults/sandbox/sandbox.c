@@ -26,6 +26,12 @@ static const char *option_for_engine(const struct sandbox_settings *settings)
                                          : NULL;
 }
 
+bool sandbox_prefers_bwrap(const struct sandbox_settings *settings)
+{
+    return settings->backend == BACKEND_BWRAP ||
+           (settings->backend == BACKEND_AUTO && !option_for_engine(settings));
+}
+
 const char *sandbox_cache_spoiler(const struct faults *faults)
 {
     for (const struct fault *fault = faults->items; fault < faults->items + faults->count;
@@ -106,6 +112,7 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->command, &launch->plan->command);
     strings_extend(&own->env_prefix, &launch->plan->env_prefix);
     strings_extend(&own->faults, &launch->plan->faults);
+    strings_extend(&own->late, &launch->plan->late);
     list_kept(launch, own);
     own->numbers.isolated = backend != BACKEND_NONE;
     own->numbers.owns_scratch = launch->settings->docker_args.count == 0;
@@ -190,7 +197,10 @@ static int run_in_view(const struct run *run, const struct view *view,
         return run_in_container(run, view, own_data, err);
     if (run_in_bwrap(run, view, own_data, true, err) == 0)
         return 0;
-    return err->kind == ERROR_UNSUPPORTED ? run_in_bwrap(run, view, own_data, false, err) : -1;
+    /* Servers and their forks need the agent's capabilities. */
+    if (err->kind != ERROR_UNSUPPORTED || run->launch->lent.count)
+        return -1;
+    return run_in_bwrap(run, view, own_data, false, err);
 }
 
 static int try_route(const struct run *run, struct route route, struct error *err)
@@ -232,14 +242,14 @@ static int start_somewhere(const struct run *run, struct error *err)
 {
     const struct sandbox_settings *settings = run->launch->settings;
     const char *option = option_for_engine(settings);
-    enum backend first = settings->backend != BACKEND_AUTO ? settings->backend
-                         : option                          ? BACKEND_DOCKER
-                                                           : BACKEND_BWRAP;
+    enum backend first = sandbox_prefers_bwrap(settings)     ? BACKEND_BWRAP
+                         : settings->backend != BACKEND_AUTO ? settings->backend
+                                                             : BACKEND_DOCKER;
     if (try_backend(run, first, err) == 0)
         return 0;
     if (err->kind != ERROR_UNSUPPORTED)
         return -1;
-    if (settings->backend != BACKEND_AUTO)
+    if (settings->backend != BACKEND_AUTO || run->launch->lent.count)
         return error_prefix(err, "the %s backend cannot start", backend_names[first]);
     if (option)
         return error_prefix(err, "--%s needs a Docker engine", option);
@@ -265,6 +275,11 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
         return -1;
     }
     damage_list_victims(&harm.damage, &result->damage);
+    AUTO_FREE char *accesses = path_below(result->files, ACCESS_FILE);
+    unlink(accesses); /* of a warm start that failed */
+    if (launch->earlier_accesses && file_copy(launch->earlier_accesses, accesses, err) < 0)
+        return -1;
+    result->started_warm = launch->plan->numbers.start == START_WARM;
     if (start_somewhere(&(struct run){launch, result, &harm}, err) < 0)
         return -1;
     *err = result->history.refusal;

@@ -6,6 +6,7 @@
 #include "faults/history.h"
 #include "faults/plan.h"
 #include "faults/sandbox/settings.h"
+#include "faults/sandbox/spawn.h"
 
 struct launch {
     /* These choose the backend, for a control too; the limits that apply are the plan's. */
@@ -18,6 +19,8 @@ struct launch {
     const struct strings *damage;  /* specs; applied only if the plan is armed */
     const struct reading *reading; /* what the control read; may be NULL */
     struct strings shown;          /* our own directories that an image must see too */
+    struct lent_fds lent;          /* for a server or a warm start: see faults/warm/link.h */
+    const char *earlier_accesses;  /* a file with those of a warm start's imports; may be NULL */
     bool wants_gpu;
     bool echo_output;
     /* Told when the subject begins and ceases only to wait, if the plan reports its load. */
@@ -33,6 +36,7 @@ bool launch_keeps_writes(const struct launch *launch);
 
 struct launch_result {
     enum backend backend;
+    bool started_warm;
     char *files; /* the directory that holds the history, the ledger and the output */
     struct history history;
     struct damage_list damage;
@@ -46,6 +50,8 @@ const char *sandbox_cache_spoiler(const struct faults *faults);
  * --writable could keep what damage or such a fault has spoiled. */
 int sandbox_check(const struct sandbox_settings *settings, const struct faults *faults,
                   bool has_damage, struct error *err);
+/* Whether bubblewrap is what would be tried first. */
+bool sandbox_prefers_bwrap(const struct sandbox_settings *settings);
 /* Succeeds if the subject was started. ERROR_UNSUPPORTED says why that cannot be done here. */
 int sandbox_run(const struct launch *launch, struct launch_result *result, struct error *err);
 void launch_result_free(struct launch_result *result);

@@ -7,13 +7,15 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-pid_t spawn_start(char *const *command, int log)
+pid_t spawn_start(char *const *command, int log, struct lent_fds lent)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, log, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
+    for (size_t i = 0; i < lent.count; i++)
+        posix_spawn_file_actions_adddup2(&files, lent.items[i], STDERR_FILENO + 1 + (int)i);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
@@ -42,7 +44,7 @@ void spawn_read_log(int log, struct text *said)
 
 bool spawn_succeeds(const char *const *command, int log, int64_t patience)
 {
-    pid_t pid = log < 0 ? -1 : spawn_start((char *const *)command, log);
+    pid_t pid = log < 0 ? -1 : spawn_start((char *const *)command, log, (struct lent_fds){0});
     int status = -1;
     struct timespec pause = to_timespec(2 * MILLISECOND);
     for (int64_t end = clock_now() + patience; pid > 0 && waitpid(pid, &status, WNOHANG) == 0;) {

@@ -7,8 +7,14 @@
 
 #include <sys/types.h>
 
+/* Descriptors that a program gets as 3, 4... Ours must all lie above those. */
+struct lent_fds {
+    const int *items;
+    size_t count;
+};
+
 /* It reads nothing, and writes to `log`. Returns the PID, or -1 with errno. */
-pid_t spawn_start(char *const *command, int log);
+pid_t spawn_start(char *const *command, int log, struct lent_fds lent);
 /* What a program wrote to `log`, on one line. */
 void spawn_read_log(int log, struct text *said);
 

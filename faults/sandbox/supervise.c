@@ -62,7 +62,7 @@ int supervise(const struct launch *launch, const struct strings *command, const 
     if (lifeline < 0 || fchmod(lifeline, 0644) < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make the FIFO %s", fifo);
     AUTO_CLOSE int log = memfd_create("log", MFD_CLOEXEC);
-    pid_t pid = log < 0 ? -1 : spawn_start(command->items, log);
+    pid_t pid = log < 0 ? -1 : spawn_start(command->items, log, launch->lent);
     if (pid < 0)
         return error_errno(err, ERROR_UNSUPPORTED, "cannot run %s", command->items[0]);
     await_end(launch, files, pid, &lifeline, nudge,

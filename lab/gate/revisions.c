@@ -66,7 +66,7 @@ static int resolve(const struct revisions *revisions, struct strings *commits,
 /* Its output goes to stderr. An interrupt ends it, and all that it started. */
 static int run_step(const char *const *command, const char *what, struct error *err)
 {
-    pid_t pid = spawn_start((char *const *)command, STDERR_FILENO);
+    pid_t pid = spawn_start((char *const *)command, STDERR_FILENO, (struct lent_fds){0});
     if (pid < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot start %s", what);
     int status = -1;

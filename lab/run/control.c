@@ -56,7 +56,7 @@ static int lock(const char *path, struct place *place)
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
         pool_set_waiting(place, true);
         flock(fd, LOCK_EX);
-        pool_set_waiting(place, false);
+        pool_await_cpu(place);
     }
     return fd;
 }
@@ -114,7 +114,8 @@ int control_get(struct controls *controls, const struct spec *spec, enum control
     AUTO_FREE char *counted = kind == CONTROL_COUNTING ? strings_to_shell(&spec->faults) : NULL;
     uint64_t hash = spec_hash_control(spec);
     hash = counted ? XXH3_64bits_withSeed(counted, strlen(counted), hash) : hash;
-    AUTO_FREE char *path = xformat("%s/%016" PRIx64 "-%d", kept, hash, kind);
+    AUTO_FREE char *path =
+        xformat("%s/%016" PRIx64 "-%d%s", kept, hash, kind, spec->may_start_warm ? "-warm" : "");
     AUTO_FREE char *list = path_below(path, INPUTS_FILE);
     AUTO_CLOSE int held = lock(path, place);
     AUTO_FREE char *change = inputs_find_change(list);

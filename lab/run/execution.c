@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "lab/run/hooks.h"
 #include "lab/run/reading.h"
+#include "lab/run/warm.h"
 
 /* What fill-shm fills when the trial names no size: an ample /dev/shm is half of all memory. */
 #define FILLABLE_SHM GIB
@@ -129,8 +130,11 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
                             .echo_output = !spec->quiet && !purpose->is_control,
                             .note_idle = note_idle,
                             .context = &looks};
-    bool ran =
-        hooks_add(spec, &launch, err) == 0 && sandbox_run(&launch, &execution->launch, err) == 0;
+    bool may_be_warm =
+        place->warm && spec->may_start_warm && (purpose->is_control || !spec->is_cold_replay);
+    bool ran = hooks_add(spec, &launch, err) == 0 &&
+               (may_be_warm ? warm_run(place->warm, spec, &launch, place, &execution->launch, err)
+                            : sandbox_run(&launch, &execution->launch, err)) == 0;
     pool_set_waiting(place, false);
     execution->may_have_starved =
         ran_out_at_work(&looks, &plan.numbers, &execution->launch.history);

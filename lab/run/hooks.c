@@ -76,6 +76,26 @@ static void add_variations(const struct spec *spec, struct plan *plan)
         strings_adopt(&plan->env, text_take(&list));
 }
 
+static void add_inspections(const struct spec *spec, struct plan *plan)
+{
+    struct text list = {0};
+    for (int i = 0; i < INSPECTION_COUNT; i++) {
+        if (spec_inspections(spec) & INSPECTION_BIT(i))
+            text_addf(&list, "%s%s", list.length ? ":" : "LOADERLAB_INSPECT=", inspection_names[i]);
+    }
+    if (list.length)
+        strings_adopt(&plan->env, text_take(&list));
+}
+
+bool hooks_read_late(const char *setting)
+{
+    /* What looks for shuffles must be in place before a module takes `shuffle` by its name. */
+    return starts_with(setting, "LOADERLAB_VARY=") ||
+           starts_with(setting, STAND_IN_POINTS_VARIABLE "=") ||
+           (starts_with(setting, "LOADERLAB_INSPECT=") &&
+            !strstr(setting, inspection_names[INSPECT_SHUFFLE]));
+}
+
 static int add_python_hooks(const struct spec *spec, struct launch *launch, struct error *err)
 {
     char *python = resource_path("share/loaderlab/python", err);
@@ -86,11 +106,7 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     if (spec->watch != WATCH_NONE)
         strings_adopt(&launch->plan->env, xformat("LOADERLAB_WATCH=%s", watch_names[spec->watch]));
     add_variations(spec, launch->plan);
-    for (int i = 0; i < INSPECTION_COUNT; i++) {
-        if (spec_inspections(spec) & INSPECTION_BIT(i))
-            strings_adopt(&launch->plan->env_prefix,
-                          xformat("LOADERLAB_INSPECT=%s", inspection_names[i]));
-    }
+    add_inspections(spec, launch->plan);
     if (spec->check || spec->unique || spec->is_first_run)
         pin_randomness(spec, launch->plan);
     if (spec->simulate_pin)

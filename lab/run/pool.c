@@ -9,7 +9,7 @@
 
 enum {
     /* If all that wait go on at once, the CPUs are overbooked by no more than this. */
-    TASKS_PER_CPU = 4
+    TASKS_PER_CPU = 8
 };
 
 struct batch {
@@ -108,7 +108,7 @@ struct place pool_enter(struct pool *pool, bool alone)
         pthread_cond_wait(&pool->changed, &pool->lock);
     pool->waiting--;
     pool->trials++;
-    struct place place = {pool, alone, false, pool->tasks > 1, pool->started};
+    struct place place = {pool, alone, false, pool->tasks > 1, pool->started, NULL};
     pthread_mutex_unlock(&pool->lock);
     return place;
 }
@@ -119,6 +119,20 @@ void pool_set_waiting(struct place *place, bool waiting)
     place->pool->waiting += waiting - place->waiting;
     place->waiting = waiting;
     announce_and_unlock(place->pool);
+}
+
+void pool_await_cpu(struct place *place)
+{
+    struct pool *pool = place->pool;
+    pthread_mutex_lock(&pool->lock);
+    pool->waiting -= place->waiting;
+    place->waiting = false;
+    for (int64_t ticket = pool->tickets++;
+         ticket != pool->served ||
+         pool->tasks - pool->waiting - (pool->tickets - pool->served) >= pool->cpus;)
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    pool->served++;
+    announce_and_unlock(pool);
 }
 
 bool pool_leave(struct place *place, int64_t memory)

@@ -18,16 +18,18 @@ struct pool {
     int64_t cpus, most;         /* the most tasks that may work, and that may exist */
     int64_t memory, trial_peak; /* what trials may take together, and the most that one took */
 
-    int64_t tasks, waiting; /* of the tasks, so many need no CPU just now */
-    int64_t started;        /* tasks ever */
-    int64_t trials, alone;  /* trials that run, and trials that run or wait to run alone */
+    int64_t tasks, waiting;  /* of the tasks, so many need no CPU just now */
+    int64_t tickets, served; /* of pool_await_cpu: given out, and done with */
+    int64_t started;         /* tasks ever */
+    int64_t trials, alone;   /* trials that run, and trials that run or wait to run alone */
 };
 
 /* One trial's stay in the pool. */
 struct place {
     struct pool *pool;
     bool alone, waiting, had_company;
-    int64_t started; /* the pool's, when it came */
+    int64_t started;          /* the pool's, when it came */
+    struct warm_starts *warm; /* the runner's, for the runs of this trial; may be NULL */
 };
 
 enum {
@@ -45,5 +47,7 @@ int pool_run(struct pool *pool, size_t count, pool_task *task, void *context, st
 /* Waits until a trial may start. One that is `alone` has the machine to itself. */
 struct place pool_enter(struct pool *pool, bool alone);
 void pool_set_waiting(struct place *place, bool waiting);
+/* Ends a wait between two runs. Many such end at once, so they take turns for the CPUs. */
+void pool_await_cpu(struct place *place);
 /* `memory` is the most that the trial took, or 0. Returns whether it had to share the machine. */
 bool pool_leave(struct place *place, int64_t memory);

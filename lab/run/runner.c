@@ -25,6 +25,7 @@ int runner_start(struct runner *runner, int64_t jobs, const struct spec *common,
     /* Nothing tells how much of a GPU's memory a trial takes. */
     bool has_gpu = machine_has_gpu() && !(common && common->sandbox.cuda == CUDA_STAND_IN);
     runner->pool = pool_make((common && shares_host(common)) || (!jobs && has_gpu) ? 1 : jobs);
+    runner->warm = (struct warm_starts)WARM_STARTS_INITIALIZER;
     runner->controls = (struct controls){.directory = directory_make_temporary(err),
                                          .lock = PTHREAD_MUTEX_INITIALIZER};
     return runner->controls.directory ? 0 : -1;
@@ -32,6 +33,7 @@ int runner_start(struct runner *runner, int64_t jobs, const struct spec *common,
 
 void runner_free(struct runner *runner)
 {
+    warm_starts_free(&runner->warm);
     controls_free(&runner->controls);
 }
 
@@ -186,6 +188,7 @@ static struct record *take_turn(struct runner *runner, bool alone, struct eviden
                                 struct error *err)
 {
     struct place place = pool_enter(&runner->pool, alone);
+    place.warm = &runner->warm;
     evidence->started = time(NULL);
     struct record *record = conduct(evidence, &runner->controls, &place, err);
     evidence->competed = pool_leave(&place, memory_taken(evidence));
@@ -225,6 +228,7 @@ struct record *runner_gather(struct runner *runner, struct evidence *evidence, s
     if (!record || interrupt_check(err) < 0)
         return NULL;
     record->competed = evidence->competed;
+    record->started_warm = evidence->trial.launch.started_warm;
     return take_pointer(&record);
 }
 

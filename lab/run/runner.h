@@ -4,11 +4,13 @@
 
 #include "lab/judge/judge.h"
 #include "lab/run/control.h"
+#include "lab/run/warm.h"
 
 /* Starts as {0}. */
 struct runner {
     struct pool pool;
     struct controls controls;
+    struct warm_starts warm;
 };
 
 #define AUTO_RUNNER CLEANUP(runner_free)

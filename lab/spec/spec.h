@@ -74,7 +74,9 @@ struct spec {
     bool quiet;           /* the subject's output is not passed on to stderr */
 
     /* No option sets the rest. */
-    bool may_start_warm;   /* where that is sound: see lab/run/warm.h */
+    bool may_start_warm;       /* where that is sound: see lab/run/warm.h */
+    bool is_cold_replay;       /* then only its controls do */
+    bool reads_arguments_late; /* a script of ours: not before its start-up is over */
     bool measures_costs;   /* memory is sampled closely, and it never runs on past --stop-after */
     bool is_first_run;     /* its files and processes are noted, and it is pinned as by --check */
     bool timed;            /* its speed matters, so no other trial runs beside it */

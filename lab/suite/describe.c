@@ -20,7 +20,8 @@ static int ask_adapter(struct subject *subject, const struct workspace *workspac
 }
 
 int subject_describe(struct subject *subject, size_t number, const struct workspace *workspace,
-                     const struct suite_settings *settings, struct error *err)
+                     const struct suite_settings *settings, struct runner *runner,
+                     struct error *err)
 {
     AUTO_FREE char *description = xformat("%s/subject-%zu.bash", workspace->scratch, number);
     struct strings *variables = &subject->variables;
@@ -29,7 +30,7 @@ int subject_describe(struct subject *subject, size_t number, const struct worksp
     strings_adopt(variables, xformat("LOADERLAB_SUITE_ADAPTER=%s", subject->adapter));
     strings_adopt(variables, xformat("LOADERLAB_SUITE_DESCRIPTION=%s", description));
     bool is_command = strcmp(subject->name, COMMAND_SUBJECT) == 0;
-    if ((!is_command || first_run_learn(subject, settings, err) == 0) &&
+    if ((!is_command || first_run_learn(subject, settings, runner, err) == 0) &&
         ask_adapter(subject, workspace, err) == 0)
         return 0;
     return err->kind == ERROR_INPUT ? error_prefix(err, "subject %s", subject->name) : -1;

@@ -7,4 +7,5 @@
 
 /* Sets its `version`, `missing` and `variables`. `number` tells it from the suite's others. */
 int subject_describe(struct subject *subject, size_t number, const struct workspace *workspace,
-                     const struct suite_settings *settings, struct error *err);
+                     const struct suite_settings *settings, struct runner *runner,
+                     struct error *err);

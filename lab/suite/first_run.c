@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
-#include "lab/run/runner.h"
 #include "lab/spec/options.h"
 #include "lab/suite/data_files.h"
 #include "lab/suite/loaders.h"
@@ -32,6 +31,7 @@ struct look {
 struct learner {
     struct subject *subject;
     const struct suite_settings *settings;
+    struct runner *runner;
     struct strings options;  /* chosen for every trial */
     struct strings features; /* beyond those of its loaders */
 };
@@ -79,10 +79,11 @@ static int take_look(const struct learner *learner, struct look *look, const cha
     if (spec_apply(spec, &words, err) < 0)
         return -1;
     spec->quiet = spec->is_first_run = spec->sandbox.is_rehearsal = true;
+    spec->may_start_warm = !learner->settings->cold;
     spec->data = learner->settings->common->data;
     strings_extend(&spec->command, &learner->settings->common->command);
     look->evidence.spec = spec;
-    look->record = runner_gather(&(struct runner){.pool = pool_make(1)}, &look->evidence, err);
+    look->record = runner_gather(learner->runner, &look->evidence, err);
     return look->record ? 0 : -1;
 }
 
@@ -290,6 +291,9 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
                (strings_contain(&loaders.frameworks, "PyTorch") && learn_gpu(learner, err) < 0)) {
         return -1;
     }
+    char *starts = warm_describe(&learner->runner->warm);
+    if (starts)
+        strings_adopt(&learner->subject->found, starts);
     strings_extend(&learner->features, &loaders.features);
     set_found_list(learner, "FEATURES", &learner->features);
     set_found_list(learner, "FRAMEWORKS", &loaders.frameworks);
@@ -303,9 +307,10 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
 }
 
 int first_run_learn(struct subject *subject, const struct suite_settings *settings,
-                    struct error *err)
+                    struct runner *runner, struct error *err)
 {
-    CLEANUP(learner_free) struct learner learner = {.subject = subject, .settings = settings};
+    CLEANUP(learner_free)
+    struct learner learner = {.subject = subject, .settings = settings, .runner = runner};
     AUTO_LOOK struct look first = {0};
     if (settings->common->command.count == 0) {
         set_found(&learner, "OBSTACLE", xstrdup("no command was given after --"));

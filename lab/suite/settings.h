@@ -29,7 +29,7 @@ struct suite_settings {
     const char *out;
     int64_t samples; /* of an epoch; 0 if the user has not said */
     int64_t jobs;
-    bool resume;
+    bool resume, cold;
 };
 
 #define AUTO_SUITE_SETTINGS CLEANUP(suite_settings_free)

@@ -235,16 +235,17 @@ int suite_run(const struct suite_settings *settings, struct records *records, in
     out_note_start(settings->out, suite.shard);
     /* A mistake in the trial options is told once, not by every scenario. */
     if (spec_validate(settings->common, err) < 0 || open_suite(&suite, err) < 0 ||
-        workspace_prepare_data(&suite.workspace, settings, err) < 0)
+        workspace_prepare_data(&suite.workspace, settings, err) < 0 ||
+        runner_start(&suite.runner, settings->jobs, settings->common, err) < 0)
         return -1;
     for (size_t i = 0; i < suite.plan.subject_count; i++) {
-        if (subject_describe(&suite.plan.subjects[i], i, &suite.workspace, settings, err) < 0)
+        if (subject_describe(&suite.plan.subjects[i], i, &suite.workspace, settings, &suite.runner,
+                             err) < 0)
             return -1;
     }
     if (suite_plan_make(&suite.plan, settings, &suite.workspace.variables, err) < 0 ||
-        claim_out(&suite, claim, err) < 0 ||
-        runner_start(&suite.runner, settings->jobs, settings->common, err) < 0 ||
-        start_inputs(&suite, err) < 0 || run_unfinished(&suite, err) < 0)
+        claim_out(&suite, claim, err) < 0 || start_inputs(&suite, err) < 0 ||
+        run_unfinished(&suite, err) < 0)
         return -1;
     for (size_t i = 0; i < suite.plan.count; i++)
         records_add(records, take_pointer(&suite.records[i]));

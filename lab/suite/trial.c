@@ -50,6 +50,8 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
     spec->seed = settings->common->seed;
     spec->timed = answer->timed;
     bool is_command = strcmp(trial->subject->name, COMMAND_SUBJECT) == 0;
+    spec->may_start_warm = !settings->cold;
+    spec->reads_arguments_late = !is_command && trial->subject->is_built_in;
     strings_extend(&spec->command, is_command ? &settings->common->command : &answer->command);
     if (strcmp(trial->shm, SHM_LABEL_OWN) != 0 && strcmp(trial->shm, SHM_LABEL_AMPLE) != 0)
         limits_parse_shm(trial->shm, &spec->sandbox.limits, err);

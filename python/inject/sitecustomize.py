@@ -17,14 +17,20 @@ HOOK_VARIABLES = (
     "LOADERLAB_VARY",
     "LOADERLAB_SIMULATE_PIN",
     "LOADERLAB_SIMULATE_CUDA",
+    "LOADERLAB_WARM",
 )
+stacks_file = -1
 
 
 def offer_stacks() -> None:
     """The agent asks for them in a hang. A forked child inherits this, even without the GIL."""
+    global stacks_file
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
     try:
-        faulthandler.register(STACKS_SIGNAL, os.open(os.environ["LOADERLAB_STACKS"], flags, 0o666))
+        if stacks_file >= 0:  # that of a fork server
+            os.close(stacks_file)
+        stacks_file = os.open(os.environ["LOADERLAB_STACKS"], flags, 0o666)
+        faulthandler.register(STACKS_SIGNAL, stacks_file)
     except (KeyError, OSError):
         return
 
@@ -36,7 +42,7 @@ def install_hooks() -> None:
         return
     sys.modules[package] = type(sys)(package)
     sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
-    importlib.import_module(package + "._inject").install()
+    importlib.import_module(package + "._inject").install(offer_stacks)
 
 
 def run_hidden_sitecustomize() -> None:

@@ -7,13 +7,15 @@ import time
 
 from ._variations import tell, wanted
 
-_kept: collections.deque[object] = collections.deque(maxlen=int(wanted("hold") or 0))
+_kept: collections.deque[object] = collections.deque()
 
 
 def take(batch: object) -> None:
-    if _kept.maxlen:
-        tell("hold", f"the loop keeps its latest {_kept.maxlen} batches")
+    if most := int(wanted("hold") or 0):
+        tell("hold", f"the loop keeps its latest {most} batches")
         _kept.append(batch)
+        if len(_kept) > most:
+            _kept.popleft()
     if pause := wanted("step"):
         tell("step", f"each step takes {pause} s longer")
         time.sleep(float(pause))

@@ -39,7 +39,6 @@ _MESSAGES = {
     719: "unspecified launch failure",
     999: "unknown error",
 }
-_PLANNED = os.environ.get("LOADERLAB_CUDA_POINTS", "").split(",")  # as in faults/cuda/points.h
 
 _count: int | None = None  # set as the driver starts, which poisons every later fork
 _has_context = False
@@ -165,7 +164,8 @@ def call(point: str, size: int = 0) -> None:
     """Raises if this function of the runtime is to fail. `size` is the device memory it wants."""
     global _sticky
     check()
-    status = ledger.ask_agent(f"call {point}") if point in _PLANNED else 0
+    planned = os.environ.get("LOADERLAB_CUDA_POINTS", "").split(",")  # as in faults/cuda/points.h
+    status = ledger.ask_agent(f"call {point}") if point in planned else 0
     if status in _STICKY:
         _sticky = status
     if status:

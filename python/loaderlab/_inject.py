@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import os
+from collections.abc import Callable
 from types import ModuleType
 
 from . import _hooks, _randomness
@@ -50,11 +51,15 @@ def _is_asked(setting: str) -> bool:
     return os.environ.get(variable) == value if value else bool(os.environ.get(variable))
 
 
-def install() -> None:
+def install(offer_stacks: Callable[[], None]) -> None:
     if os.environ.get("LOADERLAB_WATCH"):
         _randomness.pin_at_start()
     if os.environ.get("LOADERLAB_WATCH") == "auto":
         _hooks.yield_to_own_ledger()
+    warm = os.environ.pop("LOADERLAB_WARM", None)  # it is for this process alone
     for variable, module, ours in _PATCHES:
-        if _is_asked(variable):
+        # A fork server's trials may each vary something.
+        if _is_asked(variable) or (warm and variable == "LOADERLAB_VARY"):
             after_import(module, functools.partial(_patch, ours))
+    if warm:
+        importlib.import_module("._fork_server", __package__).install(warm, offer_stacks)

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from . import _draws, _facts, _hooks, ledger
+from . import _draws, _facts, _hooks, _variations, ledger
 from ._imports import after_import
 from ._torch_samples import inherited
 
@@ -144,8 +144,12 @@ def _at_first_fetch(fetcher: Any, looks_at_draws: bool) -> None:
 
 def install(fetch: Any) -> None:
     """Wraps the fetchers of the module torch.utils.data._utils.fetch."""
-    if _facts.is_inspected("draws"):
-        _at_first_fetch(fetch._MapDatasetFetcher, looks_at_draws=True)
+
+    def look_at_draws() -> None:
+        if _facts.is_inspected("draws"):
+            _at_first_fetch(fetch._MapDatasetFetcher, looks_at_draws=True)
+
+    _variations.apply(look_at_draws)
     if _facts.is_inspected("shuffle"):
         _notice_shuffles()
         _at_first_fetch(fetch._IterableDatasetFetcher, looks_at_draws=False)

@@ -7,7 +7,7 @@ import multiprocessing
 import sys
 from typing import Any
 
-from . import _hooks
+from . import _hooks, _variations
 from ._imports import after_import
 from ._variations import tell, tell_setting, wanted
 
@@ -79,8 +79,10 @@ def _before_iter(kind: Any) -> None:
 
 def _fix_strategy(processes: Any) -> None:
     real_set = processes.set_sharing_strategy
-    real_set(wanted("sharing"))
-    processes.set_sharing_strategy = lambda new_strategy: real_set(wanted("sharing"))
+    processes.set_sharing_strategy = lambda new_strategy: real_set(
+        wanted("sharing") or new_strategy
+    )
+    _variations.apply(lambda: processes.set_sharing_strategy(processes.get_sharing_strategy()))
 
 
 def install(dataloader: Any) -> None:
@@ -99,5 +101,5 @@ def install(dataloader: Any) -> None:
         "torchdata.stateful_dataloader.stateful_dataloader",
         lambda module: _before_iter(module.StatefulDataLoader),
     )
-    if wanted("sharing"):  # at its import, so that spawned workers have it too
-        after_import("torch.multiprocessing", _fix_strategy)
+    # At its import, so that spawned workers have it too.
+    after_import("torch.multiprocessing", _fix_strategy)

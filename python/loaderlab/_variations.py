@@ -4,9 +4,23 @@ from __future__ import annotations
 
 import os
 
-from . import ledger
+TYPE_CHECKING = False  # typing is slow to import, and every Python process of the trial runs this
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _told: set[str] = set()
+_at_begin: list[Callable[[], None]] = []
+
+
+def apply(change: Callable[[], None]) -> None:
+    """Now, and again where a fork server's copy of this process learns what its trial varies."""
+    change()
+    _at_begin.append(change)
+
+
+def begin() -> None:
+    for change in _at_begin:
+        change()
 
 
 def wanted(name: str) -> str | None:
@@ -16,6 +30,8 @@ def wanted(name: str) -> str | None:
 
 def tell(name: str, text: str) -> None:
     """The judge passes no trial whose variations have not all been told of."""
+    from . import ledger  # a fork server leaves it to the script to import what this needs
+
     if text not in _told:
         _told.add(text)
         ledger.note("varied", name=name, text=text)

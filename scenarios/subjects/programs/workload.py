@@ -23,6 +23,7 @@ def lasting_imports() -> Iterator[None]:
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
+    sys.audit("loaderlab.started")  # so that trials with other arguments can share a fork server
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data")
     parser.add_argument("--batch", type=int, default=8)
