@@ -135,6 +135,7 @@ static void read_event(json_t *event, struct history *history)
 {
     const char *kind = json_get_string(event, "event");
     history->started |= strcmp(kind, "start") == 0;
+    history->started_warm |= strcmp(kind, "start") == 0 && json_get_bool(event, "warm");
     history->oom_killed |= strcmp(kind, "oom") == 0;
     if (strcmp(kind, "refused") == 0) {
         error_set(&history->refusal, (enum error_kind)json_get_integer(event, "kind"), "%s",

@@ -63,7 +63,7 @@ struct python_stack {
 
 /* Times are seconds from the subject's start, and NAN for what never happened. */
 struct history {
-    bool started, oom_killed;
+    bool started, started_warm, oom_killed;
     struct error refusal; /* ERROR_NONE if the subject was started */
     enum ending ending;
 

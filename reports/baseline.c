@@ -13,11 +13,20 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
+static unsigned race_of(const struct record *record)
+{
+    unsigned race = OUTCOME_BIT(record->outcome);
+    for (int outcome = 0; outcome_names[outcome]; outcome++)
+        race |= json_object_get(record->tries, outcome_names[outcome]) ? OUTCOME_BIT(outcome) : 0;
+    return race == OUTCOME_BIT(record->outcome) ? 0 : race;
+}
+
 struct standing standing_of(const struct record *record)
 {
     return (struct standing){
         .verdict = record->verdict,
         .outcome = record->outcome,
+        .race = race_of(record),
         .fired = (int64_t)record_count_fired(record),
         .faults = (int64_t)record->faults.count,
         .checked = record->checked,
@@ -85,6 +94,31 @@ static int parse_choice(const char *word, const char *const *names, const char *
     return index >= 0 ? index : error_set(err, ERROR_INPUT, "'%.60s' is not %s", word, what);
 }
 
+/* The first is the one that the verdict is of. */
+static int parse_outcomes(char *word, struct standing *standing, struct error *err)
+{
+    bool is_race = strchr(word, ',');
+    for (const char *first = word, *name; (name = strsep(&word, ","));) {
+        int outcome = parse_choice(name, outcome_names, "an outcome", err);
+        if (outcome < 0)
+            return -1;
+        standing->outcome = name == first ? (enum outcome)outcome : standing->outcome;
+        standing->race |= is_race ? OUTCOME_BIT(outcome) : 0;
+    }
+    return 0;
+}
+
+static char *format_outcomes(const struct standing *standing)
+{
+    struct text words = {0};
+    text_add(&words, outcome_names[standing->outcome]);
+    for (enum outcome outcome = 0; outcome_names[outcome]; outcome++) {
+        if (standing->race & OUTCOME_BIT(outcome) && outcome != standing->outcome)
+            text_addf(&words, ",%s", outcome_names[outcome]);
+    }
+    return text_take(&words);
+}
+
 static int parse_fired(char *word, struct standing *standing, struct error *err)
 {
     char *slash = strchr(word, '/');
@@ -110,14 +144,13 @@ static int parse_entry(char *line, int version, const char *note, struct baselin
     int verdict = parse_choice(next_word(&line), verdict_names, "a verdict", err);
     if (verdict < 0)
         return -1;
-    int outcome = parse_choice(next_word(&line), outcome_names, "an outcome", err);
-    if (outcome < 0 || parse_fired(next_word(&line), &standing, err) < 0)
+    if (parse_outcomes(next_word(&line), &standing, err) < 0 ||
+        parse_fired(next_word(&line), &standing, err) < 0)
         return -1;
     int checked = parse_choice(next_word(&line), checked_names, "a kind of check", err);
     if (checked < 0 || (version > 1 && parse_fidelity(next_word(&line), &standing, err) < 0))
         return -1;
     standing.verdict = verdict;
-    standing.outcome = outcome;
     standing.checked = checked;
     if (!*line)
         return error_set(err, ERROR_INPUT, "the trial's name is missing");
@@ -196,8 +229,9 @@ int baseline_save(const struct baseline *baseline, const char *path, struct erro
         const struct baseline_entry *entry = &baseline->entries[i];
         const struct standing *standing = &entry->standing;
         AUTO_FREE char *fired = xformat("%" PRId64 "/%" PRId64, standing->fired, standing->faults);
+        AUTO_FREE char *outcomes = format_outcomes(standing);
         text_addf(&text, "%s%-12s %-12s %-5s %-7s %-9s %s\n", entry->note,
-                  verdict_names[standing->verdict], outcome_names[standing->outcome], fired,
+                  verdict_names[standing->verdict], outcomes, fired,
                   checked_names[standing->checked],
                   standing->fidelity < 0 ? "-" : fidelity_names[standing->fidelity], entry->name);
     }

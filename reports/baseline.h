@@ -12,6 +12,7 @@ enum {
 struct standing {
     enum verdict verdict;
     enum outcome outcome;
+    unsigned race; /* the OUTCOME_BIT of each that it has given, if that is more than one; else 0 */
     int64_t fired, faults;
     enum checked checked;
     int fidelity; /* an enum fidelity; FIDELITY_UNKNOWN from version 1, which has no such column */

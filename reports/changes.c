@@ -9,6 +9,18 @@ static bool is_checked_less(struct standing was, struct standing now)
            (outcome_is_finished(was.outcome) || now.checked == CHECKED_NOTHING);
 }
 
+/* A race that is known to end badly may do so in any way that loses no data: which of them a few
+ * tries happen to show is chance. */
+static bool is_within_race(struct standing was, struct standing now)
+{
+    unsigned known = was.race;
+    if (was.race && was.verdict == VERDICT_FAIL)
+        known |= OUTCOME_BIT(OUTCOME_HANG) | OUTCOME_BIT(OUTCOME_CRASH) | OUTCOME_BIT(OUTCOME_LEAK);
+    return known & OUTCOME_BIT(now.outcome) && now.fired >= was.fired &&
+           (was.verdict == VERDICT_FAIL || verdict_passes(now.verdict) ||
+            (now.verdict == VERDICT_INCONCLUSIVE && was.verdict == now.verdict));
+}
+
 /* NULL if it is no worse. A trial that tells less than it did is worse too: else a failure could be
  * hidden by breaking the trial. */
 static const char *why_worse(struct standing was, struct standing now)
@@ -17,6 +29,10 @@ static const char *why_worse(struct standing was, struct standing now)
         return was.verdict == VERDICT_SKIP ? NULL : "it no longer runs";
     if (was.verdict == VERDICT_SKIP)
         return verdict_passes(now.verdict) ? NULL : "it now runs, and does not pass";
+    if (is_within_race(was, now)) {
+        was.verdict = now.verdict;
+        was.outcome = now.outcome;
+    }
     if (now.outcome == OUTCOME_INCONCLUSIVE && was.outcome != OUTCOME_INCONCLUSIVE)
         return "it no longer comes to an outcome";
     if (now.verdict == VERDICT_FAIL && was.verdict != VERDICT_FAIL)
@@ -40,7 +56,8 @@ static const char *why_worse(struct standing was, struct standing now)
 
 static bool is_better(struct standing was, struct standing now)
 {
-    return was.verdict != now.verdict || was.outcome != now.outcome || now.fired > was.fired;
+    bool differs = was.verdict != now.verdict || was.outcome != now.outcome;
+    return (differs && !is_within_race(was, now)) || now.fired > was.fired;
 }
 
 static void add_standing(struct text *out, struct standing standing)
@@ -130,6 +147,16 @@ static bool never_fired(struct standing standing)
     return standing.outcome == OUTCOME_NOT_FIRED && !verdict_passes(standing.verdict);
 }
 
+/* Of two runs of one trial. */
+static struct standing worse_of(struct standing one, struct standing other)
+{
+    unsigned race = one.race | other.race | OUTCOME_BIT(one.outcome) | OUTCOME_BIT(other.outcome);
+    one.race = 0;
+    struct standing worse = why_worse(one, other) ? other : one;
+    worse.race = race == OUTCOME_BIT(worse.outcome) ? 0 : race;
+    return worse;
+}
+
 struct baseline changes_accept(const struct baseline *old, const struct records *records,
                                bool partial, struct strings *refused)
 {
@@ -139,6 +166,9 @@ struct baseline changes_accept(const struct baseline *old, const struct records 
         struct standing now = standing_of(records->items[i]);
         const struct baseline_entry *before = baseline_find(old, name);
         struct baseline_entry *twin = baseline_find(&accepted, name);
+        /* A run that is lucky does not show that the race has gone. */
+        if (before && is_within_race(before->standing, now))
+            now = worse_of(before->standing, now);
         /* Such a line would pass for ever, and test nothing; only its user may write one. */
         if (never_fired(now) && !(before && never_fired(before->standing))) {
             strings_add(refused, name);
@@ -146,8 +176,8 @@ struct baseline changes_accept(const struct baseline *old, const struct records 
                 baseline_add(&accepted, name, before->note, before->standing);
         } else if (!twin)
             baseline_add(&accepted, name, before ? before->note : "", now);
-        else if (why_worse(twin->standing, now))
-            twin->standing = now;
+        else
+            twin->standing = worse_of(twin->standing, now);
     }
     for (size_t i = 0; i < old->count && partial; i++) {
         const struct baseline_entry *entry = &old->entries[i];

@@ -141,7 +141,9 @@ struct record {
     int64_t batches;   /* -1 if the subject never ran */
     bool competed;     /* it shared the CPUs with other trials, so no report shows its timings */
     bool started_warm; /* it was forked after its imports */
-    double seconds;    /* 0 if the subject never ran */
+    bool had_warm_control; /* so was a control; this one is not stored */
+    json_t *tries;  /* if it was tried several times, how often each outcome came; else NULL */
+    double seconds; /* 0 if the subject never ran */
     double first_batch_s, samples_per_s, recovery_s;
     struct record_latency batch_latency_s;
     struct record_timeline timeline;

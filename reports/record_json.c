@@ -169,6 +169,7 @@ static const struct member record_members[] = {
     ROW(record, varied, TEXTS, OPTIONAL),
     ROW(record, competed, FLAG, OPTIONAL),
     ROW(record, started_warm, FLAG, OPTIONAL),
+    ROW(record, tries, JSON_OBJECT, OPTIONAL),
     ROW(record, batches, COUNT_OR_NULL, OPTIONAL),
     ROW(record, usage, PART, OPTIONAL, .members = usage_members),
     ROW(record, first_batch_s, REAL_OR_NULL, OPTIONAL),

@@ -249,7 +249,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", argc == 2 ? err.message : "the agent is run by 'loaderlab run'");
         return ERROR_SYSTEM;
     }
-    event_log_add("start", NULL);
+    event_log_add("start", json_pack("{sb}", "warm", agent.plan.numbers.start == START_WARM));
     if (start(&agent, argv[1], &err) < 0) {
         refuse(&err);
         return 0;

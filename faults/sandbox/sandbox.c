@@ -279,7 +279,6 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
     unlink(accesses); /* of a warm start that failed */
     if (launch->earlier_accesses && file_copy(launch->earlier_accesses, accesses, err) < 0)
         return -1;
-    result->started_warm = launch->plan->numbers.start == START_WARM;
     if (start_somewhere(&(struct run){launch, result, &harm}, err) < 0)
         return -1;
     *err = result->history.refusal;

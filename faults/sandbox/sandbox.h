@@ -36,7 +36,6 @@ bool launch_keeps_writes(const struct launch *launch);
 
 struct launch_result {
     enum backend backend;
-    bool started_warm;
     char *files; /* the directory that holds the history, the ledger and the output */
     struct history history;
     struct damage_list damage;

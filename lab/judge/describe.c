@@ -150,13 +150,15 @@ void describe_history(const struct history *history, struct record *record)
     describe_faults(history, record);
     describe_ending(history, record);
     record->seconds = isnan(history->ended_at) ? 0 : history->ended_at;
+    record->started_warm = history->started_warm;
     record->batches = history->batches;
     record->first_batch_s = history->first_batch_at;
     record->shm_peak_bytes = history->shm_peak;
     if (!isnan(history->latency_max))
         record->batch_latency_s = (struct record_latency){
             true, history->latency_p50, history->latency_p99, history->latency_max};
-    if (!isnan(history->cpu_seconds))
+    /* A fork has not paid for its imports, and shares their memory with its server. */
+    if (!isnan(history->cpu_seconds) && !history->started_warm)
         record->usage = (struct record_usage){true, history->cpu_seconds, history->memory_peak,
                                               history->private_peak, history->shared_peak};
     record->timeline = (struct record_timeline){true,

@@ -228,7 +228,8 @@ struct record *runner_gather(struct runner *runner, struct evidence *evidence, s
     if (!record || interrupt_check(err) < 0)
         return NULL;
     record->competed = evidence->competed;
-    record->started_warm = evidence->trial.launch.started_warm;
+    for (int kind = 0; kind < CONTROL_KINDS; kind++)
+        record->had_warm_control |= evidence->controls[kind].launch.history.started_warm;
     return take_pointer(&record);
 }
 

@@ -10,7 +10,8 @@
 
 enum {
     IDLE_SERVERS_MAX = 3, /* each holds all that its command imports */
-    PROGRAM_WORDS = 2,    /* the interpreter and its script */
+    MISMATCHES_MAX = 3,
+    PROGRAM_WORDS = 2, /* the interpreter and its script */
 };
 
 enum stage {
@@ -236,7 +237,7 @@ int warm_run(struct warm_starts *warm, const struct spec *spec, struct launch *l
     bool is_python = start_up_is_python(launch->plan->command.items[0], &obstacle);
     pthread_mutex_lock(&warm->lock);
     note_obstacle(warm, obstacle);
-    struct group *group = is_python && !warm->is_abandoned ? join_group(warm, key) : NULL;
+    struct group *group = is_python ? join_group(warm, key) : NULL;
     int ran = group ? run_in_group(&run, group, err) : run_unlocked(&run, err);
     if (group)
         group->users--;
@@ -245,12 +246,19 @@ int warm_run(struct warm_starts *warm, const struct spec *spec, struct launch *l
     return ran;
 }
 
-void warm_abandon(struct warm_starts *warm, const char *reason)
+void warm_note_mismatch(struct warm_starts *warm, bool is_certain)
 {
     pthread_mutex_lock(&warm->lock);
-    warm->is_abandoned = true;
-    note_obstacle(warm, reason);
+    warm->mismatches += is_certain ? MISMATCHES_MAX : 1;
     pthread_mutex_unlock(&warm->lock);
+}
+
+bool warm_is_abandoned(struct warm_starts *warm)
+{
+    pthread_mutex_lock(&warm->lock);
+    bool is_abandoned = warm->mismatches >= MISMATCHES_MAX;
+    pthread_mutex_unlock(&warm->lock);
+    return is_abandoned;
 }
 
 char *warm_describe(struct warm_starts *warm)

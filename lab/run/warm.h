@@ -9,7 +9,7 @@ struct warm_starts {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct group *groups; /* the latest to be used comes first */
-    bool is_abandoned;
+    int mismatches;
     char *obstacle; /* the first reason why a group has to start cold; may be NULL */
     bool has_served;
 };
@@ -22,8 +22,10 @@ struct warm_starts {
 /* As sandbox_run, and warm where that is sound. */
 int warm_run(struct warm_starts *warm, const struct spec *spec, struct launch *launch,
              struct place *place, struct launch_result *result, struct error *err);
-/* All further runs start cold. */
-void warm_abandon(struct warm_starts *warm, const char *reason);
+/* A trial has passed cold that did not warm. After one that `is_certain` to have been no chance, or
+ * a few others, all further runs start cold. */
+void warm_note_mismatch(struct warm_starts *warm, bool is_certain);
+bool warm_is_abandoned(struct warm_starts *warm);
 /* A sentence on how runs have started so far, or NULL if there is nothing to tell. */
 char *warm_describe(struct warm_starts *warm);
 void warm_starts_free(struct warm_starts *warm);

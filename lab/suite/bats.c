@@ -56,6 +56,7 @@ static void read_word(const char *word, struct scenario_answer *answer)
     else if (starts_with(word, "umask="))
         answer->umask = (mode_t)strtol(value, NULL, 8);
     answer->timed |= strcmp(word, "timed=1") == 0;
+    answer->races |= strcmp(word, "races=1") == 0;
     answer->has_trial |= strcmp(word, "end") == 0;
 }
 

@@ -15,7 +15,7 @@ struct scenario_answer {
     char *data, *directory;     /* may be NULL */
     pid_t shell;                /* which then waits in `accept` */
     mode_t umask;
-    bool timed;
+    bool timed, races;
 
     enum {
         BATS_FAILED, /* or never reached it */

@@ -199,71 +199,85 @@ struct counter {
     const char *feature, *fault;
 };
 
-static int count_calls(struct learner *learner, struct look *look, const struct counter *counters,
-                       size_t count, const char *glob, const char *option, struct error *err)
+enum {
+    COUNTERS = 3
+};
+
+static const struct counter read_counters[COUNTERS] = {
+    {"read-calls", "read:delay=1ms:path="},
+    {"worker-reads", "read:delay=1ms:who=worker:path="},
+    {"reads-in-epochs", "read:delay=1ms:after=begin:path="},
+};
+static const struct counter gpu_counters[COUNTERS] = {
+    {"cuda-device", "cudaMemcpyAsync:delay=1ms"},
+    {"allocates-on-device", "cudaMalloc:delay=1ms"},
+    {"sets-device", "cudaSetDevice:delay=1ms"},
+};
+
+/* A further run, which counts calls. */
+struct count {
+    const struct learner *learner;
+    const struct counter *counters; /* NULL if it is not to be run */
+    const char *glob, *option;
+    struct look look;
+};
+
+static void count_free(struct count *count)
 {
-    AUTO_STRINGS struct strings words = {0};
-    for (size_t i = 0; i < count; i++)
-        strings_adopt(&words, xformat("--fault=%s%s:when=" WHEN_NEVER, counters[i].fault, glob));
-    STRINGS_ADD(&words, option);
-    if (take_look(learner, look, (const char *const *)words.items, err) < 0)
-        return -1;
-    size_t total = look->record->faults.count;
-    for (size_t i = 0; went_well(look) && i < count; i++) {
-        if (look->record->faults.items[total - count + i].calls)
-            strings_add(&learner->features, counters[i].feature);
-    }
-    return 0;
+    look_free(&count->look);
 }
 
-static int learn_data(struct learner *learner, const struct look *first, struct error *err)
+static int run_count(void *context, size_t index, struct error *err)
 {
-    static const struct counter counters[] = {
-        {"read-calls", "read:delay=1ms:path="},
-        {"worker-reads", "read:delay=1ms:who=worker:path="},
-        {"reads-in-epochs", "read:delay=1ms:after=begin:path="},
-    };
-    AUTO_DATA_FILES struct data_files files =
-        data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);
-    if (!files.place) {
-        if (first->spec.data)
+    struct count *count = ((struct count **)context)[index];
+    if (!count->counters)
+        return 0;
+    AUTO_STRINGS struct strings words = {0};
+    for (size_t i = 0; i < COUNTERS; i++)
+        strings_adopt(&words, xformat("--fault=%s%s:when=" WHEN_NEVER, count->counters[i].fault,
+                                      count->glob));
+    STRINGS_ADD(&words, count->option);
+    return take_look(count->learner, &count->look, (const char *const *)words.items, err);
+}
+
+static void learn_calls(struct learner *learner, const struct count *count)
+{
+    const struct record *record = count->look.record;
+    for (size_t i = 0; count->counters && went_well(&count->look) && i < COUNTERS; i++) {
+        if (record->faults.items[record->faults.count - COUNTERS + i].calls)
+            strings_add(&learner->features, count->counters[i].feature);
+    }
+}
+
+static void learn_data(struct learner *learner, const struct data_files *files, bool is_given)
+{
+    if (!files->place) {
+        if (is_given)
             set_found(
                 learner, "NO_DATA",
                 xstrdup("it read no file of --data: name what it reads, and not another copy"));
         strings_add(&learner->subject->found,
-                    first->spec.data ? "It read no file of --data."
-                                     : "None of the files that it read looks like data.");
-        return 0;
+                    is_given ? "It read no file of --data."
+                             : "None of the files that it read looks like data.");
+        return;
     }
-    set_found(learner, "DATA", xstrdup(files.place));
-    set_found(learner, "SUFFIX", xstrdup(files.suffix));
-    set_found(learner, "FILES", xstrdup(files.glob));
-    STRINGS_ADD(&learner->features, files.is_nested ? NULL : "flat-data");
+    set_found(learner, "DATA", xstrdup(files->place));
+    set_found(learner, "SUFFIX", xstrdup(files->suffix));
+    set_found(learner, "FILES", xstrdup(files->glob));
+    STRINGS_ADD(&learner->features, files->is_nested ? NULL : "flat-data");
     strings_adopt(&learner->subject->found,
-                  xformat("Its data is %s, of which it read %zu %s%s%sfile%s.", files.place,
-                          files.count, *files.suffix ? "." : "", files.suffix,
-                          *files.suffix ? " " : "", files.count == 1 ? "" : "s"));
-    AUTO_LOOK struct look look = {0};
-    return count_calls(learner, &look, counters, ARRAY_LENGTH(counters), files.glob, NULL, err);
+                  xformat("Its data is %s, of which it read %zu %s%s%sfile%s.", files->place,
+                          files->count, *files->suffix ? "." : "", files->suffix,
+                          *files->suffix ? " " : "", files->count == 1 ? "" : "s"));
 }
 
-static int learn_gpu(struct learner *learner, struct error *err)
+static void learn_gpu(struct learner *learner, const struct count *count)
 {
-    static const struct counter counters[] = {
-        {"cuda-device", "cudaMemcpyAsync:delay=1ms"},
-        {"allocates-on-device", "cudaMalloc:delay=1ms"},
-        {"sets-device", "cudaSetDevice:delay=1ms"},
-    };
-    if (!machine_has_gpu() && !may_simulate_gpu(learner))
-        return 0;
-    const char *option = machine_has_gpu() ? "--cuda=real" : "--simulate-cuda";
-    AUTO_LOOK struct look look = {0};
-    if (count_calls(learner, &look, counters, ARRAY_LENGTH(counters), "", option, err) < 0)
-        return -1;
-    set_found(learner, "GPU", xstrdup(option));
-    if (strcmp(record_cause(look.record), "cuda-after-fork") == 0)
+    const struct look *look = &count->look;
+    set_found(learner, "GPU", xstrdup(count->option));
+    if (strcmp(record_cause(look->record), "cuda-after-fork") == 0)
         strings_add(&learner->features, "fails-on-gpu");
-    AUTO_FREE char *failure = went_well(&look) ? NULL : tell_failure(&look);
+    AUTO_FREE char *failure = went_well(look) ? NULL : tell_failure(look);
     if (failure)
         set_found(learner, "GPU_FAILURE",
                   xformat("%s GPU: the script cannot take this, even with no fault %s",
@@ -273,6 +287,27 @@ static int learn_gpu(struct learner *learner, struct error *err)
                                                   ? "It uses the GPU."
                                                   : "It uses a GPU if there is one, so the CUDA "
                                                     "and pin scenarios give it a simulated one.");
+}
+
+static int learn_by_counting(struct learner *learner, const struct look *first, bool is_torch,
+                             struct error *err)
+{
+    AUTO_DATA_FILES struct data_files files =
+        data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);
+    bool has_gpu = is_torch && (machine_has_gpu() || may_simulate_gpu(learner));
+    CLEANUP(count_free)
+    struct count reads = {learner, files.place ? read_counters : NULL, .glob = files.glob};
+    CLEANUP(count_free)
+    struct count gpu = {learner, has_gpu ? gpu_counters : NULL, .glob = "",
+                        .option = machine_has_gpu() ? "--cuda=real" : "--simulate-cuda"};
+    struct count *counts[] = {&reads, &gpu};
+    if (pool_run(&learner->runner->pool, ARRAY_LENGTH(counts), run_count, counts, err) < 0)
+        return -1;
+    learn_data(learner, &files, first->spec.data);
+    learn_calls(learner, &reads);
+    learn_calls(learner, &gpu);
+    if (has_gpu)
+        learn_gpu(learner, &gpu);
     return 0;
 }
 
@@ -287,8 +322,8 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
         strings_add(&learner->features, "fails-by-itself");
         strings_add(&learner->subject->found,
                     "It fails with no fault at all, so no fault is tried until that is mended.");
-    } else if (learn_data(learner, first, err) < 0 ||
-               (strings_contain(&loaders.frameworks, "PyTorch") && learn_gpu(learner, err) < 0)) {
+    } else if (learn_by_counting(learner, first, strings_contain(&loaders.frameworks, "PyTorch"),
+                                 err) < 0) {
         return -1;
     }
     char *starts = warm_describe(&learner->runner->warm);

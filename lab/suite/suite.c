@@ -6,9 +6,10 @@
 #include "base/redact.h"
 #include "lab/run/inputs.h"
 #include "lab/suite/describe.h"
-#include "lab/suite/trial.h"
+#include "lab/suite/repeat.h"
 #include "reports/out.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -189,8 +190,7 @@ static int run_queued(void *context, size_t index, struct error *err)
     struct suite *suite = context;
     const struct planned_trial *trial = &suite->plan.trials[suite->queue[index]];
     show_progress(suite, trial);
-    AUTO_RECORD struct record *record =
-        suite_trial_run(trial, suite->settings, &suite->runner, err);
+    AUTO_RECORD struct record *record = repeat_trial(trial, suite->settings, &suite->runner, err);
     if (!record)
         return -1;
     place_in_suite(suite, trial, &record->suite);
@@ -204,15 +204,32 @@ static int run_queued(void *context, size_t index, struct error *err)
     return 0;
 }
 
-/* Timed trials go first: later, each would have to wait for all the others to end. */
+enum turn {
+    TURN_TIMED,   /* later, each would have to wait for all the others to end */
+    TURN_WAITING, /* it may sit out a hang or a leak, while the rest use the CPUs */
+    TURN_OTHER,
+};
+
+static enum turn turn_of(const struct scenario_answer *answer)
+{
+    if (answer->timed)
+        return TURN_TIMED;
+    for (size_t i = 0; i < answer->options.count; i++) {
+        if (fnmatch("@(*:stall*|*:signal=STOP*|killed*)", answer->options.items[i], FNM_EXTMATCH) ==
+            0)
+            return TURN_WAITING;
+    }
+    return answer->races ? TURN_WAITING : TURN_OTHER;
+}
+
 static int run_unfinished(struct suite *suite, struct error *err)
 {
     const struct suite_plan *plan = &suite->plan;
     suite->queue = xcalloc(plan->count + 1, sizeof *suite->queue);
     size_t count = 0;
-    for (int timed = 1; timed >= 0; timed--) {
+    for (enum turn turn = TURN_TIMED; turn <= TURN_OTHER; turn++) {
         for (size_t i = 0; i < plan->count; i++) {
-            if (!suite->records[i] && plan->trials[i].answer->timed == timed)
+            if (!suite->records[i] && turn_of(plan->trials[i].answer) == turn)
                 suite->queue[count++] = i;
         }
     }

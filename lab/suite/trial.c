@@ -44,13 +44,15 @@ static void take_surroundings(const struct scenario_answer *answer, const struct
 }
 
 static int make_spec(const struct planned_trial *trial, const struct scenario_answer *answer,
-                     const struct suite_settings *settings, struct spec *spec, struct error *err)
+                     const struct suite_settings *settings, enum trial_start start,
+                     struct spec *spec, struct error *err)
 {
     spec->quiet = true;
     spec->seed = settings->common->seed;
     spec->timed = answer->timed;
     bool is_command = strcmp(trial->subject->name, COMMAND_SUBJECT) == 0;
-    spec->may_start_warm = !settings->cold;
+    spec->may_start_warm = start != TRIAL_ALL_COLD;
+    spec->is_cold_replay = start == TRIAL_COLD;
     spec->reads_arguments_late = !is_command && trial->subject->is_built_in;
     strings_extend(&spec->command, is_command ? &settings->common->command : &answer->command);
     if (strcmp(trial->shm, SHM_LABEL_OWN) != 0 && strcmp(trial->shm, SHM_LABEL_AMPLE) != 0)
@@ -100,11 +102,11 @@ static struct record *label(struct record *record, const struct planned_trial *t
 }
 
 static struct record *run_as_planned(const struct planned_trial *trial,
-                                     const struct suite_settings *settings, struct runner *runner,
-                                     struct error *err)
+                                     const struct suite_settings *settings, enum trial_start start,
+                                     struct runner *runner, struct error *err)
 {
     AUTO_SPEC struct spec spec = spec_defaults();
-    struct record *record = make_spec(trial, trial->answer, settings, &spec, err) < 0
+    struct record *record = make_spec(trial, trial->answer, settings, start, &spec, err) < 0
                                 ? NULL
                                 : runner_run(runner, &spec, err);
     return record ? record : record_failure(err);
@@ -130,14 +132,17 @@ static int hear_checks(struct script *bats, const struct planned_trial *trial, c
     evidence->statement = after.result == BATS_SKIPPED
                               ? scenario_answer_statement(&after)
                               : (struct statement){STATEMENT_OBJECTION, after.reason, NULL};
-    return judge(evidence, record, err);
+    bool had_warm_control = (*record)->had_warm_control;
+    int judged = judge(evidence, record, err);
+    (*record)->had_warm_control = had_warm_control;
+    return judged;
 }
 
 /* The user's scenario or adapter may prepare something for its trial, or check $RECORD afterwards.
  * So bats runs it anew, and it waits in `accept` while the trial runs. */
 static struct record *run_within_bats(const struct planned_trial *trial,
-                                      const struct suite_settings *settings, struct runner *runner,
-                                      struct error *err)
+                                      const struct suite_settings *settings, enum trial_start start,
+                                      struct runner *runner, struct error *err)
 {
     AUTO_REMOVE char *scratch = directory_make_temporary(err);
     if (!scratch)
@@ -163,7 +168,7 @@ static struct record *run_within_bats(const struct planned_trial *trial,
     take_surroundings(&answer, &variables, &spec);
     AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
     AUTO_RECORD struct record *record = NULL;
-    if (make_spec(trial, &answer, settings, &spec, err) < 0 ||
+    if (make_spec(trial, &answer, settings, start, &spec, err) < 0 ||
         !label(record = runner_gather(runner, &evidence, err), trial) ||
         hear_checks(&bats, trial, record_path, &evidence, &record, err) < 0)
         return record_failure(err);
@@ -171,14 +176,17 @@ static struct record *run_within_bats(const struct planned_trial *trial,
 }
 
 struct record *suite_trial_run(const struct planned_trial *trial,
-                               const struct suite_settings *settings, struct runner *runner,
-                               struct error *err)
+                               const struct suite_settings *settings, enum trial_start start,
+                               struct runner *runner, struct error *err)
 {
     if (!trial->answer->has_trial && trial->answer->result == BATS_SKIPPED)
         return label(judge_statement(scenario_answer_statement(trial->answer)), trial);
+    if (warm_is_abandoned(&runner->warm))
+        start = TRIAL_ALL_COLD;
     /* Of one that is broken, bats tells more in a second run. */
     bool is_built_in =
         trial->answer->has_trial && trial->subject->is_built_in && settings->scenarios.count == 0;
-    return label((is_built_in ? run_as_planned : run_within_bats)(trial, settings, runner, err),
-                 trial);
+    return label(
+        (is_built_in ? run_as_planned : run_within_bats)(trial, settings, start, runner, err),
+        trial);
 }

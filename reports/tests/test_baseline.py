@@ -150,7 +150,7 @@ def test_of_repeats_the_worst_is_kept_and_each_is_judged(gate):
     gate(repeats[:1], "--update")
     gate(repeats, status=1)
     gate(repeats, "--update")
-    assert "1 known, 2 better" in gate(repeats)
+    assert "2 same, 1 known" in gate(repeats)
 
 
 def test_a_file_from_another_editor_is_read(gate, baseline):
@@ -215,3 +215,22 @@ def test_reports_show_all_that_fails_the_gate(gate, tmp_path):
     assert "**2 passed, 0 failed, 2 skipped; the gate fails on 3 of those" in summary
     assert "| unchecked | **worse: pass (ok) 812/s** |" in summary
     assert "### vanished: shm/gone" in summary
+
+
+def test_a_race_is_kept_with_its_outcomes_and_does_not_flap(gate, baseline):
+    def tried(outcome, **tries):
+        verdict = "pass" if outcome in ("ok", "error") else "fail"
+        return [record("a", verdict, outcome=outcome, tries=tries)]
+
+    gate(tried("leak", leak=2, error=6), "--update")
+    assert "fail         leak,error   1/1" in baseline.read_text()
+    for outcome in ("error", "leak", "hang", "crash"):
+        assert "0 worse" in gate(tried(outcome, **{outcome: 8}))
+    assert "its outcome is worse" in gate(tried("corrupt", corrupt=1, error=3), status=1)
+    gate(tried("error", error=8), "--update")
+    assert "fail         leak,error   1/1" in baseline.read_text()
+
+    baseline.unlink()
+    gate(tried("error", error=1, ok=7), "--update")
+    assert "1 same" in gate(tried("ok", ok=8))
+    assert "it now fails" in gate(tried("leak", leak=1, ok=7), status=1)

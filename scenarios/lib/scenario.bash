@@ -14,7 +14,7 @@ source "$LOADERLAB_SUITE_ADAPTER"
 LOAD_BATCH=8 LOAD_SIZE=32 LOAD_WORKERS=2 LOAD_EPOCHS=1
 LOAD_STEP_TIME=0 LOAD_HOLD=0 LOAD_MAX_BATCHES=0
 declare -ga scenario_options=() promised=() expected_output=() changed_settings=() checks=(--check)
-accepted=0 is_timed=0 is_baseline=0
+accepted=0 is_timed=0 is_race=0 is_baseline=0
 # Generated data has 256 samples, of which the 40th is well within the epoch. Other data is counted.
 ONCE_BEGUN=${SUBJECT_ONCE_BEGUN:-} MIDWAY=when=40 SOON=when=3
 [[ -z ${SUBJECT_DATA:-} ]] || MIDWAY=when=50% SOON=when=1
@@ -146,6 +146,12 @@ timed() {
   is_timed=1
 }
 
+# Its outcome may depend on which process comes first, so it is tried several times.
+races() {
+  before_accept
+  is_race=1
+}
+
 # For a setting that fails even with no fault, so that there is nothing to compare with.
 without_control() {
   before_accept
@@ -254,7 +260,7 @@ accept() {
   [[ -z ${SUBJECT_DATA:-} || $LOAD_FORMAT != folder ]] || twin_data=$LOADERLAB_SUITE_DATASETS/folder
   [[ -z ${twin_program:-} ]] || options+=(--twin "$twin_program" --twin "${twin_data:-$LOAD_DATA}")
   options+=("${scenario_options[@]}")
-  send "scenario=$BATS_TEST_DESCRIPTION" "data=$data_directory" "timed=$is_timed" \
+  send "scenario=$BATS_TEST_DESCRIPTION" "data=$data_directory" "timed=$is_timed" "races=$is_race" \
     "${subject_options[@]/#/adapter=}" "${options[@]/#/option=}" "${subject_command[@]/#/command=}"
   RECORD=${LOADERLAB_SUITE_RECORD:-}
   if [[ -z $RECORD ]]; then
