@@ -5,7 +5,7 @@
 #include "faults/points.h"
 
 enum who {
-    WHO_DEFAULT, /* any caller; at a batch, the main process */
+    WHO_DEFAULT, /* any caller; at a batch, the main process, but any for a pause */
     WHO_MAIN,
     WHO_WORKER,
     WHO_ANY,

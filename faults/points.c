@@ -29,7 +29,8 @@ const struct point_info points[] = {
     [POINT_PIPE] = {"pipe", "pipe, pipe2, socketpair", SYSCALL, false, "EMFILE,ENFILE"},
     [POINT_SENDMSG] = {"sendmsg", "sendmsg, sendmmsg", SYSCALL, false,
                        "ENOBUFS,EINTR,ETOOMANYREFS"},
-    [POINT_BATCH] = {"batch", "a batch line in the ledger", AT_ANY_POINT | AT_FILE, true, NULL},
+    [POINT_BATCH] = {"batch", "a batch line in the ledger", AT_ANY_POINT | AT_FILE | AT_BATCH, true,
+                     NULL},
     CUDA_POINTS(CUDA_ROW){0},
 };
 
@@ -62,6 +63,8 @@ const struct action_info actions[] = {
                            .forced = true, .spoils = SPOILS_CONTENT},
     [ACTION_FILL_SHM] = {"fill-shm", "fill-shm", "/dev/shm is filled, and kept full", AT_ANY_POINT,
                          .needs = NEEDS_SANDBOX | NEEDS_SIZED_SHM},
+    [ACTION_PAUSE] = {"pause", "pause=TIME", "one process is stopped for so long, and then goes on",
+                      AT_BATCH, TAKES_DURATION, .tried = "5ms,30ms,100ms"},
     {0},
 };
 

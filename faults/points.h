@@ -36,6 +36,7 @@ enum action {
     ACTION_TRUNCATE,
     ACTION_INTERLEAVE,
     ACTION_FILL_SHM,
+    ACTION_PAUSE,
     ACTION_COUNT,
 };
 
@@ -48,6 +49,7 @@ enum {
     AT_SYSCALL = 1 << 2,
     AT_FILE = 1 << 3,
     AT_READ = 1 << 4,
+    AT_BATCH = 1 << 5,
 };
 
 /* What follows an action's "=". */

@@ -106,6 +106,8 @@ static bool act(struct injector *injector, const struct fault *fault, pid_t thre
         decision->delay = NEVER;
         return true;
     case ACTION_SIGNAL:
+        /* A paused process would take it late, and the end of its pause would undo a STOP. */
+        pauses_end(&injector->pauses);
         return signals_send(injector->table, proc_thread_group(thread), (int)fault->value);
     case ACTION_FILL_SHM:
         return shm_fill(injector->shm);
@@ -170,11 +172,20 @@ void injector_on_syscall(struct injector *injector)
         holds_submit(&injector->holds, injector->listener, &call, &decision);
 }
 
-static bool act_at_batch(struct injector *injector, const struct fault *fault, pid_t main,
+/* Returns whether it has fired by now. */
+static bool act_at_batch(struct injector *injector, struct trigger *trigger, pid_t main,
                          uint64_t draw, struct decision *decision)
 {
-    if (fault->action == ACTION_SIGNAL)
+    const struct fault *fault = trigger->fault;
+    if (fault->action == ACTION_PAUSE) {
+        pauses_plan(&injector->pauses, injector->table, trigger, main,
+                    (uint64_t)injector->plan->numbers.seed);
+        return false;
+    }
+    if (fault->action == ACTION_SIGNAL) {
+        pauses_end(&injector->pauses);
         return signals_send_at_batch(injector->table, fault, main, draw);
+    }
     if (fault->action == ACTION_UNLINK || fault->action == ACTION_TRUNCATE)
         return destroy_matching(injector->plan, fault);
     return act(injector, fault, main, decision);
@@ -184,6 +195,7 @@ void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahe
 {
     struct process_entry *entry = process_table_find(injector->table, main);
     struct decision decision = {0};
+    pauses_note_batch(&injector->pauses);
     FOR_EACH_TRIGGER (injector) {
         const struct fault *fault = trigger->fault;
         bool needs_go_ahead = actions[fault->action].needs & NEEDS_GO_AHEAD;
@@ -191,7 +203,7 @@ void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahe
         if (fault->point == POINT_BATCH && trigger_is_open(trigger, injector->batches) &&
             (awaits_go_ahead || !needs_go_ahead) && matches_rank(injector, fault, main) &&
             is_chosen(injector, trigger, "", &draw) &&
-            act_at_batch(injector, fault, main, draw, &decision)) {
+            act_at_batch(injector, trigger, main, draw, &decision)) {
             trigger->asynchronous |= !awaits_go_ahead;
             trigger->hit_main |= fault->action == ACTION_STALL ||
                                  (fault->action == ACTION_SIGNAL && fault->who != WHO_WORKER &&
@@ -199,6 +211,8 @@ void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahe
             note_fired(injector, trigger);
         }
     }
+    /* Before the go-ahead, so that a pause which is due at once comes first. */
+    pauses_advance(&injector->pauses);
     injector->batches++;
     if (entry && decision.delay)
         entry->go_ahead_at = decision.delay == NEVER ? NEVER : trial_time() + decision.delay;

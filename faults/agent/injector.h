@@ -2,6 +2,7 @@
 #pragma once
 
 #include "faults/agent/holds.h"
+#include "faults/agent/pauses.h"
 #include "faults/agent/process_table.h"
 #include "faults/agent/shm.h"
 #include "faults/plan.h"
@@ -16,6 +17,7 @@ struct injector {
     struct faults faults;
     struct trigger *triggers;
     struct holds holds;
+    struct pauses pauses;
     int64_t batches;
 };
 

@@ -82,10 +82,10 @@ static void await_clean_moment(pid_t worker, pid_t main)
         usleep(100);
 }
 
-bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
-                           uint64_t draw)
+struct processes signals_choose(const struct process_table *table, const struct fault *fault,
+                                pid_t main, uint64_t draw)
 {
-    AUTO_PROCESSES struct processes targets = processes_of_tree(getpid());
+    struct processes targets = processes_of_tree(getpid());
     size_t count = 0;
     for (size_t i = 0; i < targets.count; i++) {
         if (is_candidate(table, fault, main, targets.items[i].pid))
@@ -95,6 +95,15 @@ bool signals_send_at_batch(struct process_table *table, const struct fault *faul
         targets.items[0] = targets.items[draw % count];
         count = 1;
     }
+    targets.count = count;
+    return targets;
+}
+
+bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
+                           uint64_t draw)
+{
+    AUTO_PROCESSES struct processes targets = signals_choose(table, fault, main, draw);
+    size_t count = targets.count;
     if (count == 1)
         await_clean_moment(targets.items[0].pid, main);
     bool sent = false;

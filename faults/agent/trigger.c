@@ -83,6 +83,7 @@ bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
         *fault->path && fault_spoils(fault) && fault->point != POINT_BATCH &&
         (trigger->calls < 2 * trigger->first_call || trigger->last_call_line < first_batch_line);
     return trigger->is_recent = trigger->fired && fault->action != ACTION_DELAY &&
+                                fault->action != ACTION_PAUSE &&
                                 (trial_lines() < 2 * trigger->first_line || reads_lag ||
                                  is_unnoticed(trigger->victim));
 }

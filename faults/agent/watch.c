@@ -187,7 +187,7 @@ void watch_subject(struct agent *agent)
         struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
         ppoll(slots, count, &timeout, NULL);
         int64_t now = trial_time();
-        /* A planned delay is no stall. */
+        /* A planned delay or pause is no stall. */
         if (next_release != NEVER)
             liveness_forgive(&agent->liveness, now);
         bool ticked = now >= next_tick;
@@ -201,6 +201,10 @@ void watch_subject(struct agent *agent)
             liveness_forgive(&agent->liveness, served_at - now);
         next_release = lesser(holds_release(&agent->injector.holds, agent->injector.listener),
                               barrier_release(&agent->barrier));
+        /* What is left after the command has all of its grace to end in, or a pause would leak. */
+        if (agent->command_ended_at != NEVER)
+            pauses_end(&agent->injector.pauses);
+        next_release = lesser(next_release, pauses_advance(&agent->injector.pauses));
         if (ticked && !agent->end) {
             sample(agent);
             if (plan->reports_load)
@@ -208,4 +212,5 @@ void watch_subject(struct agent *agent)
             agent->end = reason_to_end(agent, now);
         }
     }
+    pauses_end(&agent->injector.pauses);
 }

@@ -240,7 +240,7 @@ every_point_fails() {
   assert_json list.json '[.points[:15][].name] | join(" ")' \
     "open read seek stat mmap memfd ftruncate fallocate shm_open fork thread exec pipe sendmsg batch"
   assert_json list.json '[.actions[].name] | join(" ")' \
-    "error retval delay stall short flip signal unlink truncate interleave fill-shm"
+    "error retval delay stall short flip signal unlink truncate interleave fill-shm pause"
 }
 
 @test "where a seccomp listener is taken, syscall faults are unsupported and the rest works" {
