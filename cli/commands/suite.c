@@ -3,16 +3,13 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "cli/results.h"
+#include "cli/shard.h"
 #include "cli/trial_options.h"
 #include "cli/values.h"
 #include "lab/subjects/subject.h"
 #include "reports/out.h"
 
 #define DEFAULT_SIZES "1m,64m,1g"
-
-enum {
-    MOST_SHARDS = 100000,
-};
 
 static int option_sizes(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -29,18 +26,6 @@ static int option_sizes(const struct option_spec *spec, const char *value, struc
         if (!strings_contain(spec->target, label))
             strings_add(spec->target, label);
     }
-    return 0;
-}
-
-static int option_shard(const struct option_spec *spec, const char *value, struct error *err)
-{
-    struct suite_settings *settings = spec->target;
-    AUTO_STRINGS struct strings parts = {0};
-    strings_split(&parts, value, '/');
-    if (parts.count != 2 ||
-        parse_integer(parts.items[1], 1, MOST_SHARDS, &settings->shard_count, err) < 0 ||
-        parse_integer(parts.items[0], 1, settings->shard_count, &settings->shard, err) < 0)
-        return error_set(err, ERROR_INPUT, "'%s' is not I/N with I from 1 to N, as in 2/3", value);
     return 0;
 }
 
@@ -103,21 +88,16 @@ static void note_usage_error(void)
 /* A suite with a mistyped option has failed to start too, and CI may ignore its status. */
 static void guard_out(char **argv, const char *usual)
 {
-    out_at_stake = usual;
-    for (char **word = argv; *word && strcmp(*word, "--") != 0; word++) {
-        if (strcmp(*word, "--out") == 0 && word[1])
-            out_at_stake = word[1];
-        else if (starts_with(*word, "--out="))
-            out_at_stake = *word + strlen("--out=");
-    }
+    out_at_stake = shard_peek_option(argv, "--out", usual);
     command_on_usage_error = note_usage_error;
 }
 
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SPEC struct spec common = spec_defaults();
-    AUTO_SUITE_SETTINGS struct suite_settings settings = {
-        .shard = 1, .shard_count = 1, .common = &common, .out = "loaderlab-results"};
+    AUTO_SUITE_SETTINGS struct suite_settings settings = {.common = &common,
+                                                          .out = "loaderlab-results"};
+    struct shard shard = {.index = 1, .count = 1};
     const char *json_path = NULL;
     bool list = false;
     const struct option_spec options[] = {
@@ -130,9 +110,8 @@ static int run(const struct command *self, int argc, char **argv)
          option_repeated, .target = &settings.scenarios},
         {"filter", "REGEX", "only scenarios whose FAMILY/TITLE matches", option_string,
          .target = &settings.filter},
-        {"shard", "I/N", "only the Ith of N parts", option_shard, .target = &settings},
-        {"run-id", "ID", "the same in all shards of one run, such as CI's number for it",
-         option_string, .target = &settings.run_id},
+        OPTION_SHARD(&shard),
+        OPTION_RUN_ID(&shard),
         {"list", NULL, "name the trials, and run none", option_flag, .target = &list},
         {"out", "DIR", "where records and reports go (loaderlab-results)", option_string,
          .target = &settings.out},
@@ -155,6 +134,9 @@ static int run(const struct command *self, int argc, char **argv)
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options, shared);
     complete_settings(&settings, &arguments);
     out_at_stake = NULL;
+    settings.shard = shard.index;
+    settings.shard_count = shard.count;
+    settings.run_id = shard.run_id;
     trial_options_select(&arguments, shared, (const char *const[]){"data", "seed", NULL},
                          &settings.options);
     strings_extend(&common.command, &arguments.command);
