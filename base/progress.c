@@ -51,3 +51,19 @@ void progress_clear(struct progress *progress)
     progress->drawn = false;
     progress->next_draw = 0;
 }
+
+struct short_text progress_time_left(int64_t duration)
+{
+    static const struct {
+        const char *name;
+        int64_t length;
+    } units[] = {
+        {"s", SECOND}, {"min", 60 * SECOND}, {"h", 3600 * SECOND}, {"days", 86400 * SECOND}};
+    size_t unit = 0;
+    while (unit + 1 < ARRAY_LENGTH(units) && duration >= 2 * units[unit + 1].length)
+        unit++;
+    int64_t count = duration > 0 ? (duration - 1) / units[unit].length + 1 : 1;
+    struct short_text left;
+    snprintf(left.text, sizeof left.text, "about %d %s left", (int)count, units[unit].name);
+    return left;
+}

@@ -1,8 +1,59 @@
-/* loaderlab report: merges records and renders them. */
+/* loaderlab report: merges records, or the shards of a sweep, and renders them. */
+#include "base/files.h"
 #include "cli/options.h"
 #include "cli/results.h"
+#include "lab/sweep/shards.h"
 #include "reports/merge.h"
 #include "reports/out.h"
+#include "reports/render.h"
+
+static bool has_records(const char *directory, int depth)
+{
+    struct error unreadable;
+    AUTO_STRINGS struct strings names = {0};
+    if (directory_list(directory, &names, &unreadable) < 0)
+        return false;
+    bool found = strings_contain(&names, "records");
+    for (size_t i = 0; i < names.count && depth > 0 && !found; i++) {
+        AUTO_FREE char *below = path_below(directory, names.items[i]);
+        found = has_records(below, depth - 1);
+    }
+    return found;
+}
+
+/* A directory that holds neither goes with the records, whose merge says what is wrong with it. */
+static void sort_out(const struct strings *directories, struct strings *of_records,
+                     struct strings *shards)
+{
+    for (size_t i = 0; i < directories->count; i++) {
+        AUTO_STRINGS struct strings found = {0};
+        shards_find(directories->items[i], &found);
+        shards_find(directories->items[i], shards);
+        if (!found.count || has_records(directories->items[i], 1))
+            strings_add(of_records, directories->items[i]);
+    }
+}
+
+/* Alone, a merged sweep gives what the whole sweep would have, and pages of its findings. */
+static int present_sweep(const struct sweep_result *sweep, struct records *records, const char *out,
+                         const char *json_path)
+{
+    bool is_alone = records->count == 0;
+    int status = results_print_sweep(sweep, json_path);
+    AUTO_JSON json_t *json = sweep_result_to_json(sweep);
+    sweep_result_add_records(sweep, records);
+    if (!is_alone) {
+        AUTO_JSON json_t *members = json_pack("{sO}", "sweep", json);
+        int other = results_present_with(records, members, out, json_path);
+        return status == STATUS_AS_EXPECTED || other == STATUS_NOT_AS_EXPECTED ? other : status;
+    }
+    struct error err;
+    AUTO_BOARD struct board board = board_arrange(records);
+    if ((out && render_files(&board, out, &err) < 0) ||
+        command_write_json(json_path, json, &err) < 0)
+        return command_fail(&err);
+    return status;
+}
 
 static int run(const struct command *self, int argc, char **argv)
 {
@@ -11,7 +62,7 @@ static int run(const struct command *self, int argc, char **argv)
     const struct option_spec options[] = {
         {"out", "DIR", "write report.html, junit.xml and summary.md there", option_string,
          .target = &out},
-        {"partial", NULL, "go on although a suite lacks shards or trials", option_flag,
+        {"partial", NULL, "go on although a suite or sweep lacks shards or trials", option_flag,
          .target = &partial},
         OPTION_JSON(&json_path),
         {0},
@@ -24,11 +75,16 @@ static int run(const struct command *self, int argc, char **argv)
     struct error err;
     AUTO_CLOSE int claim = -1;
     AUTO_RECORDS struct records records = {0};
-    if (merge_load(&records, &arguments.operands, partial, &err) < 0 ||
+    AUTO_SWEEP_RESULT struct sweep_result sweep = {0};
+    AUTO_STRINGS struct strings directories = {0}, shards = {0};
+    sort_out(&arguments.operands, &directories, &shards);
+    if ((shards.count && shards_merge(&shards, partial, &sweep, &err) < 0) ||
+        (directories.count && merge_load(&records, &directories, partial, &err) < 0) ||
         (!partial && merge_check_complete(&records, &err) < 0) ||
         out_claim_for_reports(out, OUT_REPORTS, &claim, &err) < 0)
         return command_fail(&err);
-    return results_present(&records, out, json_path);
+    return shards.count ? present_sweep(&sweep, &records, out, json_path)
+                        : results_present(&records, out, json_path);
 }
 
 const struct command command_report = {

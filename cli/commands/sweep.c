@@ -1,8 +1,16 @@
 #include "lab/sweep/sweep.h"
 #include "base/clock.h"
+#include "cli/results.h"
+#include "cli/shard.h"
 #include "cli/trial_options.h"
 #include "cli/values.h"
+#include "lab/sweep/shards.h"
 #include "reports/out.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#define SHARDS_OUT "loaderlab-results"
 
 static int option_points(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -17,15 +25,37 @@ static int option_points(const struct option_spec *spec, const char *value, stru
     return 0;
 }
 
-static int status_of(const struct sweep_result *result)
+static int option_budget(const struct option_spec *spec, const char *value, struct error *err)
 {
-    if (sweep_result_count(result, FAILURE_CONFIRMED))
-        return STATUS_NOT_AS_EXPECTED;
-    bool in_doubt = sweep_result_count(result, FAILURE_UNCONFIRMED) || result->stopped ||
-                    result->doubt || result->outcomes[OUTCOME_INCONCLUSIVE] ||
-                    result->outcomes[OUTCOME_UNSUPPORTED] ||
-                    result->trials == result->outcomes[OUTCOME_NOT_FIRED];
-    return in_doubt ? STATUS_INCONCLUSIVE : STATUS_AS_EXPECTED;
+    if (strcmp(value, "none") != 0)
+        return option_duration(spec, value, err);
+    *(int64_t *)spec->target = BUDGET_NONE;
+    return 0;
+}
+
+/* A digest of all that decides which trials there are and how each is run. */
+static char *identify(const struct arguments *arguments, const struct option_spec *own,
+                      const struct option_spec *shared)
+{
+    AUTO_STRINGS struct strings words = {0};
+    trial_options_select(arguments, own,
+                         (const char *const[]){"shard", "run-id", "jobs", "out", "json", NULL},
+                         &words);
+    trial_options_select(arguments, shared, NULL, &words);
+    strings_add(&words, "--");
+    strings_extend(&words, &arguments->command);
+    AUTO_FREE char *line = strings_to_shell(&words);
+    return xformat("%016" PRIx64, XXH3_64bits(line, strlen(line)));
+}
+
+/* Where a shard's result would go, while the options are being read; else NULL. */
+static const char *out_at_stake;
+
+/* The job that merges may run although every shard has had a mistyped option. */
+static void note_usage_error(void)
+{
+    if (out_at_stake)
+        shards_note_failed_start(out_at_stake);
 }
 
 static int save(const struct sweep_result *result, const char *out, struct error *err)
@@ -43,38 +73,57 @@ static int run(const struct command *self, int argc, char **argv)
     AUTO_SPEC struct spec spec = spec_defaults();
     struct sweep sweep = {.spec = &spec};
     const char *out = NULL, *json_path = NULL;
+    struct shard shard = {0};
     const struct option_spec own[] = {
         {"points", "POINT,...", "fail only these (all that the command uses)", option_points,
          .target = &sweep.points, .complete = complete_points},
         {"only", "FILTERS", "fail only the calls that match, such as after=batch1:who=worker",
          option_string, .target = &sweep.filters},
+        {"phases", "PHASE,...", "run only these", option_choices, .target = &sweep.phases,
+         .choices = phase_names},
         {"random", "N", "try N random plans of several faults, drawn from --seed", option_integer,
          .target = &sweep.random, .min = 1, .max = INT32_MAX},
-        {"budget", "TIME", "start no trial after so long", option_duration, .target = &sweep.budget,
-         .min = MILLISECOND},
+        {"noise", "N", "try N plans that pause one process, drawn from --seed", option_integer,
+         .target = &sweep.noise, .min = 1, .max = INT32_MAX},
+        {"budget", "TIME", "start no trial after so long (10m; none with any option above)",
+         option_budget, .target = &sweep.budget, .min = MILLISECOND},
+        {"cold", NULL, "start every trial anew, and never from a process that has done the imports",
+         option_flag, .target = &sweep.cold},
+        OPTION_SHARD(&shard),
+        OPTION_RUN_ID(&shard),
         OPTION_JOBS(&sweep.jobs, USUAL_JOBS),
-        {"out", "DIR", "keep findings in DIR/records, in place of the last sweep's", option_string,
-         .target = &out},
+        {"out", "DIR",
+         "keep findings in DIR/records, in place of the last sweep's; or a shard's result in DIR",
+         option_string, .target = &out},
         OPTION_JSON(&json_path),
         {0},
     };
     AUTO_FREE struct option_spec *shared = trial_options(&spec, SPEC_SHARED | SPEC_SHM);
+    if (shard_peek_option(argv, "--shard", NULL))
+        out_at_stake = shard_peek_option(argv, "--out", SHARDS_OUT);
+    command_on_usage_error = note_usage_error;
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, own, shared);
     arguments_refuse_operands(&arguments);
     strings_extend(&spec.command, &arguments.command);
+    out_at_stake = NULL;
+    sweep.shard = shard.index;
+    sweep.shard_count = shard.count;
+    AUTO_FREE char *plan = identify(&arguments, own, shared);
+    struct shard_file file = {
+        out ? out : SHARDS_OUT, shard.index, shard.count, plan, shard.run_id, 0};
 
     struct error err;
     AUTO_CLOSE int claim = -1;
     AUTO_SWEEP_RESULT struct sweep_result result = {0};
-    if (out_claim_for_sweep(out, &claim, &err) < 0 || sweep_run(&sweep, &result, &err) < 0)
+    if ((shard.count ? shards_begin(&file, &err) : out_claim_for_sweep(out, &claim, &err)) < 0 ||
+        sweep_run(&sweep, &result, &err) < 0)
         return command_fail(&err);
-    AUTO_TEXT struct text text = {0};
-    sweep_result_add_text(&text, &result);
-    fputs(text_get(&text), command_text_stream(json_path));
+    int status = results_print_sweep(&result, json_path);
     AUTO_JSON json_t *json = sweep_result_to_json(&result);
-    if (save(&result, out, &err) < 0 || command_write_json(json_path, json, &err) < 0)
+    if ((shard.count ? shards_save(&file, &result, &err) : save(&result, out, &err)) < 0 ||
+        command_write_json(json_path, json, &err) < 0)
         return command_fail(&err);
-    return status_of(&result);
+    return status;
 }
 
 const struct command command_sweep = {
@@ -85,8 +134,7 @@ const struct command command_sweep = {
                "finding comes with a line that replays it.",
     .examples = "loaderlab sweep --budget 2m -- loaderlab load photos --workers 2\n"
                 "loaderlab sweep --random 200 --seed 7 --jobs 2 -- ./my-loader photos\n"
-                "loaderlab sweep --only after=batch1 --stop-after 6batches -- "
-                "python train.py",
+                "loaderlab sweep --stop-after 6batches -- python train.py",
     .page = "sweep.md",
     .run = run,
 };

@@ -1,21 +1,26 @@
-/* What a sweep does with a failed trial: excuse it or confirm it, shrink its plan, and group it. */
+/* What a sweep does with a failed trial: excuse it or confirm it, and group it.
+ *
+ * Trials that failed alike wait together as one suspect. Only the earliest is shrunk and replayed,
+ * and what comes of that goes for the others, so a hundred hangs cost the replays of one. */
 #pragma once
 
-#include "lab/run/runner.h"
+#include "lab/sweep/replay.h"
 #include "lab/sweep/result.h"
 
-/* What the tasks of one sweep share. */
-struct sweep_state {
-    struct runner runner;
-    struct spec base;
-    int64_t deadline;     /* no trial starts after it, but for a replay */
-    pthread_mutex_t lock; /* for `result` */
+/* The first three members are the caller's to set. */
+struct failures {
+    struct replayer *replayer;
     struct sweep_result *result;
+    pthread_mutex_t *lock; /* for `result` and the suspects */
+    struct suspect *suspects;
 };
 
-/* Runs the base with `more` added to its faults. */
-struct record *sweep_try(struct sweep_state *state, const struct strings *more, struct error *err);
-/* Takes the record of plan `number`, if it is a finding. The groups come out the same in whichever
- * order trials end. */
-int failures_take(struct sweep_state *state, size_t number, const struct record *record,
+/* Takes the record of the plan at `place` in the sweep's order, if it is a failure. */
+int failures_take(struct failures *failures, int64_t place, const struct record *record,
                   struct error *err);
+/* With the lock held: a suspect whose earliest plan lies before `place`, or NULL. Give the place of
+ * the earliest plan that still runs, and the groups come out the same however the trials end. */
+struct suspect *failures_claim(struct failures *failures, int64_t place);
+int failures_examine(struct failures *failures, struct suspect *suspect, struct error *err);
+/* What was never examined, as after an interrupt, counts as unconfirmed. Frees the suspects. */
+void failures_finish(struct failures *failures);

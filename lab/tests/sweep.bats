@@ -105,3 +105,28 @@ subject() {
   run env --ignore-signal=CHLD loaderlab doctor
   assert_line "rescue: ok"
 }
+
+@test "with batches in the ledger, the phases have each call once" {
+  local script='read -r line <data/a.txt || exit; printf "begin\ts\t$$\n" >>"$LOADERLAB_LEDGER"
+    for f in data/*.txt; do
+      read -r line <"$f" || exit
+      printf "sample\ts\t%s\t%s\nbatch\ts\n" "$f" "$line" >>"$LOADERLAB_LEDGER"
+    done'
+  local sweep=(loaderlab sweep --points open --only 'path=*.txt' --json result.json)
+  run -0 "${sweep[@]}" -- bash -c "$script"
+  assert_json result.json '[(.phases | map_values(.trials)), .outcomes]' \
+    '[{"batches":4,"begin":2,"startup":2},{"error":8}]'
+  run -0 "${sweep[@]}" --phases calls --budget none --cold -- bash -c "$script"
+  assert_json result.json .phases '{"calls":{"planned":8,"trials":8}}'
+  run -0 "${sweep[@]}" --phases begin --noise 3 -- bash -c "$script"
+  assert_json result.json '.phases | map_values(.trials)' '{"begin":2,"noise":3}'
+  run "${sweep[@]}" --phases batches -- bash -c "$(subject continue)"
+  assert_usage_error "ledger has no batch"
+}
+
+@test "with no option it plans every phase, and says what a budget left out" {
+  loaderlab data make photos --count 4 --size 48x48 >/dev/null
+  run -3 loaderlab sweep --budget 1ms --json result.json -- loaderlab load photos --batch 2 --size 16 --mode inline
+  assert_json result.json '[.trials, .phases.noise.planned, .phases.mixed.planned]' '[0,40,60]'
+  assert_line --partial "for all of them: --phases batches,begin,noise,mixed,startup --budget none"
+}
