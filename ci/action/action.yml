@@ -4,15 +4,18 @@ description: Break a data loader on purpose, check every sample, and fail if it 
 inputs:
   command:
     description: Your loader's command, split into words at spaces and quotes. No shell reads it.
+  subcommand:
+    description: suite, or sweep.
+    default: suite
   options:
-    description: Further options of `loaderlab suite`, such as --subject or --data; split likewise.
+    description: Further options of that subcommand, such as --subject or --data; split likewise.
   shm:
-    description: The sizes of /dev/shm.
+    description: The sizes of /dev/shm, for a suite.
     default: 1m,64m,1g
   shard:
-    description: I/N runs one part of the suite.
+    description: I/N runs one part. With auto, each job of the matrix takes its own.
   merge:
-    description: A directory of downloaded results to merge, in place of running a suite.
+    description: A directory of downloaded results to merge, in place of running anything.
   baseline:
     description: A file of `loaderlab gate`. With it, only a change for the worse fails the step.
   out:
@@ -30,12 +33,15 @@ runs:
       run: '"$GITHUB_ACTION_PATH/run"'
       env:
         INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_SUBCOMMAND: ${{ inputs.subcommand }}
         INPUT_OPTIONS: ${{ inputs.options }}
         INPUT_SHM: ${{ inputs.shm }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_OUT: ${{ inputs.out }}
+        MATRIX_INDEX: ${{ strategy.job-index }}
+        MATRIX_TOTAL: ${{ strategy.job-total }}
     - name: Upload the records and reports
       if: ${{ !cancelled() && inputs.artifact != '' }}
       uses: actions/upload-artifact@v7
@@ -44,6 +50,7 @@ runs:
         overwrite: true
         path: |
           ${{ inputs.out }}/records
+          ${{ inputs.out }}/sweep-*.json
           ${{ inputs.out }}/*.html
           ${{ inputs.out }}/*.xml
           ${{ inputs.out }}/*.md

@@ -42,6 +42,19 @@ setup() {
   assert_line "2 passed, 0 failed; no data was checked in 2 of the passes"
 }
 
+@test "the action takes a sweep's shard from the matrix, and merges it" {
+  export INPUT_SUBCOMMAND=sweep INPUT_OPTIONS="--points open --only path=*.bats"
+  export INPUT_COMMAND="bash -c 'read <*.bats && echo -e sample\\\\ts\\\\ta\\\\tb >>\$LOADERLAB_LEDGER || :'"
+  INPUT_SHARD=auto run -2 "$ROOT/ci/action/run"
+  assert_output --partial "needs a matrix"
+  INPUT_SHARD=auto MATRIX_INDEX=0 MATRIX_TOTAL=2 INPUT_OUT=parts/a run -0 "$ROOT/ci/action/run"
+  INPUT_MERGE=parts run -2 "$ROOT/ci/action/run"
+  assert_output --partial "shard 2/2 of the sweep is missing"
+  INPUT_SHARD=auto MATRIX_INDEX=1 MATRIX_TOTAL=2 INPUT_OUT=parts/b run -1 "$ROOT/ci/action/run"
+  INPUT_MERGE=parts run -1 "$ROOT/ci/action/run"
+  grep -qx '    A sweep in 2 shards' step.md
+}
+
 @test "the action refuses an open quote and a wrong option" {
   INPUT_COMMAND="echo 'a" run -2 "$ROOT/ci/action/run"
   assert_output --partial "a quote is not closed"
