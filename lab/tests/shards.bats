@@ -77,6 +77,13 @@ sweep() {
   run -0 loaderlab report out
 }
 
+@test "a shard's file holds no secret" {
+  ON_FAILURE='continue' run -1 sweep --shard 1/1 --out out --env API_TOKEN=0f3a9c71d2e84b65 \
+    --run-id https://ci:0f3a9c71d2e84b65@ci.example/7
+  assert_json out/sweep-1-of-1.json '.result.groups[0].record.replay | test("API_TOKEN")' true
+  run -1 grep 0f3a9c71d2e84b65 out/sweep-1-of-1.json
+}
+
 @test "a shard replaces no file of the user's" {
   mkdir out && echo '{"mine": 1}' >out/sweep-1-of-2.json
   run sweep --shard 1/2 --out out

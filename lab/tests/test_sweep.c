@@ -201,9 +201,9 @@ static int64_t play(int64_t batch_calls, int64_t budget, int64_t startup_limit, 
 {
     AUTO_SPEC struct spec spec = spec_defaults();
     struct phase_result counts[PHASE_COUNT] = {
-        [PHASE_BATCHES] = {{batch_calls}, 2 * batch_calls, 2 * batch_calls},
-        [PHASE_NOISE] = {{1}, 5, 5},
-        [PHASE_STARTUP] = {{50000}, 100000, 100000}};
+        [PHASE_BATCHES] = {{batch_calls}, 2 * batch_calls, .planned = 2 * batch_calls},
+        [PHASE_NOISE] = {{1}, 5, .planned = 5},
+        [PHASE_STARTUP] = {{50000}, 100000, .planned = 100000}};
     struct sweep sweep = {.spec = &spec};
     struct plans plans = {.sweep = &sweep, .counts = counts};
     struct schedule schedule = {
