@@ -8,6 +8,7 @@
 #include "reports/out.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <xxhash.h>
 
 #define SHARDS_OUT "loaderlab-results"
@@ -112,6 +113,9 @@ static int run(const struct command *self, int argc, char **argv)
     struct shard_file file = {
         out ? out : SHARDS_OUT, shard.index, shard.count, plan, shard.run_id, 0};
 
+    /* glibc keeps a heap for each thread that ever ran beside the others, so a longer sweep would
+     * take more memory. These threads mostly wait for their trials, and can share one. */
+    mallopt(M_ARENA_MAX, 1);
     struct error err;
     AUTO_CLOSE int claim = -1;
     AUTO_SWEEP_RESULT struct sweep_result result = {0};
