@@ -86,7 +86,7 @@ int failures_take(struct failures *failures, int64_t place, const struct record 
      * answer for that, since it would let this one pass. */
     AUTO_RECORD struct record *shown = record_copy(record);
     int fails =
-        plan.count ? replay_fails_alike(failures->replayer, &plan, START_WARM, 1, &shown, err) : 0;
+        plan.count ? replay_fails_alike(failures->replayer, &plan, TRY_WARM, 1, &shown, err) : 0;
     if (fails > 0)
         add_suspect(failures, place, shown);
     if (fails)
@@ -138,9 +138,9 @@ static int confirm(struct failures *failures, int64_t place, struct strings *pla
     AUTO_RECORD struct record *shrunk = record_copy(*record);
     int fails = replay_shrink(replayer, &small, &shrunk, err);
     if (fails > 0 && !is_known(failures, place, shrunk, &small))
-        fails = replay_fails_alike(replayer, &small, START_COLD, REPLAYS, &shrunk, err);
+        fails = replay_fails_alike(replayer, &small, TRY_COLD, REPLAYS, &shrunk, err);
     if (fails == 0)
-        return replay_fails_alike(replayer, plan, START_COLD, REPLAYS, record, err);
+        return replay_fails_alike(replayer, plan, TRY_COLD, REPLAYS, record, err);
     if (fails < 0)
         return -1;
     strings_free(plan);

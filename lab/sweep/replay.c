@@ -17,10 +17,10 @@ static struct record *run(struct replayer *replayer, const struct strings *more,
     return runner_run(&replayer->runner, &spec, err);
 }
 
-struct record *replay_try(struct replayer *replayer, const struct strings *more, enum start start,
-                          struct error *err)
+struct record *replay_try(struct replayer *replayer, const struct strings *more,
+                          enum temperature start, struct error *err)
 {
-    struct record *record = run(replayer, more, start == START_WARM && !replayer->cold, err);
+    struct record *record = run(replayer, more, start == TRY_WARM && !replayer->cold, err);
     if (!record || !record->started_warm ||
         (!record->doubt && record->outcome > OUTCOME_INCONCLUSIVE))
         return record;
@@ -84,8 +84,8 @@ char *replay_key(const struct record *record, const struct strings *plan)
                    record->outcome == OUTCOME_CRASH ? record->summary : "");
 }
 
-int replay_fails_alike(struct replayer *replayer, const struct strings *plan, enum start start,
-                       int tries, struct record **record, struct error *err)
+int replay_fails_alike(struct replayer *replayer, const struct strings *plan,
+                       enum temperature start, int tries, struct record **record, struct error *err)
 {
     while (tries-- > 0) {
         AUTO_RECORD struct record *again = replay_try(replayer, plan, start, err);
@@ -122,7 +122,7 @@ static int try_smaller(struct shrinking *shrinking, size_t index, const char *re
             strings_add(&smaller, i == index ? replacement : plan->items[i]);
     }
     int fails =
-        replay_fails_alike(shrinking->replayer, &smaller, START_WARM, 1, shrinking->record, err);
+        replay_fails_alike(shrinking->replayer, &smaller, TRY_WARM, 1, shrinking->record, err);
     if (fails > 0) {
         strings_free(plan);
         strings_extend(plan, &smaller);

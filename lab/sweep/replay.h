@@ -7,18 +7,18 @@
 struct replayer {
     struct runner runner;
     struct spec base;
-    bool cold;        /* START_WARM starts cold too */
+    bool cold;        /* TRY_WARM starts cold too */
     int64_t deadline; /* nothing is shrunk after it */
 };
 
-enum start {
-    START_COLD,
-    START_WARM, /* if the runner can; and once more cold, if that tells nothing */
+enum temperature {
+    TRY_COLD,
+    TRY_WARM, /* if the runner can; and once more cold, if that tells nothing */
 };
 
 /* Runs the base with `more` added to its faults. */
-struct record *replay_try(struct replayer *replayer, const struct strings *more, enum start start,
-                          struct error *err);
+struct record *replay_try(struct replayer *replayer, const struct strings *more,
+                          enum temperature start, struct error *err);
 /* Adds the sweep's own faults that fired and have no excuse. Returns an excuse of the others: why
  * no program could have withstood one. NULL if there is none. */
 const char *replay_list_culprits(const struct replayer *replayer, const struct record *record,
@@ -26,8 +26,9 @@ const char *replay_list_culprits(const struct replayer *replayer, const struct r
 /* The outcome, what was done at which points, and the kind of corruption or crash. */
 NEVER_NULL char *replay_key(const struct record *record, const struct strings *plan);
 /* Replaces `record` if the plan fails in the same way. Returns whether it did, or -1. */
-int replay_fails_alike(struct replayer *replayer, const struct strings *plan, enum start start,
-                       int tries, struct record **record, struct error *err);
+int replay_fails_alike(struct replayer *replayer, const struct strings *plan,
+                       enum temperature start, int tries, struct record **record,
+                       struct error *err);
 /* Leaves out faults and calls for as long as it fails alike. Returns whether it did, or -1. */
 int replay_shrink(struct replayer *replayer, struct strings *plan, struct record **record,
                   struct error *err);

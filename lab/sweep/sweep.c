@@ -43,7 +43,7 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
     struct sweep_result *result = sweeping->result;
     AUTO_STRINGS struct strings counters = {0};
     plans_add_counters(&sweeping->plans, false, &counters);
-    AUTO_RECORD struct record *clean = replay_try(&sweeping->replayer, &counters, START_COLD, err);
+    AUTO_RECORD struct record *clean = replay_try(&sweeping->replayer, &counters, TRY_COLD, err);
     if (!clean)
         return -1;
     if (!outcome_is_finished(clean->outcome))
@@ -72,7 +72,7 @@ static int count_warm(struct sweeping *sweeping, struct error *err)
     plans_add_counters(&sweeping->plans, true, &counters);
     if (sweeping->replayer.cold || !counters.count)
         return 0;
-    AUTO_RECORD struct record *warm = replay_try(&sweeping->replayer, &counters, START_WARM, err);
+    AUTO_RECORD struct record *warm = replay_try(&sweeping->replayer, &counters, TRY_WARM, err);
     if (!warm)
         return -1;
     if (warm->started_warm && outcome_is_finished(warm->outcome))
@@ -95,7 +95,7 @@ static enum outcome counted_outcome(const struct record *record, size_t first_of
 static int try_plan(struct sweeping *sweeping, const struct scheduled *plan, struct error *err)
 {
     AUTO_RECORD struct record *record =
-        replay_try(&sweeping->replayer, &plan->faults, START_WARM, err);
+        replay_try(&sweeping->replayer, &plan->faults, TRY_WARM, err);
     if (!record || failures_take(&sweeping->failures, plan->place, record, err) < 0)
         return -1;
     enum outcome outcome = counted_outcome(record, sweeping->replayer.base.faults.count);
