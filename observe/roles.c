@@ -16,7 +16,7 @@ bool process_is_service(pid_t pid)
 {
     static const char *const marks[] = {"multiprocessing.resource_tracker", "torch_shm_manager",
                                         "multiprocessing.semaphore_tracker",
-                                        "loky.backend.resource_tracker"};
+                                        "loky.backend.resource_tracker", "loaderlab-spawner"};
     static const char fork_server[] = "from multiprocessing.forkserver import main";
     for (size_t i = 0; i < ARRAY_LENGTH(marks); i++) {
         if (command_line_has(pid, marks[i]))

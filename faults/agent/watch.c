@@ -48,7 +48,9 @@ static bool read_ledger(struct agent *agent, int64_t budget)
 static void sample(struct agent *agent)
 {
     shm_sample(&agent->shm);
-    if (!memory_sample_sparingly(&agent->memory, getpid()))
+    /* A fork shares most of its pages with its server, which is out of sight. */
+    if (agent->plan.numbers.start == START_WARM ||
+        !memory_sample_sparingly(&agent->memory, getpid()))
         return;
     series_add(&agent->private_memory, trial_time(), agent->memory.last.anonymous);
     series_add(&agent->shared_memory, trial_time(), agent->memory.last.shared);

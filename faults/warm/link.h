@@ -13,6 +13,8 @@
 #define WARM_LIBRARY "lib/loaderlab/libfork-server.so"
 /* "scout", or for a server the number of its fork point, a colon and the path of that library. */
 #define WARM_VARIABLE "LOADERLAB_WARM"
+/* Among a request's settings: the workers that it spawns may start warm too. */
+#define WARM_WORKERS_SETTING "LOADERLAB_WARM_WORKERS=1"
 /* A scout asks for this path and a number at each place where it could be forked, so that the place
  * shows among its accesses. The agent adds the other when it keeps a scout from a socket. */
 #define WARM_POINT_MARK "/.loaderlab/fork-point/"

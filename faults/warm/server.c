@@ -9,6 +9,8 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -24,6 +26,11 @@ EXPORT void fork_server_settle(void);
 EXPORT const char *fork_server_serve(void);
 /* Makes this process the trial's subject; or, given an obstacle, tells the agent and exits. */
 EXPORT void fork_server_enter(const char *obstacle);
+
+/* For python/loaderlab/_spawner.py. Returns 0 in a copy that has been orphaned, and else 1. */
+EXPORT int fork_server_fork_orphan(void);
+/* Sets what /proc shows as the command line. Returns 0, or -1 if this kernel cannot. */
+EXPORT int fork_server_rename(const char *line, int size);
 
 static struct warm_request request;
 static int given[REQUEST_FDS];
@@ -82,16 +89,14 @@ static void say_ready(void)
     descriptors_close(own, ARRAY_LENGTH(own));
 }
 
-/* An orphan goes to the first process of its parent's namespace, which is the agent. */
-static void become_agents_child(int channel)
+/* Goes on in a child, once this process has ended and another has adopted that. */
+static bool become_orphan(void)
 {
     AUTO_CLOSE int parent = (int)syscall(SYS_pidfd_open, getpid(), 0);
     pid_t pid = parent < 0 ? -1 : fork();
-    require(pid >= 0, channel, "fork");
     if (pid > 0)
         _exit(0);
-    poll(&(struct pollfd){parent, POLLIN, 0}, 1, -1);
-    require(getpid() == WARM_PID && getppid() == 1, channel, "keep its PID");
+    return pid == 0 && poll(&(struct pollfd){parent, POLLIN, 0}, 1, -1) > 0;
 }
 
 static void enter_sandbox(void)
@@ -101,7 +106,8 @@ static void enter_sandbox(void)
     for (int i = REQUEST_OTHER_NAMESPACES; i < REQUEST_FDS; i++)
         require(setns(given[i], 0) == 0, channel, "enter the sandbox");
     require(capabilities_keep(0, 0, 0) == 0, channel, "give up its rights");
-    become_agents_child(channel);
+    /* An orphan goes to the first process of its parent's namespace, which is the agent. */
+    require(become_orphan() && getpid() == WARM_PID, channel, "become the agent's child");
     setsid();
     dup2(given[REQUEST_OUTPUT], STDOUT_FILENO);
     dup2(given[REQUEST_OUTPUT], STDERR_FILENO);
@@ -137,4 +143,50 @@ void fork_server_enter(const char *obstacle)
         confine_calls(&filter, request.has_faults, channel, &err) < 0)
         leave(channel, &err);
     sigprocmask(SIG_SETMASK, &own_mask, NULL);
+}
+
+int fork_server_fork_orphan(void)
+{
+    pid_t pid = fork();
+    if (pid == 0 && !become_orphan())
+        _exit(127);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    return pid != 0;
+}
+
+/* Only the call that sets all the bounds of a process at once needs no capability. */
+int fork_server_rename(const char *line, int size)
+{
+    enum {
+        FIRST_AFTER_NAME = 3,
+        FIELDS = 52 /* of /proc/self/stat, numbered as in proc(5) */
+    };
+    char text[2048];
+    uint64_t fields[FIELDS] = {0};
+    AUTO_FCLOSE FILE *file = fopen("/proc/self/stat", "re");
+    char *at = file && fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    for (int i = FIRST_AFTER_NAME; at && i < FIELDS && (at = strchr(at + 1, ' ')); i++)
+        fields[i] = strtoull(at, NULL, 10);
+    char *kept = malloc((size_t)size);
+    if (!kept)
+        return -1;
+    memcpy(kept, line, (size_t)size);
+    struct prctl_mm_map map = {.start_code = fields[26],
+                               .end_code = fields[27],
+                               .start_stack = fields[28],
+                               .start_data = fields[45],
+                               .end_data = fields[46],
+                               .start_brk = fields[47],
+                               .brk = (uintptr_t)syscall(SYS_brk, 0),
+                               .arg_start = (uintptr_t)kept,
+                               .arg_end = (uintptr_t)(kept + size),
+                               .env_start = fields[50],
+                               .env_end = fields[51],
+                               .exe_fd = ~0U};
+    static char *in_use;
+    bool is_set = prctl(PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map, 0) == 0;
+    free(is_set ? in_use : kept);
+    in_use = is_set ? kept : in_use;
+    return is_set ? 0 : -1;
 }

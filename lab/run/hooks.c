@@ -51,15 +51,22 @@ static int add_cuda(const struct spec *spec, struct launch *launch, struct error
     return 0;
 }
 
+static bool is_set(const struct plan *plan, const char *variable)
+{
+    for (size_t i = 0; i < plan->env.count; i++) {
+        if (starts_with(plan->env.items[i], variable) &&
+            plan->env.items[i][strlen(variable)] == '=')
+            return true;
+    }
+    return getenv(variable);
+}
+
 /* A watched script's generators are seeded from this. Python reads its own variable too early for
  * any hook; the user's setting, if there is one, stands. */
 static void pin_randomness(const struct spec *spec, struct plan *plan)
 {
     strings_adopt(&plan->env, xformat("LOADERLAB_PIN=%" PRId64, spec->seed));
-    bool is_set = getenv("PYTHONHASHSEED");
-    for (size_t i = 0; i < plan->env.count; i++)
-        is_set |= starts_with(plan->env.items[i], "PYTHONHASHSEED=");
-    if (!is_set)
+    if (!is_set(plan, "PYTHONHASHSEED"))
         STRINGS_ADD(&plan->env, "PYTHONHASHSEED=1", "LOADERLAB_HASH_SEED=1");
 }
 
@@ -138,5 +145,8 @@ int hooks_add(const struct spec *spec, struct launch *launch, struct error *err)
 {
     if (add_cuda(spec, launch, err) < 0 || add_python_hooks(spec, launch, err) < 0)
         return -1;
+    /* OpenMP's idle threads would spin, on the CPUs of the other trials. */
+    if (!spec->measures_costs && !is_set(launch->plan, "OMP_WAIT_POLICY"))
+        strings_add(&launch->plan->env, "OMP_WAIT_POLICY=passive");
     return add_tracer(spec, launch, err);
 }

@@ -68,6 +68,8 @@ static size_t find_point(const char *files, struct start_up *start_up)
             start_up->obstacle = xstrdup("its start-up calls on a socket of the host's");
             break;
         }
+        start_up->spawns |= ends_with(access.path, "/multiprocessing/popen_spawn_posix.py") ||
+                            ends_with(access.path, "/multiprocessing/popen_forkserver.py");
         if (starts_with(access.path, WARM_POINT_MARK)) {
             start_up->point = strtol(access.path + strlen(WARM_POINT_MARK), NULL, 10);
             count = seen;
@@ -116,22 +118,42 @@ int start_up_read(const struct spec *spec, const char *files, struct start_up *s
     return 0;
 }
 
-static bool may_match(const struct start_up *start_up, const struct fault *fault)
+/* Whenever it is that the fault begins to count. */
+static bool has_like_calls(const struct start_up *start_up, const struct fault *fault)
 {
-    /* The ledger's first line ends start-up, and so does the first use of a device. */
-    if (fault->after_time == 0 &&
-        (fault->after_begin || fault->after_batches || fault->point == POINT_BATCH ||
-         (point_is_cuda(fault->point) && fault->point != POINT_FIRST_CUDA)))
+    /* The ledger's first line ends start-up, and any use of a device but counting writes one. */
+    if (fault->point == POINT_BATCH || fault->point > POINT_FIRST_CUDA)
         return false;
     /* Only files are known, and not those of the kernel. */
-    if (fault->after_time || !(points[fault->point].offers & AT_FILE) || !*fault->path ||
-        strstr(fault->path, "proc") || strstr(fault->path, "sys/") || strstr(fault->path, "pipe"))
+    if (!(points[fault->point].offers & AT_FILE) || !*fault->path ||
+        fnmatch("?(*)?(/)@(proc|sys|pipe|socket|memfd|anon_inode)[/:]*", fault->path,
+                FNM_EXTMATCH) == 0)
         return true;
     for (size_t i = 0; i < start_up->paths.count; i++) {
         if (fault_matches_path(fault, start_up->paths.items[i]))
             return true;
     }
     return false;
+}
+
+static bool may_match(const struct start_up *start_up, const struct fault *fault)
+{
+    return fault->after_time ||
+           (!fault->after_begin && !fault->after_batches && has_like_calls(start_up, fault));
+}
+
+/* A timed trial has real ones, so that the suite sees whether the script can be spawned at all. So
+ * has an inspection, since forks would start with the same generators. */
+bool start_up_spares_workers(const struct start_up *start_up, const struct spec *spec,
+                             const struct faults *faults)
+{
+    for (size_t i = 0; i < faults->count; i++) {
+        if (has_like_calls(start_up, &faults->items[i]))
+            return false;
+    }
+    return !spec->timed && !spec->unique && !spec_inspections(spec) &&
+           (start_up->spawns || strings_contain(&spec->variations, "start=spawn") ||
+            strings_contain(&spec->variations, "start=forkserver"));
 }
 
 bool start_up_is_affected(const struct start_up *start_up, const struct launch *launch)

@@ -12,6 +12,7 @@ struct start_up {
     char *accesses;  /* as faults/accesses.h has them */
     char *inputs;    /* as lab/run/inputs.h has them */
     struct strings paths;
+    bool spawns; /* later on it starts Python anew, for its workers */
 };
 
 /* Whether the program is Python, or a script that names Python as its interpreter. If it is a
@@ -24,4 +25,7 @@ int start_up_read(const struct spec *spec, const char *files, struct start_up *s
                   struct error *err);
 /* Whether a fault or damage could have met it. Calls would then be counted differently, too. */
 bool start_up_is_affected(const struct start_up *start_up, const struct launch *launch);
+/* Whether the run spawns workers, and they too can do without it. */
+bool start_up_spares_workers(const struct start_up *start_up, const struct spec *spec,
+                             const struct faults *faults);
 void start_up_free(struct start_up *start_up);

@@ -170,6 +170,8 @@ static int run_forked(struct run *run, struct group *group, struct error *err)
     struct launch *launch = run->launch;
     fork_server_lend(group->server, launch);
     strings_extend(&launch->plan->late, &run->late);
+    if (start_up_spares_workers(&group->start_up, run->spec, launch->faults))
+        strings_add(&launch->plan->late, WARM_WORKERS_SETTING);
     launch->earlier_accesses = launch->plan->numbers.notes_opens ? group->start_up.accesses : NULL;
     if (run_unlocked(run, err) == 0) {
         run->warm->has_served = true;

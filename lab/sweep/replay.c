@@ -5,27 +5,28 @@
 #include <inttypes.h>
 #include <signal.h>
 
-static struct record *run(struct replayer *replayer, const struct strings *more, bool warm,
-                          struct error *err)
+static struct record *run(struct replayer *replayer, const struct strings *more,
+                          enum temperature start, struct error *err)
 {
     AUTO_STRINGS struct strings faults = {0};
     strings_extend(&faults, &replayer->base.faults);
     strings_extend(&faults, more);
     struct spec spec = replayer->base;
     spec.faults = faults;
-    spec.may_start_warm = warm;
+    spec.may_start_warm = start != TRY_COLD && !replayer->cold;
+    spec.is_cold_replay = start == TRY_FIRST;
     return runner_run(&replayer->runner, &spec, err);
 }
 
 struct record *replay_try(struct replayer *replayer, const struct strings *more,
                           enum temperature start, struct error *err)
 {
-    struct record *record = run(replayer, more, start == TRY_WARM && !replayer->cold, err);
-    if (!record || !record->started_warm ||
+    struct record *record = run(replayer, more, start, err);
+    if (!record || (!record->started_warm && !record->had_warm_control) ||
         (!record->doubt && record->outcome > OUTCOME_INCONCLUSIVE))
         return record;
     record_free(record);
-    return run(replayer, more, false, err);
+    return run(replayer, more, TRY_COLD, err);
 }
 
 /* Why no program could have withstood this fault, or NULL. */

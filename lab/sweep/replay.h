@@ -13,7 +13,8 @@ struct replayer {
 
 enum temperature {
     TRY_COLD,
-    TRY_WARM, /* if the runner can; and once more cold, if that tells nothing */
+    TRY_FIRST, /* cold too, and its control scouts for those that follow */
+    TRY_WARM,  /* if the runner can; and once more cold, if that tells nothing */
 };
 
 /* Runs the base with `more` added to its faults. */

@@ -43,7 +43,7 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
     struct sweep_result *result = sweeping->result;
     AUTO_STRINGS struct strings counters = {0};
     plans_add_counters(&sweeping->plans, false, &counters);
-    AUTO_RECORD struct record *clean = replay_try(&sweeping->replayer, &counters, TRY_COLD, err);
+    AUTO_RECORD struct record *clean = replay_try(&sweeping->replayer, &counters, TRY_FIRST, err);
     if (!clean)
         return -1;
     if (!outcome_is_finished(clean->outcome))

@@ -42,7 +42,7 @@ struct record *runner_run(struct runner *runner, const struct spec *spec, struct
 {
     (void)runner, (void)err;
     struct record *record = record_new();
-    record->started_warm = spec->may_start_warm;
+    record->started_warm = spec->may_start_warm && !spec->is_cold_replay;
     record->outcome = OUTCOME_NOT_FIRED;
     record->checked = CHECKED_DIGESTS;
     record->batches = 4;

@@ -281,3 +281,51 @@ has_jobs() {
     mkdir temp
   done
 }
+
+# spawning_job LINE: its worker says what it has. LINE comes between its first import and its next.
+spawning_job() {
+  cat >job.py <<END
+import os
+$1
+import heavy
+import glob, json, multiprocessing
+
+def work(pipe):
+    print("worker", __name__, getattr(heavy, "mark", "unmarked"), os.environ.get("LATE"), flush=True)
+    pipe.send((os.getppid(), heavy.token))
+
+if __name__ == "__main__":
+    heavy.mark = "marked"
+    exec(open("during.py").read())
+    ledger = open(os.environ["LOADERLAB_LEDGER"], "a", 1)
+    ours, its = multiprocessing.Pipe()
+    worker = multiprocessing.get_context("spawn").Process(target=work, args=[its])
+    worker.start()
+    parent, token = ours.recv()
+    worker.join()
+    assert (parent, worker.exitcode) == (os.getpid(), 0)
+    print("forked" if token == heavy.token else "real")
+    for number in range(8):
+        print("sample\\trows\\t%d\\t-\\nbatch\\trows" % number, file=ledger)
+END
+  scenarios <<<'scenario "spawned" { accept ok; }'
+  run -0 suite --scenarios mine.bats
+  run jq -r '.records[0].output_tail' all.json
+}
+
+@test "a spawned worker starts warm too, and has nothing that only the main process did" {
+  spawning_job pass
+  assert_line "worker __mp_main__ unmarked None"
+  assert_line forked
+  results "pass warm"
+}
+
+@test "it is a real one if the script has looked at its name, or has changed what a worker inherits" {
+  spawning_job 'is_main = __name__ == "__main__"'
+  assert_line real
+  echo 'os.environ["LATE"] = "set"' >during.py
+  spawning_job pass
+  assert_line "worker __mp_main__ unmarked set"
+  assert_line real
+  results "pass warm"
+}

@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from . import _fork_points, _process_state, _variations
+from . import _fork_points, _process_state, _spawner, _variations
 from ._written_files import WrittenFiles
 
 TYPE_CHECKING = False  # typing is slow to import, and every Python process of the trial runs this
@@ -63,7 +63,7 @@ class _Server:
             self._refuse(obstacle)
         try:
             self._files.take()
-            directory, printed = os.getcwd(), _printed_so_far()
+            directory, printed, rest = os.getcwd(), _printed_so_far(), _spawner.rest_of_script()
         except OSError as error:
             self._refuse(f"its start-up cannot be carried over: {error}")
         # Or each trial would copy all their pages, only to find that they are no garbage.
@@ -80,6 +80,8 @@ class _Server:
         self._native.fork_server_enter(None)
         while printed:
             printed = printed[os.write(2, printed) :]
+        if os.environ.pop("LOADERLAB_WARM_WORKERS", None) and rest:
+            _spawner.Spawner(self._native, rest)
 
 
 def install(setting: str, offer_stacks: Callable[[], None]) -> None:
