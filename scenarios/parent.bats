@@ -37,5 +37,6 @@ kill_it() {
 @test "it is killed while it starts its workers" {
   requires worker-processes
   trial --fault "fork:signal=KILL:who=main:when=2$ONCE_BEGUN"
+  races
   accept killed
 }

@@ -34,6 +34,7 @@ load "$LOADERLAB_SCENARIO_LIB"
   requires ledger pin-thread named-shm folder
   trial --fault batch:unlink:when=3
   twin shm-unlinked
+  races
   accept ok error
 }
 

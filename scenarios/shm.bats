@@ -5,6 +5,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 @test "full-size batches meet the limit" {
   workload batch=64 size=224
   promise needs-no-shm ok
+  races
   accept ok error
 }
 
@@ -34,6 +35,7 @@ load "$LOADERLAB_SCENARIO_LIB"
   requires ledger
   trial --fault batch:fill-shm:when=3
   promise needs-no-shm ok
+  races
   accept ok error
 }
 
@@ -41,6 +43,7 @@ load "$LOADERLAB_SCENARIO_LIB"
   requires ledger named-shm
   trial --fault batch:fill-shm:when=1
   promise reserves-shm ok
+  races
   accept ok error
 }
 

@@ -72,6 +72,7 @@ setup() {
   requires read-calls
   excludes plain-files "what is left of a file of this format may be a sound one"
   trial --fault "read:truncate:path=$FILES:$MIDWAY"
+  races
   accept ok skipped error
 }
 

@@ -145,8 +145,10 @@ int hooks_add(const struct spec *spec, struct launch *launch, struct error *err)
 {
     if (add_cuda(spec, launch, err) < 0 || add_python_hooks(spec, launch, err) < 0)
         return -1;
-    /* OpenMP's idle threads would spin, on the CPUs of the other trials. */
-    if (!spec->measures_costs && !is_set(launch->plan, "OMP_WAIT_POLICY"))
+    /* OpenMP's idle threads would spin, on the CPUs of the other trials. One that may write, as a
+     * benchmark does, has none beside it. */
+    if (!spec->measures_costs && !spec->sandbox.writable.count &&
+        !is_set(launch->plan, "OMP_WAIT_POLICY"))
         strings_add(&launch->plan->env, "OMP_WAIT_POLICY=passive");
     return add_tracer(spec, launch, err);
 }

@@ -53,7 +53,7 @@ static struct record *find_worst(struct repetition *repetition, enum trial_start
             record_free(worst);
             worst = take_pointer(&record);
         }
-    } while ((repetition->trial->answer->races || getenv("RACE_ALL")) && may_get_worse(worst) &&
+    } while (repetition->trial->answer->races && may_get_worse(worst) &&
              repetition->tries.count < RACE_TRIES && seconds < RACE_SECONDS);
     return take_pointer(&worst);
 }
