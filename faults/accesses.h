@@ -10,7 +10,7 @@
 
 enum access_kind {
     ACCESS_OPENED = 'o',  /* to read or execute it; the path has no link in it */
-    ACCESS_LOOKED = 's',  /* by stat or access; likewise */
+    ACCESS_LOOKED = 's',  /* by stat, statfs or access; likewise */
     ACCESS_MISSING = 'm', /* there was nothing at the path */
     ACCESS_LINKED = 'l',  /* the path as it was given, where it led to that of the next entry */
 };

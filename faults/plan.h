@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faults/limits.h"
-#include "faults/warm/link.h"
+#include "faults/warm_link.h"
 
 #include <sys/resource.h>
 #include <sys/types.h>

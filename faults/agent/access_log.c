@@ -30,9 +30,12 @@ static bool only_writes(const struct call *call)
 /* Links are followed here, since the subject may have made them itself. */
 void access_log_note(struct call *call, bool opens)
 {
-    if (!file || only_writes(call))
+    if (!file)
         return;
     const char *given = call_path(call);
+    /* What is written to /dev/shm may be a test of its size. */
+    if (only_writes(call) && !path_is_within(given, "/dev/shm"))
+        return;
     if (*given != '/' || path_is_within(given, "/proc") || path_is_within(given, "/sys"))
         return;
     char link[PATH_MAX];

@@ -42,6 +42,7 @@ const struct syscall_info syscalls[] = {
     {SYS_connect, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
     {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
+    {SYS_statfs, NO_POINT, NONE, 0, GUARD_LOOKS},
     {SYS_faccessat, NO_POINT, 0, 1, GUARD_LOOKS},
     {FACCESSAT2, NO_POINT, 0, 1, GUARD_LOOKS},
 #ifdef SYS_open /* aarch64 has none of the old calls */

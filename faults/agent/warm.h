@@ -1,4 +1,4 @@
-/* The agent's part in a warm start (faults/warm/link.h). */
+/* The agent's part in a warm start (faults/warm_link.h). */
 #pragma once
 
 #include "faults/plan.h"

@@ -1,4 +1,4 @@
-/* The host's end of a fork server (faults/warm/link.h). */
+/* The host's end of a fork server (faults/warm_link.h). */
 #pragma once
 
 #include "faults/sandbox/sandbox.h"

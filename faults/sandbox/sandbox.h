@@ -19,7 +19,7 @@ struct launch {
     const struct strings *damage;  /* specs; applied only if the plan is armed */
     const struct reading *reading; /* what the control read; may be NULL */
     struct strings shown;          /* our own directories that an image must see too */
-    struct lent_fds lent;          /* for a server or a warm start: see faults/warm/link.h */
+    struct lent_fds lent;          /* for a server or a warm start: see faults/warm_link.h */
     const char *earlier_accesses;  /* a file with those of a warm start's imports; may be NULL */
     bool wants_gpu;
     bool echo_output;

@@ -3,7 +3,7 @@
 #include "faults/capabilities.h"
 #include "faults/confine.h"
 #include "faults/descriptors.h"
-#include "faults/warm/link.h"
+#include "faults/warm_link.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -57,17 +57,30 @@ bool start_up_may_be_shared(const struct spec *spec, const struct launch *launch
            !preloads_or_replaces_library(launch->plan);
 }
 
+/* A semaphore, or the page of LLVM's OpenMP runtime: these fit into any trial's /dev/shm. */
+static bool is_small_object(const char *path)
+{
+    return fnmatch("/dev/shm/@(sem.|__KMP_REGISTERED_LIB_)*", path, FNM_EXTMATCH) == 0;
+}
+
 /* How many accesses come before the last fork point. */
 static size_t find_point(const char *files, struct start_up *start_up)
 {
     AUTO_ACCESS_READER struct access_reader reader = access_reader_open(files);
     size_t count = 0, seen = 0;
+    bool has_met_shm = false;
     for (struct access access; access_reader_next(&reader, &access); seen++) {
         /* Nothing would keep a server from that socket. */
         if (strcmp(access.path, WARM_SOCKET_MARK) == 0) {
             start_up->obstacle = xstrdup("its start-up calls on a socket of the host's");
             break;
         }
+        /* A server's is not the trial's size. Before 2.34, glibc looks as it makes an object. */
+        if (has_met_shm && !is_small_object(access.path)) {
+            start_up->obstacle = xstrdup("its start-up uses /dev/shm, and may adapt to its size");
+            break;
+        }
+        has_met_shm = path_is_within(access.path, "/dev/shm") && !is_small_object(access.path);
         start_up->spawns |= ends_with(access.path, "/multiprocessing/popen_spawn_posix.py") ||
                             ends_with(access.path, "/multiprocessing/popen_forkserver.py");
         if (starts_with(access.path, WARM_POINT_MARK)) {
@@ -113,8 +126,10 @@ int start_up_read(const struct spec *spec, const char *files, struct start_up *s
     AUTO_FREE char *path = path_below(files, WARM_OBSTACLE_FILE);
     AUTO_TEXT struct text said = {0};
     struct error none;
-    if (!start_up->obstacle && file_read(path, &said, &none) == 0)
-        start_up->obstacle = text_take(&said);
+    if (!start_up->obstacle)
+        start_up->obstacle = file_read(path, &said, &none) == 0
+                                 ? text_take(&said)
+                                 : xstrdup("no large one was seen before it turned to its data");
     return 0;
 }
 

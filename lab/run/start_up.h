@@ -7,7 +7,7 @@
 /* Starts as {0}. */
 struct start_up {
     int64_t point;   /* the number of that place; 0 if there is none */
-    char *obstacle;  /* then why not; NULL if it imports too little to gain anything */
+    char *obstacle;  /* then why not */
     char *directory; /* temporary; it holds the next two */
     char *accesses;  /* as faults/accesses.h has them */
     char *inputs;    /* as lab/run/inputs.h has them */

@@ -267,7 +267,9 @@ char *warm_describe(struct warm_starts *warm)
 {
     pthread_mutex_lock(&warm->lock);
     char *sentence =
-        warm->has_served
+        warm->mismatches >= MISMATCHES_MAX
+            ? xstrdup("Each trial repeats its imports, since it fails when forked after them.")
+        : warm->has_served
             ? xstrdup("Most trials are forked after its imports, and failures are replayed cold.")
         : warm->obstacle ? xformat("Each trial repeats its imports, since %s.", warm->obstacle)
                          : NULL;

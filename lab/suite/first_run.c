@@ -65,9 +65,14 @@ static void set_found_list(struct learner *learner, const char *name, const stru
     set_found(learner, name, text_take(&line));
 }
 
-/* `more` are further options, and NULL ends them. */
-static int take_look(const struct learner *learner, struct look *look, const char *const *more,
-                     struct error *err)
+/* What it leaves behind does not keep faults from being tried. */
+static bool went_well(const struct look *look)
+{
+    return outcome_is_finished(look->record->outcome) || look->record->outcome == OUTCOME_LEAK;
+}
+
+static int run_look(const struct learner *learner, struct look *look, const char *const *more,
+                    bool may_start_warm, struct error *err)
 {
     look_free(look);
     AUTO_STRINGS struct strings words = {0};
@@ -79,7 +84,7 @@ static int take_look(const struct learner *learner, struct look *look, const cha
     if (spec_apply(spec, &words, err) < 0)
         return -1;
     spec->quiet = spec->is_first_run = spec->sandbox.is_rehearsal = true;
-    spec->may_start_warm = !learner->settings->cold;
+    spec->may_start_warm = may_start_warm;
     spec->data = learner->settings->common->data;
     strings_extend(&spec->command, &learner->settings->common->command);
     look->evidence.spec = spec;
@@ -87,10 +92,19 @@ static int take_look(const struct learner *learner, struct look *look, const cha
     return look->record ? 0 : -1;
 }
 
-/* What it leaves behind does not keep faults from being tried. */
-static bool went_well(const struct look *look)
+/* `more` are further options, and NULL ends them. */
+static int take_look(const struct learner *learner, struct look *look, const char *const *more,
+                     struct error *err)
 {
-    return outcome_is_finished(look->record->outcome) || look->record->outcome == OUTCOME_LEAK;
+    if (run_look(learner, look, more, !learner->settings->cold, err) < 0)
+        return -1;
+    if (went_well(look) || !look->record->started_warm)
+        return 0;
+    if (run_look(learner, look, more, false, err) < 0)
+        return -1;
+    if (went_well(look))
+        warm_note_mismatch(&learner->runner->warm, true);
+    return 0;
 }
 
 static char *tell_failure(const struct look *look)
@@ -240,11 +254,14 @@ static int run_count(void *context, size_t index, struct error *err)
     return take_look(count->learner, &count->look, (const char *const *)words.items, err);
 }
 
-static void learn_calls(struct learner *learner, const struct count *count)
+/* A run that failed does not show that a call is never made. `if_unknown` then decides. */
+static void learn_calls(struct learner *learner, const struct count *count, bool if_unknown)
 {
     const struct record *record = count->look.record;
-    for (size_t i = 0; count->counters && went_well(&count->look) && i < COUNTERS; i++) {
-        if (record->faults.items[record->faults.count - COUNTERS + i].calls)
+    for (size_t i = 0; count->counters && i < COUNTERS; i++) {
+        if (went_well(&count->look)
+                ? record->faults.items[record->faults.count - COUNTERS + i].calls > 0
+                : if_unknown)
             strings_add(&learner->features, count->counters[i].feature);
     }
 }
@@ -304,8 +321,8 @@ static int learn_by_counting(struct learner *learner, const struct look *first, 
     if (pool_run(&learner->runner->pool, ARRAY_LENGTH(counts), run_count, counts, err) < 0)
         return -1;
     learn_data(learner, &files, first->spec.data);
-    learn_calls(learner, &reads);
-    learn_calls(learner, &gpu);
+    learn_calls(learner, &reads, true);
+    learn_calls(learner, &gpu, false); /* its scenarios are skips that tell of the failure */
     if (has_gpu)
         learn_gpu(learner, &gpu);
     return 0;

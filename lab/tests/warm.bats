@@ -78,6 +78,7 @@ tokens() {
 expect_own_sandbox() {
   start_up 'import subprocess, tempfile' 'pid, setting = os.getpid(), os.environ["SETTING"]' \
     'folder = tempfile.mkdtemp(); open(folder + "/cache", "w").write("made at import")' \
+    'os.utime(folder + "/cache", (5, 5))' \
     'def rights(text): return [int(line.split()[1], 16) & ~0b1010 for line in text.splitlines() if line.startswith("Cap") and "Bnd" not in line]' \
     'assert not any(rights(subprocess.getoutput("cat /proc/self/status")))' \
     'assert not rights(open("/proc/self/status").read())[2]'
@@ -87,6 +88,7 @@ assert (heavy.pid, os.getppid(), heavy.setting) == (os.getpid(), 1, "from the sc
 assert sorted(filter(str.isdigit, os.listdir("/proc"))) == ["1", str(os.getpid())]
 assert not any(heavy.rights(open("/proc/self/status").read()))
 assert open(heavy.folder + "/cache").read() == "made at import"
+assert os.path.getmtime(heavy.folder + "/cache") == 5
 os.remove(heavy.folder + "/cache")
 open("only-mine", "x").close()
 socket.create_server(("127.0.0.1", 4711)).detach()
@@ -135,9 +137,35 @@ log = open("log", "w")|leaves /
 import mmap; shared = mmap.mmap(-1, 4096)|leaves /dev/zero
 import signal; signal.alarm(1000)|leaves a timer
 import atexit, subprocess; atexit.register(subprocess.Popen(["sleep", "1000"]).kill)|leaves a process
-import atexit; open("/dev/shm/x", "w").close(); atexit.register(os.remove, "/dev/shm/x")|leaves x in /dev/shm
+import atexit; open("/dev/shm/x", "w").close(); atexit.register(os.remove, "/dev/shm/x")|uses /dev/shm
+import atexit; os.mkdir("/dev/shm/x"); atexit.register(os.rmdir, "/dev/shm/x")|leaves x in /dev/shm
 with open("large", "wb") as file: file.truncate(17 << 20)|cannot be carried over
+open("a", "w").close(); os.link("a", "b")|cannot be carried over
+import shutil; is_small = shutil.disk_usage("/dev/shm").total < 1 << 28|uses /dev/shm
+open("/dev/shm/probe", "wb").close(); os.remove("/dev/shm/probe")|uses /dev/shm
 END
+}
+
+@test "a script that turns to its data before its imports is told so" {
+  sed -i '1a open("shards/1.jsonl").close()' job.py
+  run -0 suite --filter 'every read'
+  assert_output --partial "no large one was seen before it turned to its data"
+  results "pass cold"
+}
+
+@test "a package that is run with -m starts warm" {
+  mkdir package
+  touch package/__init__.py
+  mv job.py package/__main__.py
+  run -0 loaderlab suite --shm 64m --json all.json --filter 'every read' -- "$PYTHON" -m package
+  results "pass warm"
+}
+
+@test "a script that only fails when it is forked loses none of its scenarios" {
+  echo 'assert not is_warm' >during.py
+  run -0 suite --filter 'every read'
+  assert_output --partial "it fails when forked after them"
+  results "pass cold"
 }
 
 @test "a wrapper starts cold" {
@@ -284,6 +312,9 @@ has_jobs() {
 
 # spawning_job LINE: its worker says what it has. LINE comes between its first import and its next.
 spawning_job() {
+  mkdir -p site-packages
+  [[ ! -d heavy ]] || mv heavy site-packages
+  export PYTHONPATH=$PWD/site-packages
   cat >job.py <<END
 import os
 $1
@@ -314,17 +345,20 @@ END
 }
 
 @test "a spawned worker starts warm too, and has nothing that only the main process did" {
-  spawning_job pass
+  spawning_job 'os.environ["EARLY"] = "set"'
   assert_line "worker __mp_main__ unmarked None"
   assert_line forked
   results "pass warm"
 }
 
-@test "it is a real one if the script has looked at its name, or has changed what a worker inherits" {
-  spawning_job 'is_main = __name__ == "__main__"'
-  assert_line real
+@test "it is a real one if the script's own code has run, or has changed what a worker inherits" {
+  echo 'import os; cache = f"cache-{os.getpid()}"' >own.py
+  for line in 'is_main = __name__ == "__main__"' 'cache = f"cache-{os.getpid()}"' 'import own'; do
+    spawning_job "$line"
+    assert_line real
+  done
   echo 'os.environ["LATE"] = "set"' >during.py
-  spawning_job pass
+  spawning_job "import sys"
   assert_line "worker __mp_main__ unmarked set"
   assert_line real
   results "pass warm"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_POINT_MARK = "/.loaderlab/fork-point/"  # these two as in faults/warm/link.h
+_POINT_MARK = "/.loaderlab/fork-point/"  # these two as in faults/warm_link.h
 _OBSTACLE_FILE = "obstacle"
 # Fewer modules are imported anew in about the time of a fork.
 _FIRST_MODULES, _FURTHER_MODULES = 100, 20
@@ -28,6 +28,18 @@ _CODE_AND_SETTINGS = (".py", ".pyc", ".yaml", ".yml", ".toml", ".cfg", ".ini")
 def _machinery() -> Any:
     """Every import that is not yet in sys.modules goes through its _find_and_load."""
     return sys.modules["_frozen_importlib"]
+
+
+def is_library(path: str) -> bool:
+    return "-packages" in path or path.startswith(os.path.dirname(os.__file__))
+
+
+def _is_search_for_module() -> bool:
+    """`python -m` searches a package's folder outside any import."""
+    frame = sys._getframe().f_back
+    while frame and frame.f_code.co_filename == __file__:
+        frame = frame.f_back
+    return frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
 
 
 class StartUp:
@@ -101,9 +113,9 @@ class StartUp:
         if event == "open" and arguments[2] & os.O_CREAT:
             return False
         path = os.path.abspath(os.fsdecode(arguments[0] or "."))
-        is_library = "-packages" in path or path.startswith(os.path.dirname(os.__file__))
         return not (
-            is_library
+            is_library(path)
+            or _is_search_for_module()
             or path in sys.path
             or path.startswith(_SYSTEM)
             or path.endswith(_CODE_AND_SETTINGS)

@@ -1,4 +1,4 @@
-"""Pauses a script at a fork point, and lets a copy go on in each trial (faults/warm/link.h)."""
+"""Pauses a script at a fork point, and lets a copy go on in each trial (faults/warm_link.h)."""
 
 from __future__ import annotations
 
@@ -59,7 +59,10 @@ class _Server:
             return
         self._start_up.stop()
         self._native.fork_server_settle()
-        if obstacle := self._state.obstacle(tolerated_threads=set()):
+        if (
+            obstacle := self._state.obstacle(tolerated_threads=set())
+            or _process_state.left_in_shm()
+        ):
             self._refuse(obstacle)
         try:
             self._files.take()

@@ -65,10 +65,15 @@ class ProcessState:
             fields = line.split(None, 5)
             if fields[1][1::2] == "ws":
                 return f"its start-up leaves {fields[-1]} mapped, to write and to share"
-        for name in os.listdir("/dev/shm"):
-            if not name.startswith(_NEEDLESS_SHM):
-                return f"its start-up leaves {name} in /dev/shm"
         return None
+
+
+def left_in_shm() -> str | None:
+    """Not for a scout: the agent would take this for the script's own use of /dev/shm."""
+    for name in os.listdir("/dev/shm"):
+        if not name.startswith(_NEEDLESS_SHM):
+            return f"its start-up leaves {name} in /dev/shm"
+    return None
 
 
 def _has_posix_timers() -> bool:

@@ -1,9 +1,9 @@
 """Gives the workers that a warm trial spawns a warm start too.
 
-A spawned worker runs the script anew, under another name. If the fork point is an import at the
-script's top level, before it has looked at its name, the worker would have done the same up to
-there. So a copy of the process waits at that point, and each worker is a fork of the copy that
-runs the rest of the script. Everything still reaches it pickled.
+A spawned worker runs the script anew, under another name. If the script has done nothing by the
+fork point but import installed libraries, the worker would have done the same. So a copy of the
+process waits at that point, and each worker is a fork of the copy that runs the rest of the script.
+Everything still reaches it pickled.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import ctypes
 import os
 import sys
 
+from ._fork_points import is_library
 from ._imports import after_import
 
 TYPE_CHECKING = False  # typing is slow to import, and every Python process of the trial runs this
@@ -47,11 +48,36 @@ def rest_of_script() -> CodeType | None:
     now = [each for each in done if (each.end_lineno or 0) >= frames[0].f_lineno]
     if not all(isinstance(each, (ast.Import, ast.ImportFrom)) for each in now):
         return None
-    if any(getattr(node, "id", "") == "__name__" for each in done for node in ast.walk(each)):
+    # What its own code made of a PID, a random name or a temporary folder, a worker makes anew.
+    if not all(map(_is_inert, done)) or _has_own_modules(path):
         return None
     script.body = script.body[len(done) - len(now) :]
     futures = sum(getattr(__import__("__future__"), name).compiler_flag for name in _futures(done))
     return compile(script, path, "exec", futures, dont_inherit=True)
+
+
+def _is_inert(statement: Any) -> bool:
+    import ast
+
+    if isinstance(statement, (ast.Assign, ast.Expr)):
+        return isinstance(statement.value, ast.Constant) and not any(
+            isinstance(node, ast.Call) for node in ast.walk(statement)
+        )
+    return isinstance(statement, (ast.Import, ast.ImportFrom))
+
+
+def _has_own_modules(script: str) -> bool:
+    import inspect
+
+    ours = os.path.dirname(os.path.dirname(__file__))
+    # A lazy module would load if it were asked.
+    paths = (inspect.getattr_static(each, "__file__", "") for each in list(sys.modules.values()))
+    return any(
+        isinstance(path, str)
+        and os.path.isabs(path)
+        and not (path == script or is_library(path) or path.startswith(ours + os.sep))
+        for path in paths
+    )
 
 
 def _futures(statements: list[Any]) -> set[str]:

@@ -23,6 +23,7 @@ _CHANGES = {
     "os.rmdir": (0,),
     "os.symlink": (1,),
     "os.truncate": (0,),
+    "os.utime": (0,),
     "sqlite3.connect": (0,),
 }
 
@@ -31,6 +32,7 @@ class WrittenFiles:
     def __init__(self) -> None:
         self._is_new: dict[str, bool] = {}  # by path
         self._states: dict[str, tuple[int, bytes]] = {}  # a mode, which is 0 for none, and contents
+        self._times: dict[str, tuple[int, int]] = {}
         self._size = 0
         self._is_noting = True
         sys.addaudithook(self._notice)
@@ -56,6 +58,10 @@ class WrittenFiles:
         if stat.S_ISLNK(mode):
             contents = os.fsencode(os.readlink(path))
         elif stat.S_ISREG(mode):
+            status = os.stat(path)
+            if is_new and status.st_nlink > 1:
+                raise OSError(f"it makes the hard link {path}")
+            self._times[path] = (status.st_atime_ns, status.st_mtime_ns)
             with open(path, "rb") as file:
                 contents = file.read(_LIMIT + 1)
         elif mode and not stat.S_ISDIR(mode):
@@ -81,3 +87,4 @@ class WrittenFiles:
                 with open(path, "wb") as file:
                     file.write(contents)
                 os.chmod(path, stat.S_IMODE(mode))
+                os.utime(path, ns=self._times[path])
