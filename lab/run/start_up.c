@@ -75,12 +75,15 @@ static size_t find_point(const char *files, struct start_up *start_up)
             start_up->obstacle = xstrdup("its start-up calls on a socket of the host's");
             break;
         }
-        /* A server's is not the trial's size. Before 2.34, glibc looks as it makes an object. */
-        if (has_met_shm && !is_small_object(access.path)) {
+        /* A server's is not the trial's size. But OpenMP, and glibc before 2.34, look at the
+         * folder just before they make a small object. */
+        bool is_folder = strcmp(access.path, "/dev/shm") == 0;
+        if (!is_folder && !is_small_object(access.path) &&
+            (has_met_shm || path_is_within(access.path, "/dev/shm"))) {
             start_up->obstacle = xstrdup("its start-up uses /dev/shm, and may adapt to its size");
             break;
         }
-        has_met_shm = path_is_within(access.path, "/dev/shm") && !is_small_object(access.path);
+        has_met_shm = is_folder;
         start_up->spawns |= ends_with(access.path, "/multiprocessing/popen_spawn_posix.py") ||
                             ends_with(access.path, "/multiprocessing/popen_forkserver.py");
         if (starts_with(access.path, WARM_POINT_MARK)) {

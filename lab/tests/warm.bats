@@ -153,6 +153,12 @@ END
   results "pass cold"
 }
 
+@test "the look that OpenMP takes at /dev/shm is no obstacle" {
+  start_up 'os.listdir("/dev/shm"); page = "/dev/shm/__KMP_REGISTERED_LIB_3_0"; open(page, "w").close(); os.remove(page)'
+  run -0 suite --filter 'every read'
+  results "pass warm"
+}
+
 @test "a package that is run with -m starts warm" {
   mkdir package
   touch package/__init__.py
