@@ -1,5 +1,6 @@
 #include "lab/suite/repeat.h"
 
+#include "base/clock.h"
 #include "lab/judge/tries.h"
 
 enum {
@@ -44,11 +45,14 @@ static struct record *find_worst(struct repetition *repetition, enum trial_start
     AUTO_RECORD struct record *worst = NULL;
     double seconds = 0;
     do {
+        int64_t begun = clock_now();
         AUTO_RECORD struct record *record = try_once(repetition, start);
         if (!record)
             return NULL;
         tries_add(&repetition->tries, record);
-        seconds += record->seconds;
+        /* A leak's time is mostly its grace period. A pass is not charged for a busy machine. */
+        seconds += record->verdict == VERDICT_FAIL ? (double)(clock_now() - begun) / SECOND
+                                                   : record->seconds;
         if (!worst || tries_is_worse(record, worst)) {
             record_free(worst);
             worst = take_pointer(&record);
