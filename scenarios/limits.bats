@@ -70,6 +70,7 @@ load "$LOADERLAB_SCENARIO_LIB"
   # A job that keeps its own sizes gets a tenth less than it took.
   local most=$((${SUBJECT_MEMORY:-0} * 9 / 10 >> 20))
   trial --memory "$((most > 32 ? most : 320))m"
+  races
   accept killed error ok
 }
 

@@ -159,7 +159,11 @@ END
   results "pass warm"
 }
 
-@test "a package that is run with -m starts warm" {
+@test "a command that pip installed starts warm, and so does a package that is run with -m" {
+  { echo "#!$PYTHON" && cat job.py; } >train
+  chmod +x train
+  run -0 loaderlab suite --shm 64m --json all.json --filter 'every read' -- ./train
+  results "pass warm"
   mkdir package
   touch package/__init__.py
   mv job.py package/__main__.py

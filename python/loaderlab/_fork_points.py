@@ -117,6 +117,7 @@ class StartUp:
             is_library(path)
             or _is_search_for_module()
             or path in sys.path
+            or path == os.path.abspath(sys.argv[0])  # a command that pip installed has no suffix
             or path.startswith(_SYSTEM)
             or path.endswith(_CODE_AND_SETTINGS)
             or not os.path.exists(path)
