@@ -67,3 +67,11 @@ corrupt-image --data $PHOTOS --damage zero=4:at=0
 storage-error --fault read:error=EIO:path=*.jpg
 END
 }
+
+@test "the log of a job that ends well is no ground for a guess at the cause" {
+  log='echo "Loading is slow, and the data lies on NFS; 2 dataloader workers"; touch /dev/shm/left'
+  run -1 loaderlab run --shm 1m --json out.json -- sh -c "$log; exit 1"
+  assert_json out.json .diagnosis.cause slow-storage-stall
+  run -1 loaderlab run --shm 1m --json out.json -- sh -c "$log"
+  assert_json out.json '[.outcome, .diagnosis]' '["leak",null]'
+}
