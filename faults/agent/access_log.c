@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "faults/accesses.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/shm.h"
 #include "faults/plan.h"
 #include "observe/proc.h"
 
@@ -34,7 +35,7 @@ void access_log_note(struct call *call, bool opens)
         return;
     const char *given = call_path(call);
     /* What is written to /dev/shm may be a test of its size. */
-    if (only_writes(call) && !path_is_within(given, "/dev/shm"))
+    if (only_writes(call) && !path_is_within(given, SHM_DIR))
         return;
     if (*given != '/' || path_is_within(given, "/proc") || path_is_within(given, "/sys"))
         return;

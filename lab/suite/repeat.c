@@ -51,8 +51,8 @@ static struct record *find_worst(struct repetition *repetition, enum trial_start
             return NULL;
         tries_add(&repetition->tries, record);
         /* A leak's time is mostly its grace period. A pass is not charged for a busy machine. */
-        seconds += record->verdict == VERDICT_FAIL ? (double)(clock_now() - begun) / SECOND
-                                                   : record->seconds;
+        seconds +=
+            record->verdict == VERDICT_FAIL ? to_seconds(clock_now() - begun) : record->seconds;
         if (!worst || tries_is_worse(record, worst)) {
             record_free(worst);
             worst = take_pointer(&record);
