@@ -64,6 +64,7 @@ agree() {
 @test "only the judge sets a record's outcome and verdict" {
   cd "$ROOT" || return
   run -0 grep -rlE --include='*.c' --exclude-dir=tests '[>](outcome|verdict) = ' aid cli faults lab reports
-  # One reads a baseline's line, and the other gives a new record its empty values.
-  assert_equal "$(grep -v ^lab/judge/ <<<"$output" | sort | xargs)" "reports/baseline.c reports/record_json.c"
+  # The last two read a baseline's line, and give a new record its empty values.
+  assert_equal "$(sort <<<"$output" | xargs)" \
+    "lab/judge/judge.c lab/judge/tries.c lab/judge/verdict.c reports/baseline.c reports/record_json.c"
 }
