@@ -1,5 +1,6 @@
 /* loaderlab load: drives the reference loader as a training loop would. */
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "cli/load/checkpoint.h"
@@ -26,7 +27,8 @@ struct request {
     ll_options loader;
     struct consumer_options consumer;
     enum cuda_first cuda_first;
-    const char *json_path, *save_path, *resume_path;
+    const char *json_path, *resume_path, *checkpoint_path;
+    bool resumes_checkpoint;
 };
 
 static int option_int32(const struct option_spec *spec, const char *value, struct error *err)
@@ -121,9 +123,13 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
         {"cuda-first", "HOW", "what to do with CUDA before loading (no)", option_choice,
          &request->cuda_first, .choices = cuda_firsts},
         {"save-state", "FILE", "write the position at the end, also after a signal or an error",
-         option_output, .target = &request->save_path},
+         option_output, .target = &consumer->save_path},
         {"resume", "FILE", "go on from a saved position", option_string,
          .target = &request->resume_path},
+        {"checkpoint", "FILE", "go on from this file if it exists, and save to it", option_output,
+         .target = &request->checkpoint_path},
+        {"save-every", "N", "also save after every N batches of the job", option_integer,
+         &consumer->save_every, .min = 1, .max = INT64_MAX},
         {"no-digest", NULL, "do not hash the samples, unless for a ledger", option_flag,
          .target = &consumer->no_digest},
         OPTION_JSON(&request->json_path),
@@ -198,16 +204,6 @@ static void print_summary(FILE *out, const json_t *result)
     fprintf(out, "%s%s\n", *digest ? ", digest " : "", digest);
 }
 
-static int save(const struct consumer *consumer, const char *path, struct error *err)
-{
-    struct checkpoint checkpoint = {.digest = consumer->digest,
-                                    .has_digest = !consumer->options.no_digest};
-    ll_error cause;
-    if (ll_save_state(consumer->loader, checkpoint.state, sizeof checkpoint.state, &cause) < 0)
-        return error_set(err, ERROR_SYSTEM, "%s", cause.message);
-    return checkpoint_write(path, &checkpoint, err);
-}
-
 static int drive(struct consumer *consumer, const struct request *request, int64_t started)
 {
     ll_error failure;
@@ -217,10 +213,25 @@ static int drive(struct consumer *consumer, const struct request *request, int64
     if (!failed)
         print_summary(command_text_stream(request->json_path), result);
     struct error err;
-    if ((request->save_path && save(consumer, request->save_path, &err) < 0) ||
+    const char *save_path = consumer->cannot_save ? NULL : request->consumer.save_path;
+    if ((save_path && checkpoint_write(save_path, &consumer->taken, &err) < 0) ||
         command_write_json(request->json_path, result, &err) < 0)
         return command_fail(&err);
     return status;
+}
+
+/* Nothing keeps the ranks of this command in step. If they shared a file, the slower ones would go
+ * on from the fastest one's place, and lose samples. */
+static int check_rank(const struct request *request, const struct checkpoint *resumed, int rank,
+                      struct error *err)
+{
+    if (!request->resumes_checkpoint || resumed->rank == rank)
+        return 0;
+    return error_set(err, ERROR_INPUT,
+                     "%s is the checkpoint of rank %" PRId64
+                     ", and this is rank %d. Give each rank "
+                     "its own --checkpoint; --resume takes any rank's file",
+                     request->checkpoint_path, resumed->rank, rank);
 }
 
 static int load(const char *path, const struct request *request, const struct checkpoint *resumed,
@@ -231,11 +242,14 @@ static int load(const char *path, const struct request *request, const struct ch
     struct consumer consumer = {.options = request->consumer,
                                 .loader = ll_open(path, &request->loader, &failure),
                                 .ledger = ledger,
-                                .digest = resumed->digest};
+                                .taken = *resumed};
     int status;
+    struct error err;
     if (!consumer.loader ||
         (request->resume_path && ll_load_state(consumer.loader, resumed->state, &failure) < 0)) {
         status = report_refusal(&failure, request->json_path);
+    } else if (check_rank(request, resumed, ll_get_info(consumer.loader)->rank, &err) < 0) {
+        status = command_fail(&err);
     } else {
         /* Only now: until there is a position to save, Ctrl-C may as well end us at once. */
         interrupt_catch();
@@ -255,6 +269,24 @@ static char *name_stream(const ll_options *options)
     return xformat("load@%s", rank && *rank ? rank : "0");
 }
 
+/* A --checkpoint that exists is later than --resume, which says where the job first began. */
+static void choose_state_files(struct request *request)
+{
+    struct consumer_options *consumer = &request->consumer;
+    if (request->checkpoint_path) {
+        if (consumer->save_path)
+            command_usage_error("--checkpoint saves the state: leave out --save-state");
+        if (strcmp(request->checkpoint_path, "-") == 0)
+            command_usage_error("--checkpoint needs a file that can be read again, not -");
+        consumer->save_path = request->checkpoint_path;
+        request->resumes_checkpoint = path_exists(request->checkpoint_path);
+        if (request->resumes_checkpoint)
+            request->resume_path = request->checkpoint_path;
+    }
+    if (consumer->save_every > 0 && !consumer->save_path)
+        command_usage_error("--save-every needs --checkpoint or --save-state");
+}
+
 static int run(const struct command *self, int argc, char **argv)
 {
     struct request request = {.consumer = {.epochs = 1, .max_batches = -1}};
@@ -265,6 +297,7 @@ static int run(const struct command *self, int argc, char **argv)
     if (arguments.operands.count != 1)
         command_usage_error("usage: loaderlab %s %s", self->name, self->usage);
     request.loader.epochs = (uint64_t)request.consumer.epochs;
+    choose_state_files(&request);
 
     struct error err;
     struct checkpoint resumed = {0};
@@ -289,6 +322,7 @@ const struct command command_load = {
                "WebDataset shards. Put a pattern of shards in quotes.",
     .examples = "loaderlab load photos --workers 4 --shuffle --epochs 2\n"
                 "loaderlab load photos --on-bad skip --json -\n"
+                "loaderlab load photos --shuffle --epochs 9 --checkpoint job.json --save-every 50\n"
                 "loaderlab run --shm 1m --check -- loaderlab load photos",
     .page = "loader.md",
     .run = run,

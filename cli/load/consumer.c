@@ -156,6 +156,33 @@ static void pretend_to_train(int64_t duration)
     }
 }
 
+static int note_position(struct consumer *consumer, ll_error *err)
+{
+    struct checkpoint *taken = &consumer->taken;
+    taken->digest = consumer->digest;
+    taken->has_digest = !consumer->options.no_digest;
+    taken->rank = ll_get_info(consumer->loader)->rank;
+    return ll_save_state(consumer->loader, taken->state, sizeof taken->state, err);
+}
+
+/* Comes after the batch's ledger lines and its step: a kill before it repeats the batch, and none
+ * can lose it. */
+static int save_if_due(struct consumer *consumer, ll_error *err)
+{
+    const struct consumer_options *options = &consumer->options;
+    if (options->save_every == 0 || consumer->taken.batches % options->save_every != 0)
+        return 0;
+    struct error cause;
+    if (checkpoint_write(options->save_path, &consumer->taken, &cause) == 0)
+        return 0;
+    consumer->cannot_save = true;
+    *err = (ll_error){.code = LL_E_IO};
+    snprintf(err->path, sizeof err->path, "%s", options->save_path);
+    snprintf(err->message, sizeof err->message, "%.*s", (int)sizeof err->message - 1,
+             cause.message);
+    return -1;
+}
+
 static int consume(struct consumer *consumer, ll_batch *batch, ll_error *err)
 {
     struct held_batch held = {.batch = batch};
@@ -166,7 +193,10 @@ static int consume(struct consumer *consumer, ll_batch *batch, ll_error *err)
     }
     ledger_batch(consumer->ledger);
     pretend_to_train(consumer->options.step_time);
-    return hold(consumer, held, err);
+    if (hold(consumer, held, err) < 0 || note_position(consumer, err) < 0)
+        return -1;
+    consumer->taken.batches++;
+    return save_if_due(consumer, err);
 }
 
 /* LL_NEXT_TIMEOUT means that a signal came. */
@@ -210,6 +240,8 @@ static int take_batches(struct consumer *consumer, ll_error *err)
         if (result == LL_NEXT_END) {
             ledger_epoch(consumer->ledger);
             consumer->epochs++;
+            if (note_position(consumer, err) < 0)
+                return -1;
         }
     }
 }
@@ -219,7 +251,8 @@ int consumer_run(struct consumer *consumer, ll_error *err)
     int64_t per_epoch = (int64_t)ll_get_info(consumer->loader)->batches_per_epoch;
     /* Drawn on a terminal only: lines in a log would look like progress while the loader hangs. */
     consumer->progress = progress_start("batches", consumer->options.epochs * per_epoch);
-    int result = take_batches(consumer, err);
+    consumer->digest = consumer->taken.digest;
+    int result = note_position(consumer, err) < 0 ? -1 : take_batches(consumer, err);
     progress_clear(&consumer->progress);
     for (size_t i = 0; i < consumer->held_count && result == 0; i++)
         result = verify_unchanged(consumer, &consumer->held[i], err);

@@ -6,9 +6,9 @@ adapter_describe() {
   version "${said##* }"
   provides folder recordio webdataset ledger pacing random-crops read-calls
   provides worker-processes fork-workers spawn-workers worker-threads no-workers worker-timeout
-  provides named-shm memfd pin-thread cuda-device cuda-first poisoned-child skips-bad
+  provides named-shm memfd pin-thread cuda-device cuda-first poisoned-child skips-bad checkpoints
   provides needs-no-shm reserves-shm replaces-workers degrades retries-reads checks-jpegs \
-    explains-errors bounded
+    explains-errors bounded resumes-in-order
 }
 
 adapter_command() {
@@ -22,6 +22,9 @@ adapter_command() {
   if wants worker-timeout; then runs --worker-timeout 2s; fi
   if wants named-shm; then runs --transport posix; fi
   if wants skips-bad; then runs --on-bad skip; fi
+  if wants checkpoints; then
+    runs --checkpoint "$LOAD_CHECKPOINT" --save-every "$LOAD_CHECKPOINT_EVERY"
+  fi
   if wants cuda-first; then runs --cuda-first init; fi
   if wants poisoned-child; then runs --cuda-first init-and-fork; fi
   if wants pin-thread || wants cuda-device; then runs --device cuda; fi
