@@ -6,6 +6,8 @@
 #include "faults/agent/sockets.h"
 #include "faults/landlock.h"
 
+#include <stdlib.h>
+
 static unsigned guards;
 static bool has_own_network, is_scout;
 
@@ -18,6 +20,8 @@ void guard_start(const struct plan *plan)
              (plan->numbers.notes_looks ? GUARD_LOOKS : 0) |
              (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
              (landlock_version() < LANDLOCK_WITH_SOCKET_FILES || is_scout ? GUARD_SOCKETS : 0);
+    if (guards & GUARD_SOCKETS)
+        setenv("LOADERLAB_TRAPS_SOCKETS", "1", true); /* for python/loaderlab/_sockets.py */
 }
 
 bool guard_is_needed(void)

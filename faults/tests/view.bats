@@ -341,7 +341,11 @@ reaches_no_socket() {
   each reaches_no_socket {bwrap,none}{,-without-landlock} no-overlays
 }
 
-@test "docker: the same for sockets" {
+@test "a signal does not undo a script's connect while the guard looks at it" {
+  run -0 no_landlock loaderlab run --watch none -- python3 "$ROOT/faults/tests/signalled_sockets.py"
+}
+
+@test "docker: a trial reaches no Unix socket of the host" {
   needs_docker
   OUTSIDE=$(mktemp -d /var/tmp/loaderlab-test-XXXXXX)
   mkdir ../kept

@@ -18,6 +18,7 @@ _AUTO = "LOADERLAB_WATCH=auto"
 # The variable that asks for it, with its value if only one does; the module to wait for; and ours
 # whose install(), or the function after the colon, is given that.
 _PATCHES = (
+    ("LOADERLAB_TRAPS_SOCKETS", "socket", "._sockets"),
     ("LOADERLAB_SIMULATE_CUDA", "torch", "._torch_cuda"),
     ("LOADERLAB_SIMULATE_PIN", _DATALOADER, "._torch_pin"),
     ("LOADERLAB_VARY", _DATALOADER, "._torch_vary"),
