@@ -10,20 +10,15 @@ enum {
     LEAST_SUBSTITUTES = 64
 };
 
-static uint64_t place_of(const struct job *job, const struct job_context *context, uint32_t cell)
-{
-    return job->position.batch * context->order.batch_size + cell;
-}
-
 void job_start(struct job *job, const struct job_context *context, struct position position,
                uint32_t slot)
 {
     *job = (struct job){.position = position,
                         .slot = slot,
                         .first_cell = slot * context->ring->plan.slot_cells,
-                        .cells = order_batch_size(&context->order, position.batch)};
+                        .cells = order_batch_size(&context->order, position)};
     for (uint32_t i = 0; i < job->cells; i++) {
-        uint64_t sample = order_sample(&context->order, position.epoch, place_of(job, context, i));
+        uint64_t sample = order_sample(&context->order, position, i);
         ring_post(context->ring, job->first_cell + i,
                   (struct task){.sample = sample, .epoch = position.epoch});
     }
@@ -74,7 +69,7 @@ static int settle_cells(struct job *job, const struct job_context *context)
         if (excuse(job, context, cell) < 0)
             return -1;
         /* A bad pad is declared by the rank whose sample it repeats. */
-        if (!order_is_pad(&context->order, place_of(job, context, job->settled)) &&
+        if (!order_is_pad(&context->order, job->position, job->settled) &&
             declare_skip(job, context->ring->tasks[cell].sample) < 0)
             return -1;
     }
@@ -143,7 +138,7 @@ static int advance_decoding(struct job *job, const struct job_context *context)
     for (uint32_t i = 0; i < job->cells; i++)
         if (ring_state(context->ring, job->first_cell + i) == CELL_DONE)
             add_sample(job, context, i, context->ring->tasks[job->first_cell + i].sample,
-                       order_is_pad(&context->order, place_of(job, context, i)));
+                       order_is_pad(&context->order, job->position, i));
 
     if (context->order.world_size == 1 && !context->order.drop_last)
         job->state = JOB_COMPLETE;

@@ -85,7 +85,8 @@ static int plan_order(struct job_context *context, const struct settings *settin
 static struct ring_plan plan_ring(const struct settings *settings, const struct order *order)
 {
     const ll_options *options = &settings->options;
-    uint32_t cells = order_batch_size(order, 0), workers = (uint32_t)options->workers;
+    uint32_t cells = order_batch_size(order, (struct position){0});
+    uint32_t workers = (uint32_t)options->workers;
     uint32_t slots = CALLERS_BATCHES + (CELLS_PER_WORKER * workers + cells - 1) / cells;
     return (struct ring_plan){
         .image = {.format = settings->device < 0 ? settings->format
@@ -268,7 +269,7 @@ static int deliver(ll_loader *loader, ll_batch **batch, ll_error *err)
     events_adopt(&loader->events, &skips);
     loader->epoch_skips += skip_count;
     loader->info.skipped += skip_count;
-    loader->position.batch++;
+    loader->position = order_next(&loader->pipeline.context.order, loader->position);
     return 0;
 }
 

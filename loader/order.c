@@ -37,44 +37,71 @@ static uint64_t permute(const struct order *order, uint64_t epoch, uint64_t inde
     return index;
 }
 
+static uint64_t places_left(const struct order *order, uint64_t dealt)
+{
+    uint64_t left = order->samples - dealt;
+    if (order->drop_last)
+        return left / order->world_size / order->batch_size * order->batch_size;
+    return (left + order->world_size - 1) / order->world_size;
+}
+
+static uint64_t batches_left(const struct order *order, uint64_t dealt)
+{
+    return (places_left(order, dealt) + order->batch_size - 1) / order->batch_size;
+}
+
 uint64_t order_places(const struct order *order)
 {
-    if (order->drop_last)
-        return order->samples / order->world_size / order->batch_size * order->batch_size;
-    return (order->samples + order->world_size - 1) / order->world_size;
+    return places_left(order, 0);
 }
 
 uint64_t order_batches(const struct order *order)
 {
-    return (order_places(order) + order->batch_size - 1) / order->batch_size;
+    return batches_left(order, 0);
 }
 
-uint32_t order_batch_size(const struct order *order, uint64_t batch)
+struct position order_position(const struct order *order, uint64_t epoch, uint64_t dealt)
 {
-    uint64_t left = order_places(order) - batch * order->batch_size;
+    dealt = dealt < order->samples ? dealt : order->samples; /* the rest were pads */
+    return (struct position){
+        .epoch = epoch, .dealt = dealt, .batch = order_batches(order) - batches_left(order, dealt)};
+}
+
+struct position order_next(const struct order *order, struct position position)
+{
+    return order_position(order, position.epoch,
+                          position.dealt + order->batch_size * order->world_size);
+}
+
+uint32_t order_batch_size(const struct order *order, struct position position)
+{
+    uint64_t left = places_left(order, position.dealt);
     return (uint32_t)(left < order->batch_size ? left : order->batch_size);
 }
 
-static uint64_t shared_place(const struct order *order, uint64_t place)
+static uint64_t shared_place(const struct order *order, struct position from, uint64_t place)
 {
-    return place * order->world_size + order->rank;
+    return from.dealt + place * order->world_size + order->rank;
 }
 
-uint64_t order_sample(const struct order *order, uint64_t epoch, uint64_t place)
+uint64_t order_sample(const struct order *order, struct position from, uint64_t place)
 {
-    return permute(order, epoch, shared_place(order, place) % order->samples);
+    return permute(order, from.epoch, shared_place(order, from, place) % order->samples);
 }
 
-bool order_is_pad(const struct order *order, uint64_t place)
+bool order_is_pad(const struct order *order, struct position from, uint64_t place)
 {
-    return shared_place(order, place) >= order->samples;
+    return shared_place(order, from, place) >= order->samples;
 }
 
 uint64_t order_substitute(const struct order *order, struct position position, uint64_t attempt)
 {
-    uint64_t places = order_places(order), size = order_batch_size(order, position.batch);
-    uint64_t others = places - size, after = position.batch * order->batch_size + size;
-    if (attempt < others)
-        return order_sample(order, position.epoch, (after + attempt) % places);
-    return permute(order, position.epoch, (attempt - others) % order->samples);
+    uint64_t size = order_batch_size(order, position);
+    uint64_t later = places_left(order, position.dealt) - size;
+    uint64_t earlier = position.dealt / order->world_size;
+    if (attempt < later)
+        return order_sample(order, position, size + attempt);
+    if (attempt < later + earlier)
+        return order_sample(order, (struct position){.epoch = position.epoch}, attempt - later);
+    return permute(order, position.epoch, (attempt - later - earlier) % order->samples);
 }

@@ -56,7 +56,7 @@ void pipeline_fill(struct pipeline *pipeline, uint64_t epoch)
         pipeline->slot_has_job[slot] = true;
         job_start(job_at(pipeline, pipeline->count++), &pipeline->context, next, slot);
         ring_line_up(ring, slot);
-        pipeline->next = wrap(pipeline, (struct position){next.epoch, next.batch + 1});
+        pipeline->next = wrap(pipeline, order_next(&pipeline->context.order, next));
     }
     if (pipeline->count > before)
         ring_announce(ring);

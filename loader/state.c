@@ -18,7 +18,7 @@ enum field {
     FIELD_VERSION,
     FIELD_EPOCH,
     FIELD_BATCH,
-    FIELD_SAMPLES, /* from here on, a state must agree with the loader */
+    FIELD_SAMPLES,
     FIELD_DATASET,
     FIELD_SEED,
     FIELD_BATCH_SIZE,
@@ -37,12 +37,29 @@ struct fields {
     uint64_t values[FIELD_COUNT];
 };
 
+/* What a state must have in common with the loader. Its batch_size and world_size are only the
+ * unit in which it counts batches. */
+static const enum field must_agree[] = {FIELD_SAMPLES, FIELD_DATASET, FIELD_SEED, FIELD_SHUFFLE,
+                                        FIELD_DROP_LAST};
+
+static struct position after_batches(const struct order *order, uint64_t epoch, uint64_t batches)
+{
+    return order_position(order, epoch, batches * order->batch_size * order->world_size);
+}
+
 static struct fields fields_of(const struct order *order, uint64_t fingerprint,
                                struct position position)
 {
-    return (struct fields){{STATE_VERSION, position.epoch, position.batch, order->samples,
-                            fingerprint, order->seed, order->batch_size, order->world_size,
-                            order->shuffle, order->drop_last}};
+    struct fields fields = {{STATE_VERSION, position.epoch, position.batch, order->samples,
+                             fingerprint, order->seed, order->batch_size, order->world_size,
+                             order->shuffle, order->drop_last}};
+    /* An epoch that began with other sizes may stand between two batches of ours. One rank with
+     * batches of one can stand anywhere. */
+    if (!position_equals(position, after_batches(order, position.epoch, position.batch))) {
+        fields.values[FIELD_BATCH] = position.dealt;
+        fields.values[FIELD_BATCH_SIZE] = fields.values[FIELD_WORLD_SIZE] = 1;
+    }
+    return fields;
 }
 
 int state_write(const struct order *order, uint64_t fingerprint, struct position position,
@@ -79,6 +96,12 @@ static bool read_field(const char **text, const char *name, uint64_t *value)
     return errno == 0;
 }
 
+static bool is_possible(enum field field, uint64_t value)
+{
+    return (field != FIELD_BATCH_SIZE && field != FIELD_WORLD_SIZE) ||
+           (value >= 1 && value <= INT32_MAX);
+}
+
 static int parse(const char *text, struct fields *fields, ll_error *err)
 {
     uint64_t *values = fields->values;
@@ -90,7 +113,7 @@ static int parse(const char *text, struct fields *fields, ll_error *err)
                            values[FIELD_VERSION], STATE_VERSION,
                            values[FIELD_VERSION] > STATE_VERSION ? ": upgrade it" : "");
     for (int i = FIELD_VERSION + 1; i < FIELD_COUNT; i++)
-        if (!read_field(&text, names[i], &values[i]))
+        if (!read_field(&text, names[i], &values[i]) || !is_possible(i, values[i]))
             return loader_fail(err, LL_E_STATE, NULL, "the saved state is damaged at %s", names[i]);
     if (*skip_space(text))
         return loader_fail(err, LL_E_STATE, NULL, "the saved state is damaged at its end");
@@ -103,7 +126,8 @@ int state_read(const struct order *order, uint64_t fingerprint, const char *text
     struct fields saved = {0}, ours = fields_of(order, fingerprint, (struct position){0});
     if (parse(text, &saved, err) < 0)
         return -1;
-    for (int i = FIELD_SAMPLES; i < FIELD_COUNT; i++) {
+    for (size_t n = 0; n < sizeof must_agree / sizeof *must_agree; n++) {
+        enum field i = must_agree[n];
         if (saved.values[i] == ours.values[i])
             continue;
         if (i == FIELD_DATASET)
@@ -113,8 +137,12 @@ int state_read(const struct order *order, uint64_t fingerprint, const char *text
                            "the state was saved with %s=%" PRIu64 ", and this loader has %" PRIu64,
                            names[i], saved.values[i], ours.values[i]);
     }
-    *position = (struct position){saved.values[FIELD_EPOCH], saved.values[FIELD_BATCH]};
-    if (position->batch > order_batches(order) || position->epoch > INT64_MAX)
+    struct order theirs = *order;
+    theirs.batch_size = saved.values[FIELD_BATCH_SIZE];
+    theirs.world_size = saved.values[FIELD_WORLD_SIZE];
+    uint64_t epoch = saved.values[FIELD_EPOCH], batches = saved.values[FIELD_BATCH];
+    if (batches > order_batches(&theirs) || epoch > INT64_MAX)
         return loader_fail(err, LL_E_STATE, NULL, "the saved state is damaged: it is past the end");
+    *position = order_position(order, epoch, after_batches(&theirs, epoch, batches).dealt);
     return 0;
 }

@@ -167,8 +167,8 @@ const char *ll_class_name(const ll_loader *loader, uint64_t label);
 int ll_set_epoch(ll_loader *loader, uint64_t epoch, ll_error *err);
 /* The position after the last delivered batch, as one line of versioned text. */
 int ll_save_state(const ll_loader *loader, char *state, size_t size, ll_error *err);
-/* Moves to a saved position, which any rank may have saved. LL_E_STATE if the dataset, seed,
- * batch size, world size, shuffle or drop_last differ. */
+/* Moves to a saved position, which any rank may have saved, at any batch size and world size.
+ * LL_E_STATE if the dataset, seed, shuffle or drop_last differ. */
 int ll_load_state(ll_loader *loader, const char *state, ll_error *err);
 
 /* Adds an owner: each needs one ll_batch_release. */

@@ -29,9 +29,9 @@ with_files_up_to() {
     --save-every 2 "${@:2}"
 }
 
-# finishes_in BATCHES: the job goes on for that many, to the digest of one that was never killed.
+# finishes_in BATCHES OPTION...: the job goes on for that many, to the digest of one never killed.
 finishes_in() {
-  "${JOB[@]}" --checkpoint job.json --save-every 2 --json rest.json
+  "${JOB[@]}" --checkpoint job.json --save-every 2 --json rest.json "${@:2}"
   assert_json rest.json '[.batches, .digest]' "$(jq -c "[$1, .digest]" whole.json)"
 }
 
@@ -62,8 +62,7 @@ finishes_in() {
 @test "--resume says where a job begins, until its checkpoint exists" {
   "${JOB[@]}" --save-state start.json --max-batches 3
   "${JOB[@]}" --resume start.json --checkpoint job.json --max-batches 3
-  JOB+=(--resume start.json)
-  finishes_in 4
+  finishes_in 4 --resume start.json
 }
 
 @test "a checkpoint that cannot be honoured is refused, and kept" {

@@ -98,9 +98,11 @@ static void a_state_of_another_loader(void **state)
     other.seed = 5;
     assert_state_refused(&other, saved, "seed=0, and this loader has 5");
     other = options;
-    other.rank = 0;
-    other.world_size = 2;
-    assert_state_refused(&other, saved, "world_size=1");
+    other.shuffle = 0;
+    assert_state_refused(&other, saved, "shuffle=1");
+    other = options;
+    other.drop_last = 1;
+    assert_state_refused(&other, saved, "drop_last=0");
     snprintf(renamed, sizeof renamed, "%s.jpeg", sample_path(3));
     assert_int_equal(rename(sample_path(3), renamed), 0);
     assert_state_refused(&options, saved, "another dataset");
@@ -115,6 +117,10 @@ static void a_damaged_state(void **state)
     save_after_one_batch(&options, saved);
     strstr(saved, " batch=1")[7] = '8';
     assert_state_refused(&options, saved, "past the end");
+    strstr(saved, " world_size=1")[12] = '0';
+    assert_state_refused(&options, saved, "damaged at world_size");
+    strstr(saved, " batch_size=8")[12] = '0';
+    assert_state_refused(&options, saved, "damaged at batch_size");
     for (size_t length = strlen(saved); length-- > 0;) {
         saved[length] = '\0';
         assert_state_refused(&options, saved, "state");

@@ -7,6 +7,11 @@ static struct order shuffled(uint64_t samples)
     return (struct order){.samples = samples, .batch_size = 4, .world_size = 1, .shuffle = true};
 }
 
+static struct position start_of(uint64_t epoch)
+{
+    return (struct position){.epoch = epoch};
+}
+
 static void ranks_share_each_sample_once(void **state)
 {
     (void)state;
@@ -18,10 +23,10 @@ static void ranks_share_each_sample_once(void **state)
             uint64_t pads = 0;
             for (order.world_size = world; order.rank < world; order.rank++) {
                 for (uint64_t place = 0; place < order_places(&order); place++) {
-                    uint64_t sample = order_sample(&order, 3, place);
+                    uint64_t sample = order_sample(&order, start_of(3), place);
                     assert_true(sample < sizes[i]);
-                    pads += order_is_pad(&order, place);
-                    seen[sample] += !order_is_pad(&order, place);
+                    pads += order_is_pad(&order, start_of(3), place);
+                    seen[sample] += !order_is_pad(&order, start_of(3), place);
                 }
             }
             assert_int_equal(pads, (world - sizes[i] % world) % world);
@@ -43,7 +48,7 @@ static void every_order_of_a_few_is_as_likely(void **state)
     for (uint64_t epoch = 0; epoch < ORDERS * EXPECTED; epoch++) {
         uint64_t code = 0;
         for (uint64_t place = 0; place < 4; place++)
-            code = code * 5 + order_sample(&order, epoch, place);
+            code = code * 5 + order_sample(&order, start_of(epoch), place);
         counts[code]++;
     }
     int orders = 0, squares = 0;
@@ -62,8 +67,8 @@ static void neighbours_are_parted(void **state)
     struct order order = shuffled(100000);
     int same_tenth = 0;
     for (uint64_t place = 1; place < order.samples; place++)
-        same_tenth +=
-            order_sample(&order, 0, place) / 10000 == order_sample(&order, 0, place - 1) / 10000;
+        same_tenth += order_sample(&order, start_of(0), place) / 10000 ==
+                      order_sample(&order, start_of(0), place - 1) / 10000;
     assert_in_range(same_tenth, 9600, 10400);
 }
 
@@ -72,10 +77,10 @@ static void drop_last_leaves_only_full_batches(void **state)
     (void)state;
     struct order order = {.samples = 23, .batch_size = 4, .world_size = 2, .rank = 1};
     assert_int_equal(order_batches(&order), 3);
-    assert_int_equal(order_sample(&order, 0, 11), 0);
+    assert_int_equal(order_sample(&order, start_of(0), 11), 0);
     order.drop_last = true;
     assert_int_equal(order_batches(&order), 2);
-    assert_int_equal(order_batch_size(&order, 1), 4);
+    assert_int_equal(order_batch_size(&order, order_next(&order, start_of(0))), 4);
 }
 
 int main(void)

@@ -45,7 +45,7 @@ static struct list whole_epoch(const struct order *order, uint64_t epoch)
     struct list all = {0};
     bool seen[MOST_SAMPLES] = {0};
     for (uint64_t place = 0; place < order->samples; place++) {
-        uint64_t sample = order_sample(&alone, epoch, place);
+        uint64_t sample = order_sample(&alone, (struct position){.epoch = epoch}, place);
         assert_true(sample < order->samples && !seen[sample]);
         assert_true(order->shuffle || sample == place);
         seen[sample] = true;
@@ -54,14 +54,15 @@ static struct list whole_epoch(const struct order *order, uint64_t epoch)
     return all;
 }
 
-static struct list deal(struct list all, const struct order *order)
+/* Deals out what follows the first `dealt`. */
+static struct list deal(struct list all, int dealt, const struct order *order)
 {
-    for (int from = 0; !order->drop_last && all.count % order->world_size; from++)
+    for (int from = 0; !order->drop_last && (all.count - dealt) % order->world_size; from++)
         append(&all, all.samples[from], true);
-    while (all.count % order->world_size)
+    while ((all.count - dealt) % order->world_size)
         all.count--;
     struct list hand = {0};
-    for (int i = (int)order->rank; i < all.count; i += (int)order->world_size)
+    for (int i = dealt + (int)order->rank; i < all.count; i += (int)order->world_size)
         append(&hand, all.samples[i], all.is_pad[i]);
     while (order->drop_last && hand.count % order->batch_size)
         hand.count--;
@@ -76,17 +77,21 @@ static void each_rank_gets_the_models_batches(void **state)
         struct order order = any_order();
         uint64_t epoch = any_number() >> any_between(1, 63);
         struct list all = whole_epoch(&order, epoch);
+        int dealt = one_in(2) ? 0 : any_between(0, all.count);
         for (; order.rank < order.world_size; order.rank++) {
-            struct list hand = deal(all, &order);
-            assert_int_equal(order_places(&order), hand.count);
-            uint64_t batches = 0;
+            struct list hand = deal(all, dealt, &order);
+            assert_int_equal(order_places(&order), deal(all, 0, &order).count);
+            struct position position = order_position(&order, epoch, dealt);
+            uint64_t batches = dealt ? position.batch : 0;
             for (int place = 0; place < hand.count; batches++) {
+                assert_int_equal(position.batch, batches);
                 uint32_t size = 0;
                 for (; size < order.batch_size && place < hand.count; size++, place++) {
-                    assert_int_equal(order_sample(&order, epoch, place), hand.samples[place]);
-                    assert_int_equal(order_is_pad(&order, place), hand.is_pad[place]);
+                    assert_int_equal(order_sample(&order, position, size), hand.samples[place]);
+                    assert_int_equal(order_is_pad(&order, position, size), hand.is_pad[place]);
                 }
-                assert_int_equal(order_batch_size(&order, batches), size);
+                assert_int_equal(order_batch_size(&order, position), size);
+                position = order_next(&order, position);
             }
             assert_int_equal(order_batches(&order), batches);
         }
@@ -101,11 +106,11 @@ static void substitutes_are_the_ranks_other_samples_and_then_everyones(void **st
         struct order order = any_order();
         order.rank = any_between(0, (int)order.world_size - 1);
         struct position position = {.epoch = any_between(0, 99)};
-        struct list all = whole_epoch(&order, position.epoch), hand = deal(all, &order);
+        struct list all = whole_epoch(&order, position.epoch), hand = deal(all, 0, &order);
         if (hand.count == 0)
             continue;
         int size = (int)order.batch_size, batch = any_between(0, hand.count - 1) / size;
-        position.batch = batch;
+        position = order_position(&order, position.epoch, order.world_size * batch * size);
         uint64_t attempt = 0;
         for (int place = (batch + 1) * size; place < hand.count; place++)
             assert_int_equal(order_substitute(&order, position, attempt++), hand.samples[place]);

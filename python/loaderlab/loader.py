@@ -96,7 +96,7 @@ class Loader:
         self._warn()
 
     def __len__(self) -> int:
-        """The batches in an epoch: the same on every rank."""
+        """The batches in a whole epoch: the same on every rank."""
         return self._length
 
     def __iter__(self) -> Iterator[Batch]:
@@ -158,7 +158,7 @@ class Loader:
         return {"version": _STATE_VERSION, "position": self._session.save_state()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next loop go on from a saved place."""
+        """Makes the next loop go on from a saved place, at any world size and batch size."""
         members = state if isinstance(state, Mapping) else {}
         version, position = members.get("version"), members.get("position")
         if isinstance(version, int) and version > _STATE_VERSION:

@@ -30,6 +30,12 @@ def test_a_saved_state_goes_on_with_the_same_samples(command, photos, ledger, tm
     assert "has schema 2, and this loaderlab reads up to 1: upgrade it" in refusal.stderr
 
 
+def test_a_state_of_three_ranks_goes_on_with_one(command, photos, ledger):
+    load = ["load", photos, "--batch=2", "--size=8", "--seed=7", "--shuffle", "--epochs=2"]
+    command(*load, "--drop-last", "--resume", FORMATS / "state-1-ranks.json")
+    assert ledger.ids() == REST_OF_EPOCH[2:]  # it was saved after 18 samples, the others after 16
+
+
 def read_headers(root):
     ffi = cffi.FFI()
     for header in ("loaderlab/types.h", "loaderlab.h", "loaderlab/scan.h"):

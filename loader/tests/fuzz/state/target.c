@@ -15,7 +15,7 @@ bool fuzz_one(const uint8_t *bytes, size_t length)
         REQUIRE(err.code == LL_E_STATE && err.message[0]);
         return false;
     }
-    REQUIRE(position.batch <= order_batches(&order));
+    REQUIRE(position.batch <= order_batches(&order) && position.dealt <= order.samples);
     char saved[LL_STATE_MAX];
     REQUIRE(state_write(&order, fingerprint, position, saved, sizeof saved, &err) == 0);
     REQUIRE(state_read(&order, fingerprint, saved, &again, &err) == 0);
