@@ -14,10 +14,6 @@ adapter_describe() {
   wants torchvision-decoder || provides read-calls
 }
 
-has_module() {
-  "$SUBJECT_PYTHON" -c "import importlib.util as u; raise SystemExit(not u.find_spec('$1'))"
-}
-
 adapter_command() {
   runs_workload torch_loader.py
   runs_dataloader_settings

@@ -95,9 +95,14 @@ def dataloader_options(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def dataloader(dataset: object, args: argparse.Namespace, **settings: object) -> Any:
+def dataloader(
+    dataset: object,
+    args: argparse.Namespace,
+    kind: Any = torch.utils.data.DataLoader,
+    **settings: object,
+) -> Any:
     share_by(args.sharing)
-    return torch.utils.data.DataLoader(
+    return kind(
         dataset,
         batch_size=args.batch,
         num_workers=args.workers,

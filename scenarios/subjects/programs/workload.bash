@@ -20,3 +20,32 @@ runs_dataloader_settings() {
   if wants worker-timeout && ! wants no-workers; then runs --timeout 5; fi
   if wants pin-thread; then trial_options --simulate-pin; fi
 }
+
+# For the programs that read their options with resumable.py too.
+runs_checkpoints() {
+  if wants checkpoints; then runs --checkpoint "$LOAD_CHECKPOINT" --checkpoint-every "$LOAD_CHECKPOINT_EVERY"; fi
+}
+
+# needs_module ENVIRONMENT MODULE: one more, in the interpreter that needs_python has chosen.
+needs_module() {
+  has_module "$2" || missing "$SUBJECT_PYTHON has no $2: install it there, or run ci/peers $1"
+}
+
+has_module() {
+  "$SUBJECT_PYTHON" -c "import importlib.util as u; raise SystemExit(not u.find_spec('$1'))"
+}
+
+# reads_packed FORMAT GLOB: the subject's data is the suite's photos in that format of pack.py.
+# Faults and damage then aim at the files that match GLOB, and scenarios about JPEGs do not apply.
+# shellcheck disable=SC2034 # scenario.bash reads the variables
+reads_packed() {
+  local draft=$TMPDIR/packed-$1 said
+  provides folder flat-data framed-files
+  SUBJECT_DATA=$LOADERLAB_SUITE_DATASETS/$1-$SUBJECT_VERSION SUBJECT_FILES=$2
+  [[ ! -d $SUBJECT_DATA && -d $LOADERLAB_SUITE_DATASETS/folder ]] || return 0
+  said=$("$SUBJECT_PYTHON" -B "$ADAPTER_DIR/programs/pack.py" "$1" "$LOADERLAB_SUITE_DATASETS/folder" "$draft" 2>&1) ||
+    missing "it cannot write its data as $1: ${said##*$'\n'}"
+  # shellcheck source=scenarios/lib/data.bash
+  source "${LOADERLAB_SCENARIO_LIB%/*}/data.bash"
+  publish "$draft" "$SUBJECT_DATA"
+}

@@ -44,13 +44,27 @@ def watched(loader: Iterable[Any], name: str, ids: Callable[[Any], Any]) -> Iter
     return watch(loader, name, ids=ids)
 
 
+class Consumer:
+    """Stands for the training step."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.held: collections.deque[Any] = collections.deque(maxlen=args.hold)
+        self.batches = 0
+
+    def take(self, batch: object) -> bool:
+        """Returns whether it wants another."""
+        self.held.append(batch)
+        self.batches += 1
+        if self.batches == self.args.max_batches:
+            return False
+        time.sleep(self.args.step_time)
+        return True
+
+
 def consume(loader: Iterable[Any], args: argparse.Namespace) -> None:
-    held: collections.deque[Any] = collections.deque(maxlen=args.hold)
-    batches = 0
+    consumer = Consumer(args)
     for _ in range(args.epochs):
         for batch in loader:
-            held.append(batch)
-            batches += 1
-            if batches == args.max_batches:
+            if not consumer.take(batch):
                 return
-            time.sleep(args.step_time)

@@ -1,0 +1,17 @@
+# A Dataset of Hugging Face's, which maps its Arrow files, in a StatefulDataLoader.
+
+# shellcheck source=scenarios/subjects/programs/workload.bash
+source "$ADAPTER_DIR/programs/workload.bash"
+
+adapter_describe() {
+  needs_python trainers datasets
+  needs_module trainers torchdata
+  needs_module trainers PIL
+  provides ledger pacing checkpoints worker-processes threads-in-workers no-workers
+  reads_packed arrow '*.arrow'
+}
+
+adapter_command() {
+  runs_workload datasets_loader.py
+  runs_checkpoints
+}
