@@ -185,6 +185,10 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
         describe_execution(shown, record);
     }
     AUTO_SAMPLE_CHECK struct sample_check check = {0};
+    if (has_trial && evidence->spec->audit) {
+        inspect_audit(evidence, record);
+        has_trial = false; /* its samples never reach the ledger */
+    }
     int judgement = has_trial ? weigh_trial(evidence, &check, record, err) : JUDGED;
     if (judgement != JUDGED)
         return judgement;

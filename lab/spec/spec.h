@@ -80,6 +80,7 @@ struct spec {
     bool measures_costs;   /* memory is sampled closely, and it never runs on past --stop-after */
     bool is_first_run;     /* its files and processes are noted, and it is pinned as by --check */
     bool timed;            /* its speed matters, so no other trial runs beside it */
+    const char *audit;     /* the check to judge, of those that the command makes: lab/audit */
     const char *directory; /* the working directory, if it is not ours */
     struct strings unset;  /* variables of ours that the subject does not get */
     struct heritage heritage;
