@@ -34,6 +34,6 @@ include(packaging/cmake/Tests.cmake)
 foreach(folder base observe loader/common loader/source loader/image loader/ceiling loader/device loader
     loader/scan faults/data faults/cuda faults reports aid/triage aid/doctor aid/rescue
     lab lab/subjects lab/suite lab/gate lab/bench
-    lab/reproduce reproducers scenarios bench/subjects cli python examples packaging)
+    lab/audit lab/reproduce reproducers scenarios bench/subjects cli python examples packaging)
   add_subdirectory(${folder})
 endforeach()

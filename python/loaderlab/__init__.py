@@ -1,9 +1,10 @@
-"""An image loader that delivers each sample once, and a watch on anyone else's loader.
+"""An image loader that delivers each sample once, and a watch or an audit for anyone else's.
 
 Importing this needs the standard library alone. CFFI and libloaderlab are loaded when the first
 Loader is made, and CUDA only when one asks for that device.
 """
 
+from .auditing import Audit, AuditError, audit
 from .batch import Array, Batch
 from .errors import (
     DatasetError,
@@ -25,6 +26,8 @@ from .watching import watch
 
 __all__ = [
     "Array",
+    "Audit",
+    "AuditError",
     "Batch",
     "DatasetError",
     "DegradedWarning",
@@ -42,5 +45,6 @@ __all__ = [
     "StorageError",
     "WorkerError",
     "WorkerLostWarning",
+    "audit",
     "watch",
 ]

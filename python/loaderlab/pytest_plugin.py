@@ -1,4 +1,4 @@
-"""The `loaderlab` fixture: runs a command under limits and faults, and returns the record.
+"""The `loaderlab` fixture: runs a command under limits and faults, or audits a pipeline.
 
 pip registers this plugin. Without pip, give pytest `-p loaderlab.pytest_plugin`.
 """
@@ -11,15 +11,16 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from ._command import find_command, flags_of
 from ._installation import PREFIX
+from .auditing import Audit, AuditError, audit
 
 _CANNOT_RUN_HERE = 77
 _LONGEST_NAME = 120
@@ -38,20 +39,10 @@ class Record(dict[str, Any]):
 
 
 def _command() -> str:
-    path = shutil.which("loaderlab", path=os.path.join(PREFIX, "bin")) or shutil.which("loaderlab")
+    path = find_command()
     if not path:
         pytest.fail(f"the loaderlab command is neither in {PREFIX}/bin nor on PATH", pytrace=False)
     return path
-
-
-def _flags(name: str, value: object) -> list[str]:
-    flag = "--" + name.replace("_", "-")
-    if value is None or isinstance(value, bool):
-        return [flag] if value else []
-    if isinstance(value, Mapping):
-        value = [f"{key}={item}" for key, item in value.items()]
-    values = value if isinstance(value, (list, tuple)) else [value]
-    return [f"{flag}={item}" for item in values]
 
 
 def _record_name(test: str, number: int) -> str:
@@ -95,7 +86,7 @@ class Lab:
             "json": record_file,
         }
         words = shlex.split(command) if isinstance(command, str) else [str(w) for w in command]
-        flags = [flag for name, value in options.items() for flag in _flags(name, value)]
+        flags = [flag for name, value in options.items() for flag in flags_of(name, value)]
         flags.append(f"--label={_FILE_LABEL}={self._test.partition('::')[0]}")
         result = subprocess.run(
             [_command(), "run", "--quiet", *flags, "--", *words],
@@ -114,6 +105,35 @@ class Lab:
                 f"{record.get('output_tail', '')}"
             )
         return record
+
+    def audit(
+        self,
+        pipeline: Callable[..., Iterable[Any]] | str,
+        *,
+        strict: bool = True,
+        **options: object,
+    ) -> Audit:
+        """Audits a pipeline, as `loaderlab.audit` does.
+
+        The test is skipped if the audit cannot run here. It fails if the audit does not pass, even
+        for want of anything to check, unless `strict` is False.
+        """
+        __tracebackhide__ = True
+        self._trials += 1
+        own = {
+            "name": _record_name(self._test, self._trials),
+            "out": self._out,
+            "label": f"{_FILE_LABEL}={self._test.partition('::')[0]}",
+        }
+        try:
+            result = audit(pipeline, **{**own, **options})
+        except AuditError as error:
+            if error.status == _CANNOT_RUN_HERE:
+                pytest.skip(str(error))
+            raise
+        if strict and not result:
+            pytest.fail(result.text, pytrace=False)
+        return result
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
