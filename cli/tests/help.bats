@@ -59,7 +59,7 @@ commands() {
 suit|'suit' is not a command; did you mean suite?
 help traige|did you mean triage?
 data mkae x|did you mean make?
-banana|choose from bench, data,
+banana|choose from audit, bench,
 --shm 1m run|a command comes first
 run --chekc -- true|unknown option --chekc; did you mean --check?
 run -check -- true|did you mean --check?

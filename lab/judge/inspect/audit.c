@@ -1,5 +1,4 @@
 /* What an audit's measurements mean. python/loaderlab/_audit makes them, a note for each check. */
-#include "lab/judge/findings.h"
 #include "lab/judge/inspect/inspect.h"
 
 static const struct meaning {
@@ -62,8 +61,8 @@ void inspect_audit(const struct evidence *evidence, struct record *record)
     const json_t *note = audit_find_note(&evidence->trial.account, "audit", evidence->spec->audit);
     const struct meaning *meaning = meaning_of(note);
     if (!meaning) {
-        findings_of_processes(&evidence->trial.launch.history, record);
-        record_add_finding(record, OUTCOME_INCONCLUSIVE, "the audit ended before this check did");
+        record_add_finding(record, OUTCOME_INCONCLUSIVE,
+                           "the audit ended before this check did; its output may say why");
         return;
     }
     const char *text = json_get_string(note, "text");
