@@ -97,11 +97,11 @@ int option_take(const struct option_spec *option, char *const *words, const char
     const char *equals = strchrnul(words[0], '=');
     if (*equals && !option->value_name)
         return error_set(err, ERROR_INPUT, "--%s takes no value", option->name);
-    bool takes_next = option->value_name && !*equals;
+    bool takes_next = option->value_name && !option->implied && !*equals;
     if (takes_next && (!words[1] || strcmp(words[1], "--") == 0))
         return error_set(err, ERROR_INPUT, "--%s needs a value: %s", option->name,
                          option->value_name);
-    *value = takes_next ? words[1] : *equals ? equals + 1 : "";
+    *value = takes_next ? words[1] : *equals ? equals + 1 : option->implied ? option->implied : "";
     if (option->parse(option, *value, err) < 0)
         return error_prefix(err, "--%s", option->name);
     return 1 + takes_next;

@@ -20,6 +20,7 @@ struct option_spec {
     int64_t min, max;           /* for option_integer; min also for durations */
     const char *const *choices; /* NULL-terminated; help lists them after its text */
     completer *complete;        /* for values that are neither choices nor paths */
+    const char *implied;        /* the value when none is given; any other then needs an = */
     const char *heading;        /* in help, a group of options begins here */
 };
 

@@ -50,7 +50,8 @@ void complete_print(const struct command *command, const struct option_spec *con
     const struct option_spec *waiting = NULL;
     for (; words[0] && words[1]; words++) {
         const struct option_spec *spec = waiting ? NULL : option_find(tables, words[0]);
-        waiting = spec && spec->value_name && !strchr(words[0], '=') ? spec : NULL;
+        waiting =
+            spec && spec->value_name && !spec->implied && !strchr(words[0], '=') ? spec : NULL;
     }
     const char *word = words[0] ? words[0] : "", *equals = strchr(word, '=');
     const struct option_spec *joined = equals ? option_find(tables, word) : NULL;

@@ -28,8 +28,9 @@ static void print_opening(const struct help_style *style, const struct command *
 
 static void print_option(const struct help_style *style, const struct option_spec *spec)
 {
-    AUTO_FREE char *term = spec->value_name ? xformat("--%s %s", spec->name, spec->value_name)
-                                            : xformat("--%s", spec->name);
+    AUTO_FREE char *term = spec->implied      ? xformat("--%s[=%s]", spec->name, spec->value_name)
+                           : spec->value_name ? xformat("--%s %s", spec->name, spec->value_name)
+                                              : xformat("--%s", spec->name);
     if (!spec->choices) {
         style->entry(term, spec->help);
         return;

@@ -13,7 +13,7 @@ enum {
     ERRNO_LIMIT = 4095,
 };
 
-const char *const who_names[] = {"main", "worker", "any", "all", NULL};
+const char *const who_names[] = {"main", "worker", "any", "all", "command", NULL};
 
 /* A number, or a name that `name_of` gives for one. */
 static int parse_named(const char *text, const char *(*name_of)(int), int limit, const char *what,

@@ -10,6 +10,7 @@ enum who {
     WHO_WORKER,
     WHO_ANY,
     WHO_ALL,
+    WHO_COMMAND, /* the process that the trial started, be it a launcher */
 };
 
 /* From WHO_MAIN on; NULL ends them. */

@@ -23,6 +23,18 @@ void history_append(int fd, const char *event, int64_t time, json_t *members)
     write_all(fd, whole, strlen(whole));
 }
 
+json_t *ledger_mark_json(struct ledger_mark mark)
+{
+    return json_pack("[II]", (json_int_t)mark.lines, (json_int_t)mark.notes);
+}
+
+static struct ledger_mark read_mark(const json_t *event, const char *name)
+{
+    const json_t *mark = json_object_get(event, name);
+    return (struct ledger_mark){json_integer_value(json_array_get(mark, 0)),
+                                json_integer_value(json_array_get(mark, 1))};
+}
+
 static double read_time(const json_t *event, const char *name)
 {
     const json_t *time = json_object_get(event, name);
@@ -45,6 +57,37 @@ static void read_exit(json_t *event, struct history *history)
     history->exits = xrealloc(history->exits, history->exit_count + 1, sizeof *history->exits);
     history->exits[history->exit_count++] =
         (struct process_exit){command, main, status, number, signalled, planned};
+}
+
+static void read_save(const json_t *event, struct history *history)
+{
+    history->saves = xrealloc(history->saves, history->save_count + 1, sizeof *history->saves);
+    history->saves[history->save_count++] =
+        (struct save){read_mark(event, "at"), json_get_integer(event, "pid"),
+                      json_get_integer(event, "batch"), json_get_string(event, "path")};
+}
+
+static void read_load(const json_t *event, struct history *history)
+{
+    history->loads = xrealloc(history->loads, history->load_count + 1, sizeof *history->loads);
+    history->loads[history->load_count++] = (struct loaded_file){read_mark(event, "at"),
+                                                                 read_mark(event, "saved"),
+                                                                 json_get_integer(event, "pid"),
+                                                                 json_get_string(event, "path"),
+                                                                 json_get_bool(event, "background"),
+                                                                 json_get_bool(event, "unfinished"),
+                                                                 json_get_bool(event, "torn")};
+}
+
+static void read_restart(const json_t *event, struct history *history)
+{
+    const struct process_exit *exit = history_command_exit(history);
+    history->restarts =
+        xrealloc(history->restarts, history->restart_count + 1, sizeof *history->restarts);
+    history->restarts[history->restart_count++] = (struct restart){
+        read_mark(event, "at"), json_get_number(event, "t"), json_get_integer(event, "batches"),
+        exit ? *exit : (struct process_exit){.status = -1}};
+    history->exit_count = 0;
 }
 
 static void read_thread(const json_t *event, struct history *history)
@@ -148,6 +191,12 @@ static void read_event(json_t *event, struct history *history)
         json_array_append(history->census, event);
     } else if (strcmp(kind, "exit") == 0) {
         read_exit(event, history);
+    } else if (strcmp(kind, "save") == 0) {
+        read_save(event, history);
+    } else if (strcmp(kind, "load") == 0) {
+        read_load(event, history);
+    } else if (strcmp(kind, "restart") == 0) {
+        read_restart(event, history);
     } else if (strcmp(kind, "thread") == 0) {
         read_thread(event, history);
     } else if (strcmp(kind, "rank") == 0) {
@@ -183,6 +232,9 @@ struct history history_read(const char *path)
 void history_free(struct history *history)
 {
     free(history->exits);
+    free(history->saves);
+    free(history->loads);
+    free(history->restarts);
     free(history->faults);
     free(history->threads);
     free(history->ranks);

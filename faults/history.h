@@ -5,6 +5,9 @@
  *   refused   it could not start the subject
  *   fault     a fault fired; the first few hundred only
  *   exit      the command, or a main process, ended
+ *   save      the job began a file between two batches (agent/checkpoints.h)
+ *   restart   the command had died, and was started again
+ *   load      it then read such a file
  *   census    what the subject held at a batch (agent/census.h)
  *   oom       the memory limit killed a process
  *   thread    one thread of a subject that hangs
@@ -16,6 +19,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "faults/ledger.h"
 
 enum ending {
     END_NONE, /* not yet; in a history, the agent was killed first */
@@ -61,18 +65,46 @@ struct python_stack {
     const char *role, *text;
 };
 
+/* The first file that a main process began after one of its batches. */
+struct save {
+    struct ledger_mark at;
+    int64_t pid, batch; /* the latter counts those of all ranks */
+    const char *path;
+};
+
+/* A file of an earlier run's, as a later one opened it. */
+struct loaded_file {
+    struct ledger_mark at, saved;
+    int64_t pid; /* the main process that had saved it */
+    const char *path;
+    bool in_background; /* it was saved beside the loop, and so may hold an earlier state */
+    bool is_unfinished; /* a signal came while it was being written */
+    bool is_torn;       /* or while another file of the same save was */
+};
+
+struct restart {
+    struct ledger_mark at;
+    double time;
+    int64_t batches;          /* of all runs before it */
+    struct process_exit exit; /* of the command */
+};
+
 /* Times are seconds from the subject's start, and NAN for what never happened. */
 struct history {
     bool started, started_warm, oom_killed;
     struct error refusal; /* ERROR_NONE if the subject was started */
     enum ending ending;
 
-    struct process_exit *exits;
+    struct process_exit *exits; /* of the last run */
     struct fault_total *faults; /* in the order of the plan */
     struct stuck_thread *threads;
     struct stuck_rank *ranks;
     struct python_stack *stacks;
     size_t exit_count, fault_count, thread_count, rank_count, stack_count;
+    struct save *saves;
+    struct loaded_file *loads;
+    struct restart *restarts;
+    size_t save_count, load_count, restart_count;
     struct strings leaked_processes, leaked_shm, ignored_shm;
     bool was_forced; /* at --stop-after, it did not end when it was asked to */
     bool disk_was_full;
@@ -102,6 +134,7 @@ struct history {
 
 /* Takes the reference to `members`, which may be NULL. */
 void history_append(int fd, const char *event, int64_t time, json_t *members);
+json_t *ledger_mark_json(struct ledger_mark mark);
 /* A missing file is an empty history, and a line that was cut short is left out. */
 struct history history_read(const char *path);
 void history_free(struct history *history);

@@ -39,6 +39,11 @@ struct ledger_line {
     int pid;            /* of a begin */
 };
 
+/* A place in a ledger, by how much comes before it. */
+struct ledger_mark {
+    int64_t lines, notes; /* the former are all but notes */
+};
+
 struct ledger_reader {
     int fd;
     int64_t offset; /* of the first line that has not been given out */

@@ -79,10 +79,12 @@ struct plan {
         bool mends_renames; /* some overlay cannot rename a directory by itself */
         bool timed;         /* its costs are measured closely, and it stops exactly where told */
         bool notes_opens, notes_looks; /* in ACCESS_FILE; the latter are stat and access */
+        bool notes_saves;              /* see agent/checkpoints.h */
         bool takes_census;             /* see agent/census.h */
         bool reports_load;             /* see agent/load.h */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;
+        int64_t restarts; /* how often the command may be started again: see agent/runs.h */
         int64_t stop_after_batches, stop_after_time;
         bool runs_on;   /* past --stop-after, whatever it finds there */
         bool knows_ids; /* the control had `control_ids` at its stop: see agent/stop.h */

@@ -29,6 +29,8 @@ const struct point_info points[] = {
     [POINT_PIPE] = {"pipe", "pipe, pipe2, socketpair", SYSCALL, false, "EMFILE,ENFILE"},
     [POINT_SENDMSG] = {"sendmsg", "sendmsg, sendmmsg", SYSCALL, false,
                        "ENOBUFS,EINTR,ETOOMANYREFS"},
+    [POINT_CHECKPOINT] = {"checkpoint", "a write to a file that the job saves between batches",
+                          SYSCALL, true, "ENOSPC,EIO"},
     [POINT_BATCH] = {"batch", "a batch line in the ledger", AT_ANY_POINT | AT_FILE | AT_BATCH, true,
                      NULL},
     CUDA_POINTS(CUDA_ROW){0},

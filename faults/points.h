@@ -20,6 +20,7 @@ enum point {
     POINT_EXEC,
     POINT_PIPE,
     POINT_SENDMSG,
+    POINT_CHECKPOINT,
     POINT_BATCH,      /* those before it are system calls */
     POINT_FIRST_CUDA, /* and then the rest of CUDA_POINTS */
 };

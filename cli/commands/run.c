@@ -33,6 +33,7 @@ static json_t *list_faults(FILE *stream)
         "  prob=0.01                  a share of them, drawn from the seed and the path\n"
         "  path=GLOB                  the file; * crosses /, and a relative glob matches the end\n"
         "  who=main|worker|any|all    the caller; at a batch, who gets the signal\n"
+        "  who=command                the process that the trial started, be it a launcher\n"
         "  rank=N                     only that rank's processes\n"
         "  after=5s|batch3            count only from then on\n",
         stream);
@@ -70,6 +71,17 @@ static int run_and_show(const struct spec *spec, const char *out, const char *js
     return status_of(record);
 }
 
+/* The first kill is past the middle, where a job of two epochs has yet to save its first. */
+static void kill_if_nothing_else_would(struct spec *spec)
+{
+    const struct limits *limits = &spec->sandbox.limits;
+    if (spec->faults.count || spec->damage.count || limits->memory)
+        return;
+    for (int64_t i = 0; i < spec->restarts; i++)
+        strings_adopt(&spec->faults, xformat("batch:signal=KILL:who=all:when=%d%%",
+                                             (int)(60 + 40 * i / spec->restarts)));
+}
+
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SPEC struct spec spec = spec_defaults();
@@ -91,6 +103,7 @@ static int run(const struct command *self, int argc, char **argv)
     }
     arguments_refuse_operands(&arguments);
     strings_extend(&spec.command, &arguments.command);
+    kill_if_nothing_else_would(&spec);
     return run_and_show(&spec, out, json_path);
 }
 

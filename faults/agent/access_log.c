@@ -24,8 +24,7 @@ static void add(enum access_kind kind, const char *path)
 
 static bool only_writes(const struct call *call)
 {
-    return call->point == POINT_OPEN &&
-           (call->arguments[call->syscall->path + 1] & O_ACCMODE) == O_WRONLY;
+    return call->point == POINT_OPEN && (call_open_flags(call) & O_ACCMODE) == O_WRONLY;
 }
 
 /* Links are followed here, since the subject may have made them itself. */

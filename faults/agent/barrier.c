@@ -14,6 +14,13 @@ void barrier_name(void)
     setenv(AGENT_LINK_VARIABLE, name, true);
 }
 
+void barrier_close(struct barrier *barrier)
+{
+    while (barrier->count > 0)
+        cleanup_close(&barrier->clients[--barrier->count].fd);
+    cleanup_close(&barrier->listener);
+}
+
 void barrier_accept(struct barrier *barrier)
 {
     for (int fd;

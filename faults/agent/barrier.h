@@ -24,6 +24,8 @@ struct barrier {
 
 /* Names the socket in the environment. */
 void barrier_name(void);
+/* Drops the listener and every client. */
+void barrier_close(struct barrier *barrier);
 void barrier_accept(struct barrier *barrier);
 bool barrier_has_client(const struct barrier *barrier, pid_t pid);
 /* False if there is no request. A client that has gone is closed, and dropped by barrier_release.

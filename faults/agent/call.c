@@ -19,8 +19,8 @@ const struct syscall_info syscalls[] = {
     {SYS_readv, POINT_READ, 0, NONE, 0},
     {SYS_preadv, POINT_READ, 0, NONE, 0},
     {SYS_preadv2, POINT_READ, 0, NONE, 0},
-    {SYS_openat, POINT_OPEN, 0, 1, GUARD_OPENS},
-    {SYS_openat2, POINT_OPEN, 0, 1, GUARD_OPENS},
+    {SYS_openat, POINT_OPEN, 0, 1, GUARD_OPENS | GUARD_SAVES},
+    {SYS_openat2, POINT_OPEN, 0, 1, GUARD_OPENS | GUARD_SAVES},
     {SYS_lseek, POINT_SEEK, 0, NONE, 0},
     {SYS_fstat, POINT_STAT, 0, NONE, 0},
     {SYS_newfstatat, POINT_STAT, 0, 1, GUARD_LOOKS},
@@ -37,16 +37,22 @@ const struct syscall_info syscalls[] = {
     {SYS_socketpair, POINT_PIPE, NONE, NONE, 0},
     {SYS_sendmsg, POINT_SENDMSG, NONE, NONE, GUARD_SOCKETS},
     {SYS_sendmmsg, POINT_SENDMSG, NONE, NONE, GUARD_SOCKETS},
+    {SYS_write, POINT_CHECKPOINT, 0, NONE, 0},
+    {SYS_pwrite64, POINT_CHECKPOINT, 0, NONE, 0},
+    {SYS_writev, POINT_CHECKPOINT, 0, NONE, 0},
+    {SYS_pwritev, POINT_CHECKPOINT, 0, NONE, 0},
+    {SYS_sendfile, POINT_CHECKPOINT, 0, NONE, 0},
+    {SYS_copy_file_range, POINT_CHECKPOINT, 2, NONE, 0},
     {SYS_sendto, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_bind, NO_POINT, NONE, NONE, GUARD_SOCKETS},
     {SYS_connect, NO_POINT, NONE, NONE, GUARD_SOCKETS},
-    {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
-    {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT},
+    {SYS_renameat, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT | GUARD_SAVES},
+    {SYS_renameat2, NO_POINT, 0, 1, GUARD_RENAMES | GUARD_KEPT | GUARD_SAVES},
     {SYS_statfs, NO_POINT, NONE, 0, GUARD_LOOKS},
     {SYS_faccessat, NO_POINT, 0, 1, GUARD_LOOKS},
     {FACCESSAT2, NO_POINT, 0, 1, GUARD_LOOKS},
 #ifdef SYS_open /* aarch64 has none of the old calls */
-    {SYS_open, POINT_OPEN, NONE, 0, GUARD_OPENS},
+    {SYS_open, POINT_OPEN, NONE, 0, GUARD_OPENS | GUARD_SAVES},
     {SYS_creat, POINT_OPEN, NONE, 0, 0},
     {SYS_stat, POINT_STAT, NONE, 0, GUARD_LOOKS},
     {SYS_lstat, POINT_STAT, NONE, 0, GUARD_LOOKS},
@@ -54,7 +60,7 @@ const struct syscall_info syscalls[] = {
     {SYS_fork, POINT_FORK, NONE, NONE, 0},
     {SYS_vfork, POINT_FORK, NONE, NONE, 0},
     {SYS_pipe, POINT_PIPE, NONE, NONE, 0},
-    {SYS_rename, NO_POINT, NONE, 0, GUARD_RENAMES | GUARD_KEPT},
+    {SYS_rename, NO_POINT, NONE, 0, GUARD_RENAMES | GUARD_KEPT | GUARD_SAVES},
 #endif
     {.number = -1},
 };
@@ -159,10 +165,18 @@ struct call call_of_target(const struct call *rename)
     return target;
 }
 
+uint64_t call_open_flags(const struct call *call)
+{
+    uint64_t flags = call->arguments[call->syscall->path + 1];
+    if (call->syscall->number == SYS_openat2) /* they lead its struct open_how */
+        call_read_memory(call, flags, &flags, sizeof flags);
+    return flags;
+}
+
 /* O_TMPFILE makes an object in the directory that it names. */
 static bool makes_nameless_file(const struct call *call)
 {
-    return (call->arguments[call->syscall->path + 1] & O_TMPFILE) == O_TMPFILE;
+    return (call_open_flags(call) & O_TMPFILE) == O_TMPFILE;
 }
 
 static bool opens_shared_object(struct call *call)

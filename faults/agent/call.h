@@ -21,6 +21,7 @@ enum guard {
     GUARD_KEPT = 1 << 2,
     GUARD_OPENS = 1 << 3,
     GUARD_LOOKS = 1 << 4,
+    GUARD_SAVES = 1 << 5,
 };
 
 struct syscall_info {
@@ -53,6 +54,7 @@ struct call call_of_target(const struct call *rename);
 /* From now on, a path below `root` is given as the path that it stands for (mirror.h). */
 void call_set_mirror(const char *root);
 const char *call_without_mirror(const char *path);
+uint64_t call_open_flags(const struct call *call);
 bool call_is_from_linker(const struct call *call);
 bool call_is_at(struct call *call, enum point point);
 /* Returns how many bytes it got, which is fewer at the end of a mapping; or -1. */

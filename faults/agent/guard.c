@@ -1,6 +1,7 @@
 #include "faults/agent/guard.h"
 
 #include "faults/agent/access_log.h"
+#include "faults/agent/checkpoints.h"
 #include "faults/agent/kept.h"
 #include "faults/agent/renames.h"
 #include "faults/agent/sockets.h"
@@ -18,6 +19,7 @@ void guard_start(const struct plan *plan)
     kept_start(plan);
     guards = (plan->kept.count ? GUARD_KEPT : 0) | (plan->numbers.notes_opens ? GUARD_OPENS : 0) |
              (plan->numbers.notes_looks ? GUARD_LOOKS : 0) |
+             (plan->numbers.notes_saves ? GUARD_SAVES : 0) |
              (plan->numbers.mends_renames ? GUARD_RENAMES : 0) |
              (landlock_version() < LANDLOCK_WITH_SOCKET_FILES || is_scout ? GUARD_SOCKETS : 0);
     if (guards & GUARD_SOCKETS)
@@ -41,6 +43,8 @@ bool guard_allows(struct call *call)
         return false;
     if (guard & (GUARD_OPENS | GUARD_LOOKS))
         access_log_note(call, guard & GUARD_OPENS);
+    if (guard & GUARD_SAVES)
+        checkpoints_note_call(call);
     if (guard & GUARD_RENAMES)
         renames_prepare(call_path(call));
     if (guard != GUARD_SOCKETS || sockets_allow(call, has_own_network))

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/random.h"
+#include "faults/agent/checkpoints.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/reads.h"
@@ -38,6 +39,8 @@ static bool matches_rank(const struct injector *injector, const struct fault *fa
 
 static bool matches_caller(const struct injector *injector, const struct fault *fault, pid_t thread)
 {
+    if (fault->who == WHO_COMMAND && fault->point != POINT_CHECKPOINT)
+        return proc_thread_group(thread) == injector->table->entries[0].pid;
     bool by_role = fault->who == WHO_MAIN || fault->who == WHO_WORKER;
     if (!by_role && fault->rank == FAULT_ANY_RANK)
         return true;
@@ -64,7 +67,8 @@ static bool matches_call(const struct injector *injector, const struct trigger *
     /* The ledger is hardly ever read, so a read's path is not looked up until it is chosen. */
     if (call->point != POINT_READ && is_on_ledger(injector, call))
         return false;
-    if (!matches_caller(injector, fault, call->thread))
+    if ((call->point == POINT_CHECKPOINT && !checkpoints_is_saving(call)) ||
+        !matches_caller(injector, fault, call->thread))
         return false;
     switch (fault->action) {
     case ACTION_SHORT:
@@ -84,6 +88,16 @@ static bool is_chosen(const struct injector *injector, struct trigger *trigger, 
                       uint64_t *draw)
 {
     return trigger_count(trigger, path, draw) && injector->plan->numbers.armed;
+}
+
+static bool signal_chosen(struct injector *injector, const struct fault *fault, pid_t main,
+                          uint64_t draw)
+{
+    AUTO_PROCESSES struct processes victims = signals_choose(injector->table, fault, main, draw);
+    pauses_make_way(&injector->pauses, &victims, (int)fault->value);
+    if (fault->point == POINT_BATCH)
+        return signals_send_at_batch(injector->table, &victims, main, (int)fault->value);
+    return signals_send_to_each(injector->table, &victims, (int)fault->value);
 }
 
 /* The actions that mean the same at every point. Of two forced results the first stands. */
@@ -106,9 +120,11 @@ static bool act(struct injector *injector, const struct fault *fault, pid_t thre
         decision->delay = NEVER;
         return true;
     case ACTION_SIGNAL:
-        /* A paused process would take it late, and the end of its pause would undo a STOP. */
-        pauses_end(&injector->pauses);
-        return signals_send(injector->table, proc_thread_group(thread), (int)fault->value);
+        if (fault->point == POINT_CHECKPOINT && fault->who >= WHO_ALL)
+            return signal_chosen(injector, fault, 0, 0);
+        struct process caller = {.pid = proc_thread_group(thread)};
+        pauses_make_way(&injector->pauses, &(struct processes){&caller, 1}, (int)fault->value);
+        return signals_send(injector->table, caller.pid, (int)fault->value);
     case ACTION_FILL_SHM:
         return shm_fill(injector->shm);
     default:
@@ -182,10 +198,8 @@ static bool act_at_batch(struct injector *injector, struct trigger *trigger, pid
                     (uint64_t)injector->plan->numbers.seed);
         return false;
     }
-    if (fault->action == ACTION_SIGNAL) {
-        pauses_end(&injector->pauses);
-        return signals_send_at_batch(injector->table, fault, main, draw);
-    }
+    if (fault->action == ACTION_SIGNAL)
+        return signal_chosen(injector, fault, main, draw);
     if (fault->action == ACTION_UNLINK || fault->action == ACTION_TRUNCATE)
         return destroy_matching(injector->plan, fault);
     return act(injector, fault, main, decision);

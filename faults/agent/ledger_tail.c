@@ -15,6 +15,7 @@ int ledger_tail_open(struct ledger_tail *ledger, const char *path, struct error 
     if (fd < 0)
         return error_errno(err, ERROR_SYSTEM, "cannot make the ledger %s", path);
     ledger_reader_start(&ledger->reader, fd, 0);
+    ledger->reader.gives_notes = true;
     ledger->path = path;
     ledger->notifier = -1;
     ledger->first_line_at = ledger->last_line_at = ledger->first_batch_at = NEVER;
@@ -70,6 +71,9 @@ bool ledger_tail_next_batch(struct ledger_tail *ledger, struct process_table *ta
 {
     int64_t now = trial_time();
     for (struct ledger_line line; ledger_reader_next(&ledger->reader, limit, &line);) {
+        ledger->notes += line.verb == LEDGER_NOTE;
+        if (line.verb == LEDGER_NOTE)
+            continue;
         trial_count_line();
         if (line.verb == LEDGER_MALFORMED)
             continue;
@@ -135,4 +139,35 @@ int64_t ledger_tail_batches_of(const struct ledger_tail *ledger, pid_t main)
     for (int i = 0; i < ledger->names.count; i++)
         batches += ledger->streams[i].pid == main ? ledger->streams[i].batches : 0;
     return batches;
+}
+
+bool ledger_tail_has_stream_of(const struct ledger_tail *ledger, pid_t main)
+{
+    for (int i = 0; i < ledger->names.count; i++) {
+        if (ledger->streams[i].pid == main)
+            return true;
+    }
+    return false;
+}
+
+bool ledger_tail_has_asked(const struct ledger_tail *ledger, pid_t main)
+{
+    for (int i = 0; i < ledger->names.count; i++) {
+        if (ledger->streams[i].pid == main && ledger->streams[i].waiting)
+            return true;
+    }
+    return false;
+}
+
+struct ledger_mark ledger_tail_mark(const struct ledger_tail *ledger)
+{
+    return (struct ledger_mark){trial_lines(), ledger->notes};
+}
+
+void ledger_tail_end_run(struct ledger_tail *ledger)
+{
+    TEMP_FAILURE_RETRY(truncate(ledger->path, ledger->reader.offset));
+    ledger->reader.start = ledger->reader.end;
+    memset(ledger->streams, 0, sizeof ledger->streams);
+    ledger->last_line_at = ledger->last_line_at == NEVER ? NEVER : trial_time();
 }

@@ -21,7 +21,7 @@ struct ledger_tail {
     struct stream_names names;
     struct stream streams[LEDGER_STREAMS_MAX];
 
-    int64_t batches, first_batch_line;
+    int64_t batches, first_batch_line, notes;
     const struct stream *latest; /* that of the last batch */
     int64_t longest_gap;         /* between lines, or before the first */
     uint64_t ids;                /* a sum over the samples so far, whatever their order */
@@ -49,3 +49,11 @@ bool ledger_tail_is_waiting(const struct ledger_tail *ledger, const struct proce
 bool ledger_tail_is_in_epoch(const struct ledger_tail *ledger, const struct process_table *table);
 /* How many batches that main process has had. */
 int64_t ledger_tail_batches_of(const struct ledger_tail *ledger, pid_t main);
+bool ledger_tail_has_stream_of(const struct ledger_tail *ledger, pid_t main);
+/* Whether it is inside its loader, for any batch. */
+bool ledger_tail_has_asked(const struct ledger_tail *ledger, pid_t main);
+/* How far it has been read. */
+struct ledger_mark ledger_tail_mark(const struct ledger_tail *ledger);
+/* For a ledger that has been read to its end: drops a line that its writer did not live to end, and
+ * forgets that run's streams. */
+void ledger_tail_end_run(struct ledger_tail *ledger);

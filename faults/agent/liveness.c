@@ -63,6 +63,8 @@ void liveness_start(struct liveness *liveness, struct ledger_tail *ledger,
         (struct liveness){.ledger = ledger,
                           .table = table,
                           .stall = stall,
+                          .at = trial_time(),
+                          .looked_at = trial_time(),
                           .activity = {is_foreground, liveness, stall, .taken_at = clock_now()}};
 }
 

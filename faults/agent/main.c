@@ -5,17 +5,20 @@
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "faults/agent/access_log.h"
+#include "faults/agent/checkpoints.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/guard.h"
 #include "faults/agent/kept.h"
 #include "faults/agent/mirror.h"
 #include "faults/agent/mounter.h"
+#include "faults/agent/runs.h"
 #include "faults/agent/stacks.h"
 #include "faults/agent/subject.h"
 #include "faults/agent/verify.h"
 #include "faults/agent/waits.h"
 #include "faults/agent/warm.h"
+#include "faults/agent/watch.h"
 #include "faults/agent/wind_down.h"
 
 #include <fcntl.h>
@@ -53,14 +56,6 @@ static int take_over_signals(struct agent *agent, struct error *err)
     if (agent->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_errno(err, ERROR_SYSTEM, "the agent cannot watch its children");
     return 0;
-}
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /* The plan holds the environment, so its file goes at once. */
@@ -102,21 +97,14 @@ static int start(struct agent *agent, const char *directory, struct error *err)
         return -1;
     putenv(xformat(STACKS_VARIABLE "=%s/" STACKS_FILE, directory));
     disks_start(&agent->disks, &agent->plan, agent->ledger.reader.fd);
-    AUTO_CLOSE int output = output_open(&agent->output, output_path, err);
-    if (output < 0)
+    checkpoints_start(&agent->ledger, &agent->processes, directory);
+    if ((agent->its_output = output_open(&agent->output, output_path, err)) < 0)
         return -1;
     trial_clock_start();
-    struct listeners listeners;
-    pid_t command =
-        subject_start(&agent->plan, faults_points(&injector->faults), output, &listeners, err);
-    if (command < 0)
+    if (runs_start(agent, err) < 0)
         return -1;
-    agent->barrier.listener = listeners.barrier;
-    injector->listener = listeners.trap;
-    if (agent->plan.numbers.notes_opens && listeners.trap >= 0)
+    if (agent->plan.numbers.notes_opens && injector->listener >= 0)
         access_log_open(directory);
-    process_table_start(&agent->processes, command);
-    raise_descriptor_limit();
     return 0;
 }
 
@@ -258,7 +246,10 @@ int main(int argc, char **argv)
         warm_await_server(WARM_PID, agent.lifeline);
         return 0;
     }
-    watch_subject(&agent);
+    if (watch_subject(&agent, &err) < 0) {
+        refuse(&err);
+        return 0;
+    }
     finish(&agent);
     if (kept_check(&err) < 0)
         refuse(&err);

@@ -96,3 +96,13 @@ void pauses_end(struct pauses *pauses)
     while (pauses->count > 0)
         end(&pauses->items[--pauses->count]);
 }
+
+void pauses_make_way(struct pauses *pauses, const struct processes *victims, int number)
+{
+    /* One that is to be stopped must not run in between. */
+    for (size_t i = 0; number == SIGSTOP && i < pauses->count; i++) {
+        for (size_t k = 0; k < victims->count; k++)
+            pauses->items[i].has_begun &= pauses->items[i].pid != victims->items[k].pid;
+    }
+    pauses_end(pauses);
+}

@@ -21,3 +21,6 @@ void pauses_plan(struct pauses *pauses, const struct process_table *table, struc
 int64_t pauses_advance(struct pauses *pauses);
 /* Continues every paused process now, and drops the pauses that have not begun. */
 void pauses_end(struct pauses *pauses);
+/* Before they get that signal: a paused process would take it late, and the end of its pause would
+ * undo a STOP. */
+void pauses_make_way(struct pauses *pauses, const struct processes *victims, int number);

@@ -21,6 +21,9 @@ static struct process_entry *add_entry(struct process_table *table, pid_t pid, i
 
 void process_table_start(struct process_table *table, pid_t command)
 {
+    for (size_t i = 0; i < table->count; i++)
+        cleanup_close(&table->entries[i].pidfd);
+    *table = (struct process_table){.entries = table->entries};
     add_entry(table, command, -1);
 }
 
@@ -90,6 +93,12 @@ static const struct process_entry *main_above(const struct process_table *table,
     return NULL;
 }
 
+pid_t process_table_main_of(const struct process_table *table, pid_t pid)
+{
+    const struct process_entry *above = main_above(table, pid);
+    return above ? above->pid : 0;
+}
+
 enum role process_table_role(const struct process_table *table, pid_t pid)
 {
     const struct process_entry *above = main_above(table, pid);
@@ -129,6 +138,7 @@ static void note_end(struct process_table *table, struct process_entry *entry, i
     event_log_add("exit", event);
     cleanup_close(&entry->pidfd);
     entry->ended = true;
+    entry->failed = wait_status > 0;
 }
 
 /* Its own parent reaps it. Before that /proc has the status, and after it, since Linux 6.15, the

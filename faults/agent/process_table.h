@@ -16,7 +16,7 @@ extern const char *const role_names[];
 struct process_entry {
     pid_t pid;
     int pidfd; /* -1 for the command, and once it has ended */
-    bool began_stream, ended;
+    bool began_stream, ended, failed;
     int64_t rank;             /* as it was when it began its first stream */
     uint64_t planned_signals; /* bit N - 1 for signal N */
     int64_t go_ahead_at;      /* a fault holds its next go-ahead until then */
@@ -29,6 +29,7 @@ struct process_table {
     bool missed_main; /* one had gone by the time that its begin was read */
 };
 
+/* Forgets the processes of an earlier run. */
 void process_table_start(struct process_table *table, pid_t command);
 /* Ignores a PID that is not one of the subject's. */
 void process_table_add_main(struct process_table *table, pid_t pid);
@@ -38,6 +39,8 @@ bool process_table_command_ended(const struct process_table *table);
 /* Those that have ended too. */
 size_t process_table_count_mains(const struct process_table *table);
 
+/* The main process that it is, or descends from; or 0. */
+pid_t process_table_main_of(const struct process_table *table, pid_t pid);
 enum role process_table_role(const struct process_table *table, pid_t pid);
 /* From its environment, else from the order in which the main processes began. */
 int64_t process_table_rank(const struct process_table *table, pid_t pid);

@@ -144,3 +144,16 @@ bool shm_has_suspects(struct shm *shm)
     }
     return false;
 }
+
+void shm_end_run(struct shm *shm)
+{
+    AUTO_STRINGS struct strings objects = {0};
+    list_objects(&objects, false);
+    for (size_t i = 0; i < objects.count; i++) {
+        AUTO_FREE char *path = xformat(SHM_DIR "/%s", objects.items[i]);
+        if (!shm->isolated || strings_contain(&shm->before, objects.items[i]) || unlink(path) < 0)
+            strings_add(&shm->before, objects.items[i]);
+    }
+    strings_free(&shm->suspects);
+    shm->has_listed_suspects = false;
+}

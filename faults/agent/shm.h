@@ -26,5 +26,7 @@ bool shm_fill(struct shm *shm);
 /* For when the subject's last process has ended. Where others use /dev/shm too, what is new may be
  * theirs, and gone in a moment: true for as long as any of it is there. */
 bool shm_has_suspects(struct shm *shm);
+/* As a new container would have it. Where others use /dev/shm too, nothing is removed. */
+void shm_end_run(struct shm *shm);
 /* Adds the POSIX and System V objects that the subject has made and not removed. */
 void shm_list_leftovers(const struct shm *shm, struct strings *leaked, struct strings *ignored);

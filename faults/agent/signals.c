@@ -1,5 +1,6 @@
 #include "faults/agent/signals.h"
 
+#include "faults/agent/checkpoints.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/shm.h"
 
@@ -12,6 +13,7 @@ static uint64_t bit_of(int number)
 
 bool signals_send(struct process_table *table, pid_t pid, int number)
 {
+    checkpoints_note_victim(pid);
     if (pid <= 1 || kill(pid, number) < 0)
         return false;
     table->last_signalled = pid;
@@ -52,6 +54,8 @@ static bool is_candidate(const struct process_table *table, const struct fault *
 {
     if (fault->who == WHO_ALL)
         return fault->rank == FAULT_ANY_RANK || process_table_rank(table, pid) == fault->rank;
+    if (fault->who == WHO_COMMAND)
+        return pid == table->entries[0].pid;
     if (pid == main)
         return fault->who != WHO_WORKER;
     return (fault->who == WHO_WORKER || fault->who == WHO_ANY) &&
@@ -99,17 +103,21 @@ struct processes signals_choose(const struct process_table *table, const struct 
     return targets;
 }
 
-bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
-                           uint64_t draw)
+bool signals_send_to_each(struct process_table *table, const struct processes *victims, int number)
 {
-    AUTO_PROCESSES struct processes targets = signals_choose(table, fault, main, draw);
-    size_t count = targets.count;
-    if (count == 1)
-        await_clean_moment(targets.items[0].pid, main);
     bool sent = false;
-    for (size_t i = 0; i < count; i++)
-        sent |= signals_send(table, targets.items[i].pid, (int)fault->value);
-    for (size_t i = 0; i < count; i++)
-        await_landing(targets.items[i].pid, (int)fault->value);
+    for (size_t i = 0; i < victims->count; i++)
+        sent |= signals_send(table, victims->items[i].pid, number);
+    return sent;
+}
+
+bool signals_send_at_batch(struct process_table *table, const struct processes *victims, pid_t main,
+                           int number)
+{
+    if (victims->count == 1)
+        await_clean_moment(victims->items[0].pid, main);
+    bool sent = signals_send_to_each(table, victims, number);
+    for (size_t i = 0; i < victims->count; i++)
+        await_landing(victims->items[i].pid, number);
     return sent;
 }

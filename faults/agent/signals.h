@@ -10,6 +10,8 @@ bool signals_send(struct process_table *table, pid_t pid, int number);
  * workers. */
 struct processes signals_choose(const struct process_table *table, const struct fault *fault,
                                 pid_t main, uint64_t draw);
-/* Signals those, and returns once the signal has had its effect. False if there is nobody. */
-bool signals_send_at_batch(struct process_table *table, const struct fault *fault, pid_t main,
-                           uint64_t draw);
+/* False if there is nobody. */
+bool signals_send_to_each(struct process_table *table, const struct processes *victims, int number);
+/* The same, but it returns once the signal has had its effect. */
+bool signals_send_at_batch(struct process_table *table, const struct processes *victims, pid_t main,
+                           int number);

@@ -71,18 +71,20 @@ static bool has_run_far_enough(struct stop *stop, const struct plan_numbers *pla
 bool stop_at_batch(struct stop *stop, struct injector *injector, const struct ledger_tail *ledger)
 {
     const struct plan_numbers *plan = &injector->plan->numbers;
-    int64_t after = plan->stop_after_batches;
-    if (!after || ledger->batches < after)
+    int64_t after = plan->stop_after_batches, batches = ledger->batches - stop->batches_before;
+    if (!after || batches < after)
         return false;
     if (!stop->stream) {
         stop->stream = ledger->latest;
         stop->last_epoch = stop->stream->epochs + 1;
         stop->runs_to_limit = reach(stop, injector, ledger) || plan->runs_on ||
                               (plan->knows_ids && stop->ids != plan->control_ids);
-    } else if (stop->runs_to_limit && ledger->batches == after * (RUN_ON_BATCHES / 2)) {
+        /* A run that was resumed has gone past its control already. */
+        stop->runs_to_limit &= !stop->time_before;
+    } else if (stop->runs_to_limit && batches == after * (RUN_ON_BATCHES / 2)) {
         end_judged_part(stop, injector, ledger);
     }
-    bool is_far = ledger->batches / RUN_ON_BATCHES >= after;
+    bool is_far = batches / RUN_ON_BATCHES >= after;
     if (!may_run_on(plan))
         return true;
     return stop->runs_to_limit ? is_far && has_run_far_enough(stop, plan)
@@ -94,6 +96,7 @@ bool stop_at_time(struct stop *stop, struct injector *injector, const struct led
     const struct plan_numbers *plan = &injector->plan->numbers;
     if (!stop->reached)
         reach(stop, injector, ledger);
-    return !may_run_on(plan) || trial_time() / RUN_ON_TIME >= plan->stop_after_time ||
+    return !may_run_on(plan) ||
+           (trial_time() - stop->time_before) / RUN_ON_TIME >= plan->stop_after_time ||
            !((plan->runs_on && !plan->armed) || may_leak(stop, injector));
 }

@@ -8,6 +8,7 @@
 
 /* Starts as {0}. */
 struct stop {
+    int64_t batches_before, time_before; /* this run: each counts for itself */
     bool reached;
     bool runs_to_limit;
     const struct stream *stream; /* whose batch reached it */

@@ -132,7 +132,7 @@ static pid_t start_cold(const struct plan *plan, const struct sock_fprog *filter
     if (pid == 0) {
         reset_process(output);
         become_subject(plan, filter, has_faults, channel, err);
-        write_all(channel, err, sizeof *err);
+        syscall(SYS_write, channel, err, sizeof *err, TRAP_PASS);
         _exit(127);
     }
     return pid < 0 ? error_errno(err, ERROR_SYSTEM, "cannot start a process") : pid;

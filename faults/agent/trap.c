@@ -28,7 +28,7 @@ static int add_rule(scmp_filter_ctx context, const struct syscall_info *call, ui
     if (call->number == SYS_clone && forks != threads)
         return seccomp_rule_add(context, SCMP_ACT_NOTIFY, call->number, 1,
                                 SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, threads * CLONE_THREAD));
-    if (call->number == SYS_sendmsg || call->number == SYS_execve)
+    if (call->number == SYS_sendmsg || call->number == SYS_execve || call->number == SYS_write)
         return seccomp_rule_add(context, SCMP_ACT_NOTIFY, call->number, 1,
                                 SCMP_A3(SCMP_CMP_NE, TRAP_PASS));
     if (call->number == SYS_sendto) /* with an address */

@@ -2,8 +2,10 @@
 
 #include "base/numbers.h"
 #include "faults/agent/census.h"
+#include "faults/agent/checkpoints.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/kept.h"
+#include "faults/agent/runs.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -34,6 +36,7 @@ static bool read_ledger(struct agent *agent, int64_t budget)
          !agent->end && ledger_tail_next_batch(ledger, &agent->processes, limit, &main);) {
         if (agent->resumed_at == NEVER && injector_first_fired_at(&agent->injector) != NEVER)
             agent->resumed_at = trial_time();
+        checkpoints_note_batch(main);
         if (agent->plan.numbers.takes_census)
             census_take(&agent->processes, main, ledger->batches);
         if (stop_at_batch(&agent->stop, &agent->injector, ledger))
@@ -109,6 +112,10 @@ static void reap(struct agent *agent)
 static enum ending reason_to_end(struct agent *agent, int64_t now)
 {
     const struct plan_numbers *plan = &agent->plan.numbers;
+    if (runs_restart_is_due(agent))
+        return END_EXIT;
+    if (runs_serve_notice(agent))
+        return now < plan->timeout ? END_NONE : END_TIMEOUT;
     if (agent->command_ended_at != NEVER)
         return now - agent->command_ended_at >= plan->grace || has_left_nothing(agent) ? END_EXIT
                                                                                        : END_NONE;
@@ -119,7 +126,8 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
     if (liveness_has_stalled(&agent->liveness, now))
         return END_STALL;
     /* Only at a sign of life, or a hang that began just before would pass. */
-    if (plan->stop_after_time && liveness_is_past(&agent->liveness, plan->stop_after_time) &&
+    if (plan->stop_after_time &&
+        liveness_is_past(&agent->liveness, agent->stop.time_before + plan->stop_after_time) &&
         stop_at_time(&agent->stop, &agent->injector, &agent->ledger))
         return END_STOP_AFTER;
     if (now < plan->timeout)
@@ -173,17 +181,12 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
     return ledger_is_behind;
 }
 
-void watch_subject(struct agent *agent)
+static void watch_run(struct agent *agent)
 {
     AUTO_FREE struct pollfd *slots = NULL;
-    agent->command_ended_at = agent->resumed_at = NEVER;
     const struct plan_numbers *plan = &agent->plan.numbers;
     liveness_start(&agent->liveness, &agent->ledger, &agent->processes, plan->stall);
-    agent->memory.pause_per_cost = plan->timed ? 20 : 100;
-    /* What goes by the ledger cannot wait a tick for its first line. */
-    if (agent->injector.faults.count > 0 || plan->notes_opens || plan->takes_census)
-        ledger_tail_watch(&agent->ledger);
-    for (int64_t next_tick = TICK, next_release = NEVER; !agent->end;) {
+    for (int64_t next_tick = trial_time() + TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
         int64_t wait = lesser(next_tick, next_release) - trial_time();
         struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
@@ -215,4 +218,25 @@ void watch_subject(struct agent *agent)
         }
     }
     pauses_end(&agent->injector.pauses);
+}
+
+int watch_subject(struct agent *agent, struct error *err)
+{
+    const struct plan_numbers *plan = &agent->plan.numbers;
+    agent->resumed_at = NEVER;
+    agent->memory.pause_per_cost = plan->timed ? 20 : 100;
+    /* What goes by the ledger cannot wait a tick for its first line. */
+    if (agent->injector.faults.count > 0 || plan->notes_opens || plan->notes_saves ||
+        plan->takes_census)
+        ledger_tail_watch(&agent->ledger);
+    for (watch_run(agent); agent->end == END_EXIT && runs_restart_is_due(agent); watch_run(agent)) {
+        runs_kill();
+        /* Lines that were still on their way set nothing off. */
+        for (pid_t main;
+             ledger_tail_next_batch(&agent->ledger, &agent->processes, INT64_MAX, &main);)
+            continue;
+        if (runs_restart(agent, err) < 0)
+            return -1;
+    }
+    return 0;
 }

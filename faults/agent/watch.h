@@ -1,37 +1,7 @@
 /* The agent's one loop: serves the running subject until there is a reason to end the trial. */
 #pragma once
 
-#include "faults/agent/barrier.h"
-#include "faults/agent/disks.h"
-#include "faults/agent/liveness.h"
-#include "faults/agent/load.h"
-#include "faults/agent/output.h"
-#include "faults/agent/stop.h"
-#include "faults/history.h"
-#include "observe/memory.h"
+#include "faults/agent/agent.h"
 
-struct agent {
-    struct plan plan;
-    int lifeline, signals;
-
-    struct process_table processes;
-    struct ledger_tail ledger;
-    struct injector injector;
-    struct barrier barrier;
-    struct output output;
-    struct shm shm;
-    struct memory_sampler memory;
-    struct series private_memory, shared_memory;
-    struct liveness liveness;
-    struct stop stop;
-    struct disks disks;
-    struct load load;
-
-    bool all_ended;
-    enum ending end;
-    int64_t command_ended_at,
-        resumed_at; /* NEVER until then; the latter is a batch after a fault */
-};
-
-/* Sets `end`. */
-void watch_subject(struct agent *agent);
+/* Sets `end`. It fails if the command cannot be started again. */
+int watch_subject(struct agent *agent, struct error *err);

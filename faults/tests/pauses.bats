@@ -61,7 +61,7 @@ with_worker() {
   trial --stall 1s --fault batch:pause=50ms:who=worker:when=1 \
     --fault batch:signal=STOP:who=worker:when=1 -- "${LOADER[@]}" sound
   assert_outcome hang
-  trial --stall 1s --fault batch:pause=500ms:who=worker:when=1 \
+  trial --stall 1s --fault batch:pause=1h:who=worker:when=1 \
     --fault batch:signal=STOP:who=worker:when=2 -- bash -c "$(with_worker '
     await_stop; printf "batch\ts\n" >>"$LOADERLAB_LEDGER"; echo >&4; wait $worker')"
   assert_json "$RECORD" '[.outcome, .faults[].fired]' '["hang",true,true]'

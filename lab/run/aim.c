@@ -26,6 +26,7 @@ static int count_calls(const struct spec *spec, const struct faults *faults,
         strings_adopt(&counters, make_counter(spec->faults.items[i], &faults->items[i]));
     struct spec sound = *spec;
     sound.faults = counters;
+    sound.sandbox.is_rehearsal |= spec->restarts > 0; /* or the trial would find its checkpoints */
     sound.damage = sound.control_command = (struct strings){0};
     return control_get(controls, &sound, CONTROL_COUNTING, place, count, err);
 }

@@ -20,6 +20,8 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
         .armed = !purpose->is_control || purpose->counts,
         .timed = spec->measures_costs && !purpose->goes_further,
         .notes_opens = purpose->notes_opens || is_damaged || spec->is_first_run,
+        .notes_saves = spec->restarts || spec->is_first_run ||
+                       faults_points(faults) & POINT_BIT(POINT_CHECKPOINT),
         .takes_census = spec->is_first_run || spec->inspections & CENSUS_INSPECTIONS,
         .notes_looks = purpose->notes_looks || is_damaged,
         .runs_on = purpose->goes_further || is_damaged,
@@ -41,6 +43,7 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
         numbers.stall = spec->stall > usual ? spec->stall : usual;
         return numbers;
     }
+    numbers.restarts = spec->restarts;
     numbers.limits = spec->sandbox.limits;
     if (numbers.limits.shm == SHM_AMPLE && faults_need(faults) & NEEDS_SIZED_SHM) {
         numbers.limits.shm = SHM_SIZED;

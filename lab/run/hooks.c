@@ -116,6 +116,8 @@ static int add_python_hooks(const struct spec *spec, struct launch *launch, stru
     add_inspections(spec, launch->plan);
     if (spec->check || spec->unique || spec->is_first_run)
         pin_randomness(spec, launch->plan);
+    if (spec->restarts)
+        strings_add(&launch->plan->env, "LOADERLAB_RESTART=1");
     if (spec->simulate_pin)
         strings_add(&launch->plan->env, "LOADERLAB_SIMULATE_PIN=1");
     return 0;

@@ -53,7 +53,7 @@ bool start_up_may_be_shared(const struct spec *spec, const struct launch *launch
     bool has_shm =
         limits->shm == SHM_AMPLE || (limits->shm == SHM_SIZED && limits->shm_bytes >= LEAST_SHM);
     return has_shm && !limits->nofile && sandbox_prefers_bwrap(sandbox) &&
-           !sandbox->writable.count && !spec->measures_costs &&
+           !sandbox->writable.count && !spec->restarts && !spec->measures_costs &&
            !preloads_or_replaces_library(launch->plan);
 }
 
@@ -140,7 +140,8 @@ int start_up_read(const struct spec *spec, const char *files, struct start_up *s
 static bool has_like_calls(const struct start_up *start_up, const struct fault *fault)
 {
     /* The ledger's first line ends start-up, and any use of a device but counting writes one. */
-    if (fault->point == POINT_BATCH || fault->point > POINT_FIRST_CUDA)
+    if (fault->point == POINT_CHECKPOINT || fault->point == POINT_BATCH ||
+        fault->point > POINT_FIRST_CUDA)
         return false;
     /* Only files are known, and not those of the kernel. */
     if (!(points[fault->point].offers & AT_FILE) || !*fault->path ||

@@ -136,6 +136,16 @@ static int option_label(const struct option_spec *option, const char *value, str
     return option_repeated(option, value, err);
 }
 
+/* Only a control shows whether the runs are right together. */
+static int option_restarts(const struct option_spec *option, const char *value, struct error *err)
+{
+    struct spec *spec = (struct spec *)((char *)option->target - offsetof(struct spec, restarts));
+    spec->check = true;
+    return option_integer(option, value, err);
+}
+
+#define print_restarts print_integer
+
 /* option_KIND parses the member, and print_KIND prints it. */
 #define OPTION(flags, member, kind, ...)                                                          \
     {                                                                                             \
@@ -173,6 +183,9 @@ static const struct spec_option table[] = {
             .heading = "Faults"),
     TRIAL(damage, repeated, "damage", "SPEC", "KIND[:FILTER]...; see data damage --help"),
     TRIAL(faults, repeated, "fault", "SPEC", "POINT:ACTION[:FILTER]...; see run --list-faults"),
+    TRIAL(restarts, restarts, "restart", "N",
+          "when it dies, start it again, up to N times (1); implies --check", .min = 1, .max = 100,
+          .implied = "1"),
     SUBJECT(seed, integer, "seed", "N", "for prob=, damage, a worker's choice and a watch (0)",
             .max = INT64_MAX),
 
@@ -220,6 +233,9 @@ static const struct spec_option table[] = {
            "the digest of every sample must have been compared"),
     OPTION(SPEC_SINGLE | IN_CONTROL, expect.cuda, flag, "expect-cuda", NULL,
            "finishing without having initialised CUDA is inconclusive"),
+    SINGLE(expect.resume, flag, "expect-resume", NULL,
+           "a restart that reads nothing that was saved is a skip"),
+    SINGLE(expect.order, flag, "expect-order", NULL, "a restart must keep the control's order"),
     SINGLE(expect.wait, duration, "expect-wait", "TIME", "some batch must take this long"),
     SINGLE(expect.twin, repeated, "twin", "WORD",
            "each word of a broken command in which avoided faults do fire"),
@@ -304,8 +320,9 @@ static void print_options(const struct spec *spec, unsigned wanted, struct strin
             if (strings_contain(&usual_values, value))
                 continue;
             /* Alone, "--" would end the options. */
-            bool joined = strcmp(value, "--") == 0;
-            strings_adopt(words, xformat("--%s%s", row.option.name, joined ? "=--" : ""));
+            bool joined = strcmp(value, "--") == 0 || row.option.implied;
+            strings_adopt(words, xformat("--%s%s%s", row.option.name, joined ? "=" : "",
+                                         joined ? value : ""));
             if (row.option.value_name && !joined)
                 strings_add(words, value);
         }
@@ -337,6 +354,7 @@ uint64_t spec_hash_control(const struct spec *spec)
 {
     AUTO_STRINGS struct strings words = {0};
     print_options(spec, IN_CONTROL, &words);
+    STRINGS_ADD(&words, spec->restarts ? "--restart" : NULL);
     strings_add(&words, "--");
     strings_extend(&words, spec->control_command.count ? &spec->control_command : &spec->command);
     AUTO_FREE char *directory = get_current_dir_name();

@@ -85,6 +85,9 @@ static int validate_expectation(const struct spec *spec, struct error *err)
     if (expect->twin.count && !spec->check)
         return error_set(err, ERROR_INPUT,
                          "--twin needs --check: a fault is avoided only if the data is right");
+    if ((expect->resume || expect->order) && !spec->restarts)
+        return error_set(err, ERROR_INPUT, "--expect-%s needs --restart",
+                         expect->resume ? "resume" : "order");
     for (size_t i = 0; i < expect->outputs.count; i++) {
         AUTO_PATTERN struct pattern *pattern =
             pattern_compile(expect->outputs.items[i], "--expect-output", err);

@@ -16,7 +16,8 @@ struct expectation {
     bool ledger, digests;    /* if it finishes: it wrote a ledger; all its digests were compared */
     bool may_lack_ledger;    /* under limits alone, it passes without one, unchecked */
     bool cuda;               /* if it finishes, it has initialised CUDA */
-    int64_t wait;            /* some batch must take this long */
+    bool resume, order; /* after a restart: it reads what it saved; it keeps the control's order */
+    int64_t wait;       /* some batch must take this long */
     /* A command in which the faults must fire for `not-fired` to pass as avoided; may be empty. */
     struct strings twin;
 };
@@ -53,6 +54,7 @@ struct spec {
     const char *data;
     int64_t seed;
 
+    int64_t restarts; /* how often the command is started again when it has died */
     bool check, unique, trace_cuda;
     unsigned inspections; /* INSPECTION_BIT of each; see spec_inspections */
     int64_t samples;      /* of a whole epoch, over all ranks; 0 if it is not known */

@@ -19,6 +19,8 @@ static bool is_swept(const struct sweep *sweep, int point)
 {
     if (sweep->points)
         return sweep->points & POINT_BIT(point);
+    if (point == POINT_CHECKPOINT)
+        return sweep->spec->restarts;
     return !point_is_cuda(point) || sweep->spec->sandbox.cuda != CUDA_UNSET;
 }
 
