@@ -47,3 +47,8 @@ char *xformat(const char *format, ...)
     va_end(arguments);
     return string;
 }
+
+void *xgrow(void *items, size_t count, size_t size)
+{
+    return count & (count - 1) ? items : xrealloc(items, count ? 2 * count : 1, size);
+}

@@ -15,3 +15,5 @@ NEVER_NULL char *xstrndup(const char *string, size_t length);
 NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
 NEVER_NULL __attribute__((format(printf, 1, 0))) char *xvformat(const char *format,
                                                                 va_list arguments);
+/* Room for one more than `count`, in steps that double. */
+NEVER_NULL void *xgrow(void *items, size_t count, size_t size);

@@ -70,13 +70,16 @@ static void read_save(const json_t *event, struct history *history)
 static void read_load(const json_t *event, struct history *history)
 {
     history->loads = xrealloc(history->loads, history->load_count + 1, sizeof *history->loads);
-    history->loads[history->load_count++] = (struct loaded_file){read_mark(event, "at"),
-                                                                 read_mark(event, "saved"),
-                                                                 json_get_integer(event, "pid"),
-                                                                 json_get_string(event, "path"),
-                                                                 json_get_bool(event, "background"),
-                                                                 json_get_bool(event, "unfinished"),
-                                                                 json_get_bool(event, "torn")};
+    history->loads[history->load_count++] =
+        (struct loaded_file){read_mark(event, "at"),
+                             read_mark(event, "saved"),
+                             (int)history->restart_count,
+                             (int)json_get_integer(event, "run"),
+                             json_get_integer(event, "pid"),
+                             json_get_string(event, "path"),
+                             json_get_bool(event, "background"),
+                             json_get_bool(event, "unfinished"),
+                             json_get_bool(event, "torn")};
 }
 
 static void read_restart(const json_t *event, struct history *history)
@@ -84,9 +87,13 @@ static void read_restart(const json_t *event, struct history *history)
     const struct process_exit *exit = history_command_exit(history);
     history->restarts =
         xrealloc(history->restarts, history->restart_count + 1, sizeof *history->restarts);
-    history->restarts[history->restart_count++] = (struct restart){
-        read_mark(event, "at"), json_get_number(event, "t"), json_get_integer(event, "batches"),
-        exit ? *exit : (struct process_exit){.status = -1}};
+    history->restarts[history->restart_count++] =
+        (struct restart){read_mark(event, "at"),
+                         json_get_number(event, "t"),
+                         json_get_integer(event, "batches"),
+                         exit ? *exit : (struct process_exit){.status = -1},
+                         json_string_value(json_object_get(event, "cut")),
+                         json_get_bool(event, "notice")};
     history->exit_count = 0;
 }
 

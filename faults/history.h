@@ -65,7 +65,7 @@ struct python_stack {
     const char *role, *text;
 };
 
-/* The first file that a main process began after one of its batches. */
+/* A file that a main process began, or renamed, after one of its batches. */
 struct save {
     struct ledger_mark at;
     int64_t pid, batch; /* the latter counts those of all ranks */
@@ -75,7 +75,8 @@ struct save {
 /* A file of an earlier run's, as a later one opened it. */
 struct loaded_file {
     struct ledger_mark at, saved;
-    int64_t pid; /* the main process that had saved it */
+    int run, saved_in_run; /* from 0 */
+    int64_t pid;           /* the main process that had saved it */
     const char *path;
     bool in_background; /* it was saved beside the loop, and so may hold an earlier state */
     bool is_unfinished; /* a signal came while it was being written */
@@ -87,6 +88,8 @@ struct restart {
     double time;
     int64_t batches;          /* of all runs before it */
     struct process_exit exit; /* of the command */
+    const char *cut_file;     /* one that it was saving as it died; may be NULL */
+    bool had_notice;          /* the plan sent it a signal that it could catch */
 };
 
 /* Times are seconds from the subject's start, and NAN for what never happened. */

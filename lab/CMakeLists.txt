@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS spec/*.c evidence/*.c judge/*.c judge/inspect/*.c run/*.c trace/*.c fit/*.c sweep/*.c)
+file(GLOB sources CONFIGURE_DEPENDS spec/*.c evidence/*.c judge/*.c judge/inspect/*.c judge/restart/*.c run/*.c trace/*.c fit/*.c sweep/*.c)
 add_library(lab STATIC ${sources})
 target_link_libraries(lab PUBLIC faults reports Threads::Threads PRIVATE triage PkgConfig::PCRE2 PkgConfig::XXHASH)
 add_subdirectory(trace)

@@ -93,6 +93,22 @@ struct record_named {
     enum answer cause, file;
 };
 
+struct record_restart {
+    double at_s;
+    char *ended;           /* how the run before it did, in words */
+    int64_t died_after;    /* the job's batches by then, on one rank */
+    int64_t resumed_after; /* those of them that stand; -1 if that is not known */
+    char *checkpoint;      /* the file that it went on from; may be NULL */
+};
+
+/* Of a job that was started again. */
+struct record_resume {
+    bool present;
+    LIST_OF(struct record_restart) restarts;
+    enum answer keeps_order;
+    struct strings lost, repeated; /* the first 1,000 */
+};
+
 struct record_environment {
     bool present;
     char *loaderlab, *backend, *kernel, *machine, *directory, *started;
@@ -156,6 +172,7 @@ struct record {
     LIST_OF(struct record_stack) stacks;
     struct record_leaks leaks;
     struct record_named named;
+    struct record_resume resume;
     char *output_tail;
     json_t *diagnosis;  /* as triage gives it, or NULL; see record_cause */
     json_t *cuda_trace; /* or NULL */

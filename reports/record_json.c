@@ -111,6 +111,23 @@ static const struct member named_members[] = {
     {0},
 };
 
+static const struct member restart_members[] = {
+    ROW(record_restart, at_s, REAL, REQUIRED),
+    ROW(record_restart, ended, TEXT, REQUIRED),
+    ROW(record_restart, died_after, COUNT, REQUIRED),
+    ROW(record_restart, resumed_after, COUNT_OR_NULL, USUAL),
+    ROW(record_restart, checkpoint, TEXT_OR_NULL, USUAL),
+    {0},
+};
+
+static const struct member resume_members[] = {
+    ROW(record_resume, restarts, LIST, REQUIRED, ITEMS(record_restart, restart_members)),
+    ROW(record_resume, keeps_order, FLAG_OR_NULL, USUAL),
+    ROW(record_resume, lost, TEXTS, USUAL),
+    ROW(record_resume, repeated, TEXTS, USUAL),
+    {0},
+};
+
 static const struct member environment_members[] = {
     ROW(record_environment, loaderlab, TEXT, USUAL),
     ROW(record_environment, backend, TEXT, USUAL),
@@ -179,6 +196,7 @@ static const struct member record_members[] = {
     ROW(record, threads, LIST, OPTIONAL, ITEMS(record_thread, thread_members)),
     ROW(record, stacks, LIST, OPTIONAL, ITEMS(record_stack, stack_members)),
     ROW(record, named, PART, OPTIONAL, .members = named_members),
+    ROW(record, resume, PART, OPTIONAL, .members = resume_members),
     ROW(record, diagnosis, JSON_OBJECT, OPTIONAL),
     ROW(record, expected, NAMES, OPTIONAL, .names = outcome_names),
     ROW(record, cuda_trace, JSON_OBJECT, OPTIONAL),

@@ -10,7 +10,7 @@
 
 enum {
     SIDE_FILES_MAX = 4096, /* a loader's cache may have millions */
-    NOTED_SAVES_MAX = 4096,
+    NOTED_SAVES_MAX = 20000,
 };
 
 struct file {
@@ -105,10 +105,7 @@ static struct caller caller_of(pid_t thread)
 static void log_save(const struct file *file)
 {
     static int count;
-    static struct file last;
-    bool is_same = last.main == file->main && last.batches == file->batches && last.run == run;
-    last = *file;
-    if (!is_same && count++ < NOTED_SAVES_MAX)
+    if (file->is_by_job && file->run == run && count++ < NOTED_SAVES_MAX)
         event_log_add("save", json_pack("{so si sI so}", "at", ledger_mark_json(file->begun), "pid",
                                         file->main, "batch", (json_int_t)ledger->batches, "path",
                                         json_text(call_without_mirror(file->path))));
@@ -121,7 +118,7 @@ static void note_save(const struct call *call, const char *path)
     int64_t batches = caller.main ? ledger_tail_batches_of(ledger, caller.main) : ledger->batches;
     if (!batches || (!is_by_job && side_count++ >= SIDE_FILES_MAX))
         return;
-    files = xrealloc(files, file_count + 1, sizeof *files);
+    files = xgrow(files, file_count, sizeof *files);
     struct file *file = &files[file_count++];
     *file = (struct file){.path = xstrdup(path),
                           .begun = ledger_tail_mark(ledger),
@@ -132,8 +129,7 @@ static void note_save(const struct call *call, const char *path)
                           .in_background = !caller.is_loop,
                           .is_moved = renamed_to && strcmp(renamed_to, path) == 0};
     enter(path, file);
-    if (is_by_job)
-        log_save(file);
+    log_save(file);
 }
 
 static bool is_of_cut_save(const struct file *file)
@@ -163,11 +159,12 @@ static void note_load(struct call *call)
         caller_of(call->thread).is_loader)
         return;
     file->read_in_run = run;
-    event_log_add("load", json_pack("{so so si sb sb sb so}", "at",
-                                    ledger_mark_json(ledger_tail_mark(ledger)), "saved",
-                                    ledger_mark_json(file->begun), "pid", file->main, "background",
-                                    file->in_background, "unfinished", file->is_unfinished, "torn",
-                                    is_of_cut_save(file), "path", json_text(call_path(call))));
+    event_log_add("load",
+                  json_pack("{so so si si sb sb sb so}", "at",
+                            ledger_mark_json(ledger_tail_mark(ledger)), "saved",
+                            ledger_mark_json(file->begun), "run", file->run, "pid", file->main,
+                            "background", file->in_background, "unfinished", file->is_unfinished,
+                            "torn", is_of_cut_save(file), "path", json_text(call_path(call))));
 }
 
 static void note_open(struct call *call)
@@ -178,7 +175,7 @@ static void note_open(struct call *call)
         return;
     }
     char *real = realpath(call->path, NULL);
-    bool is_anew = !(flags & O_APPEND) && (flags & O_TRUNC || (flags & O_CREAT && !real));
+    bool is_anew = flags & O_TRUNC || (flags & O_CREAT && !real);
     AUTO_FREE char *path = real ? real : resolve_folder(call->path);
     if (!path)
         return;
@@ -194,6 +191,7 @@ static void move(struct file *file, char *path)
     forget(path);
     file->path = path;
     enter(path, file);
+    log_save(file);
 }
 
 static void note_rename(struct call *call)
@@ -262,8 +260,9 @@ void checkpoints_note_victim(pid_t pid)
 }
 
 /* By their inodes they are found under any name, as by a link that is called "latest". */
-void checkpoints_end_run(void)
+const char *checkpoints_end_run(void)
 {
+    const char *cut = NULL;
     for (struct file *file = files; files && file < files + file_count; file++) {
         struct stat status;
         if (!file->path || file->run != run || stat(file->path, &status) < 0 ||
@@ -272,7 +271,9 @@ void checkpoints_end_run(void)
         file->status = status;
         AUTO_FREE char *inode = name_inode(&status);
         enter(inode, file);
+        cut = file->is_unfinished && file->is_by_job ? call_without_mirror(file->path) : cut;
     }
     settled = file_count;
     run++;
+    return cut;
 }

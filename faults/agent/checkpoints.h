@@ -15,5 +15,5 @@ bool checkpoints_is_saving(struct call *write);
 void checkpoints_note_batch(pid_t main);
 /* Before a signal: what the process is still writing may be cut short. */
 void checkpoints_note_victim(pid_t pid);
-/* Once every process of the run has gone. */
-void checkpoints_end_run(void);
+/* Once every process of the run has gone. Returns a file that it left unfinished, or NULL. */
+const char *checkpoints_end_run(void);

@@ -89,7 +89,7 @@ void runs_kill(void)
 int runs_restart(struct agent *agent, struct error *err)
 {
     ledger_tail_end_run(&agent->ledger);
-    checkpoints_end_run();
+    const char *cut = checkpoints_end_run();
     shm_end_run(&agent->shm);
     barrier_close(&agent->barrier);
     cleanup_close(&agent->injector.listener);
@@ -97,9 +97,12 @@ int runs_restart(struct agent *agent, struct error *err)
     strings_free(&agent->stop.shm);
     agent->stop =
         (struct stop){.batches_before = agent->ledger.batches, .time_before = trial_time()};
-    event_log_add("restart",
-                  json_pack("{so sI}", "at", ledger_mark_json(ledger_tail_mark(&agent->ledger)),
-                            "batches", (json_int_t)agent->ledger.batches));
+    event_log_add(
+        "restart",
+        json_pack("{so sI so sb}", "at", ledger_mark_json(ledger_tail_mark(&agent->ledger)),
+                  "batches", (json_int_t)agent->ledger.batches, "cut",
+                  cut ? json_text(cut) : json_null(), "notice",
+                  (planned_signals(&agent->processes) & ~(UINT64_C(1) << (SIGKILL - 1))) != 0));
     char number[24];
     snprintf(number, sizeof number, "%" PRId64, ++agent->restarts);
     setenv("LOADERLAB_RUN", number, true); /* for python/loaderlab/_randomness.py */

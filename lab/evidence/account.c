@@ -31,14 +31,22 @@ static void count_line(struct account *account, const struct ledger_line *line, 
         stream->last_epoch_line = number;
 }
 
-static void keep_note(struct account *account, const struct ledger_line *line, int64_t number)
+static void keep_note(struct account *account, const struct ledger_line *line,
+                      struct ledger_mark at)
 {
     AUTO_JSON json_t *note = json_loads(line->id, 0, NULL);
+    if (note_is(note, "step")) {
+        account->steps = xgrow(account->steps, account->step_count, sizeof *account->steps);
+        account->steps[account->step_count++] =
+            (struct training_step){at, json_get_integer(note, "pid")};
+        return;
+    }
     if (!json_is_object(note) ||
         (json_array_size(account->notes) >= NOTES_MAX && !note_is(note, "failure")))
         return;
     json_object_set_new(note, "stream", json_string_nocheck(line->stream));
-    json_object_set_new(note, "line", json_integer(number));
+    json_object_set_new(note, "line", json_integer(at.lines + 1));
+    json_object_set_new(note, "notes", json_integer(at.notes));
     json_array_append(account->notes, note);
 }
 
@@ -67,10 +75,10 @@ void account_count(struct account *account)
     ledger_reader_start(&reader, fd, 0);
     reader.gives_notes = true;
     account->notes = json_array();
-    int64_t number = 0, note_bytes = 0;
+    int64_t number = 0, notes = 0, note_bytes = 0;
     for (struct ledger_line line; ledger_reader_next(&reader, account->bytes, &line);) {
         if (line.verb == LEDGER_NOTE) {
-            keep_note(account, &line, number + 1);
+            keep_note(account, &line, (struct ledger_mark){number, notes++});
             note_bytes += reader.offset - line.offset;
             continue;
         }
@@ -94,6 +102,7 @@ void account_count(struct account *account)
 void account_free(struct account *account)
 {
     strings_free(&account->streams);
+    free(take_pointer(&account->steps));
     json_decref(take_pointer(&account->notes));
 }
 

@@ -7,6 +7,12 @@
 
 #define NO_ID UINT64_C(0)
 
+/* A call of `backward`, which a watch notes under --restart. */
+struct training_step {
+    struct ledger_mark at;
+    int64_t pid;
+};
+
 struct account {
     const char *path;
     int64_t bytes;        /* what came after this was written while the trial was being ended */
@@ -23,8 +29,11 @@ struct account {
     int64_t settled_lines;
     struct strings streams; /* those with a sample or a skip, in the order of their first */
     bool is_blank;          /* it has nothing but notes */
-    /* What a watch noted: objects with a "kind", their "stream", and the "line" that came next. */
+    /* What a watch noted: objects with a "kind", their "stream", the "line" that came next,
+     * and how many "notes" came before. */
     json_t *notes;
+    struct training_step *steps;
+    size_t step_count;
 };
 
 enum epoch_end {

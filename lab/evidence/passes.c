@@ -1,6 +1,9 @@
 #include "lab/evidence/passes.h"
 
+#include "base/numbers.h"
 #include "lab/evidence/digest.h"
+
+#include <xxhash.h>
 
 enum {
     PEEK_BATCHES_MAX = 2
@@ -8,7 +11,13 @@ enum {
 
 struct reader {
     const struct account *account;
+    struct passes_of_runs runs; /* its history is NULL for one run as it stands */
+    int run;
     struct passes passes;
+    struct {
+        int64_t pid;
+        bool shares_draws;
+    } begins[LEDGER_STREAMS_MAX];
     size_t open[LEDGER_STREAMS_MAX]; /* each stream's pass, from 1; 0 between passes */
     int64_t batches;
 };
@@ -27,6 +36,11 @@ static const json_t *find_facts(const struct account *account, const char *strea
     return found;
 }
 
+static bool is_last_run(const struct reader *reader)
+{
+    return !reader->runs.history || (size_t)reader->run == reader->runs.history->restart_count;
+}
+
 static struct pass *open_pass(struct reader *reader, const char *stream, const struct entry *entry)
 {
     struct passes *passes = &reader->passes;
@@ -37,7 +51,11 @@ static struct pass *open_pass(struct reader *reader, const char *stream, const s
     reader->open[entry->stream] = passes->count;
     *pass = (struct pass){.stream = xstrdup(stream),
                           .facts = find_facts(reader->account, stream, entry->line),
-                          .end = reader->account->succeeded ? EPOCH_COMPLETE : EPOCH_OPEN};
+                          .end = reader->account->succeeded && is_last_run(reader) ? EPOCH_COMPLETE
+                                                                                   : EPOCH_OPEN,
+                          .shares_draws = reader->begins[entry->stream].shares_draws,
+                          .run = reader->run,
+                          .pid = reader->begins[entry->stream].pid};
     const char *at = strrchr(pass->stream, '@');
     pass->rank = at ? at + 1 : pass->stream;
     pass->kind = xstrndup(stream, !at           ? 0
@@ -47,15 +65,40 @@ static struct pass *open_pass(struct reader *reader, const char *stream, const s
     return pass;
 }
 
-/* Room for one more, in steps that double. */
-static void *grow(void *items, size_t count, size_t size)
+static void add_sample(struct reader *reader, struct pass *pass, const struct ledger_line *line,
+                       const struct entry *entry)
 {
-    return count & (count - 1) ? items : xrealloc(items, count ? 2 * count : 1, size);
+    const char *digest = line->verb == LEDGER_SKIP ? "" : line->detail;
+    const char *draw = reader->runs.history ? strstr(line->id, PASS_DRAW_MARK) : NULL;
+    pass->draws |= draw != NULL;
+    pass->samples = xgrow(pass->samples, pass->sample_count, sizeof *pass->samples);
+    pass->samples[pass->sample_count++] = (struct pass_sample){
+        draw ? XXH3_64bits(line->id, (size_t)(draw - line->id)) | 1 : entry->id,
+        digest_hash(digest, reader->runs.ignored_fields),
+        (int64_t)pass->batch_count,
+        entry->offset,
+        entry->line,
+        line->verb};
+    if (pass->head.count < PASS_HEAD) {
+        strings_add(&pass->head, digest);
+        reader->passes.most_fields =
+            (int)greater(reader->passes.most_fields, digest_count_fields(digest));
+    }
 }
 
 static void read_line(void *context, const struct ledger_line *line, struct entry *entry)
 {
     struct reader *reader = context;
+    for (;
+         !is_last_run(reader) && entry->line > reader->runs.history->restarts[reader->run].at.lines;
+         reader->run++) {
+        memset(reader->open, 0, sizeof reader->open);
+        memset(reader->begins, 0, sizeof reader->begins);
+    }
+    if (line->verb == LEDGER_BEGIN) {
+        reader->begins[entry->stream].pid = line->pid;
+        reader->begins[entry->stream].shares_draws = ledger_trait(line, LEDGER_SHARES_DRAWS);
+    }
     bool ends = line->verb == LEDGER_EPOCH || line->verb == LEDGER_STOP;
     if (line->verb == LEDGER_BEGIN || line->verb == LEDGER_WAIT ||
         (ends && !reader->open[entry->stream]))
@@ -66,15 +109,10 @@ static void read_line(void *context, const struct ledger_line *line, struct entr
         pass->end = line->verb == LEDGER_EPOCH ? EPOCH_COMPLETE : EPOCH_STOPPED;
         reader->open[entry->stream] = 0;
     } else if (line->verb == LEDGER_BATCH) {
-        pass->batches = grow(pass->batches, pass->batch_count, sizeof *pass->batches);
+        pass->batches = xgrow(pass->batches, pass->batch_count, sizeof *pass->batches);
         pass->batches[pass->batch_count++] = ++reader->batches;
-    } else if (line->verb != LEDGER_PAD) {
-        const char *digest = line->verb == LEDGER_SAMPLE ? line->detail : "";
-        pass->samples = grow(pass->samples, pass->sample_count, sizeof *pass->samples);
-        pass->samples[pass->sample_count++] =
-            (struct pass_sample){entry->id, digest_hash(digest, 0), (int64_t)pass->batch_count};
-        if (pass->head.count < PASS_HEAD)
-            strings_add(&pass->head, digest);
+    } else if (line->verb != LEDGER_PAD || reader->runs.history) {
+        add_sample(reader, pass, line, entry);
     }
 }
 
@@ -88,12 +126,17 @@ struct pass *pass_of_note(const struct passes *passes, const json_t *note)
     return NULL;
 }
 
+/* Each run numbers its passes anew, so the note is of the latest that has the number. */
 static void mark_trained(struct passes *passes, const json_t *note)
 {
-    for (size_t i = 0; i < passes->count; i++) {
+    for (size_t i = passes->count; i-- > 0;) {
         struct pass *pass = &passes->items[i];
-        pass->trains |= strcmp(pass->stream, json_get_string(note, "stream")) == 0 &&
-                        json_get_integer(pass->facts, "number") == json_get_integer(note, "number");
+        if (strcmp(pass->stream, json_get_string(note, "stream")) == 0 &&
+            json_get_integer(pass->facts, "number") == json_get_integer(note, "number") &&
+            json_get_integer(pass->facts, "notes") <= json_get_integer(note, "notes")) {
+            pass->trains = true;
+            return;
+        }
     }
 }
 
@@ -118,7 +161,13 @@ static void take_notes(struct passes *passes, const struct account *account)
 
 struct passes passes_read(const struct account *account)
 {
+    return passes_read_runs(account, (struct passes_of_runs){0});
+}
+
+struct passes passes_read_runs(const struct account *account, struct passes_of_runs how)
+{
     AUTO_FREE struct reader *reader = xcalloc(1, sizeof *reader);
+    reader->runs = how;
     reader->account = account;
     CLEANUP(stream_names_free) struct stream_names names = {0};
     account_visit(account, &names, &(struct account_visitor){read_line, NULL, reader, NULL});

@@ -1,7 +1,11 @@
 /* A ledger as a list of passes: each is one loop over one loader, on one rank. */
 #pragma once
 
+#include "faults/history.h"
 #include "lab/evidence/account.h"
+
+/* In an ID, what follows tells one draw of an index from another. */
+#define PASS_DRAW_MARK " (draw "
 
 enum {
     PASS_HEAD = 64
@@ -10,6 +14,8 @@ enum {
 struct pass_sample {
     uint64_t id, digest; /* the former may be NO_ID */
     int64_t batch;       /* within its pass, from 0 */
+    int64_t offset, line;
+    enum ledger_verb verb;
 };
 
 struct pass {
@@ -17,8 +23,12 @@ struct pass {
     const char *rank;
     const json_t *facts; /* python/loaderlab/_facts.py; NULL if no watch wrote it */
     enum epoch_end end;
-    bool trains;   /* it is no validation, as far as can be told */
-    bool shuffles; /* by its facts, or as was seen */
+    bool trains;       /* it is no validation, as far as can be told */
+    bool shuffles;     /* by its facts, or as was seen */
+    bool draws;        /* with replacement */
+    bool shares_draws; /* as its `begin` says */
+    int run;           /* how many restarts came before it */
+    int64_t pid;       /* 0 if its stream has no `begin` */
     int64_t last_line;
     struct pass_sample *samples; /* with the skipped ones, and without pads */
     int64_t *batches;            /* their numbers in the whole ledger, from 1 */
@@ -29,12 +39,22 @@ struct pass {
 struct passes {
     struct pass *items; /* in the order of their first samples */
     size_t count;
+    int most_fields; /* of a digest */
 };
 
 #define AUTO_PASSES CLEANUP(passes_free)
 
 /* It borrows the account's notes. */
 struct passes passes_read(const struct account *account);
+
+/* How the passes of a job that may be started again are read. They then hold their pads too, and a
+ * draw goes by its index alone. */
+struct passes_of_runs {
+    const struct history *history;
+    unsigned ignored_fields;
+};
+
+struct passes passes_read_runs(const struct account *account, struct passes_of_runs how);
 void passes_free(struct passes *passes);
 
 /* A look at a batch or two, as to print a shape. */

@@ -51,12 +51,33 @@ static int check_shortened(const struct evidence *evidence, struct shortfall sho
     return check_against(evidence, NULL, check, err);
 }
 
+/* Runs that are right together have their control's epochs, so --unique looks at those. */
+static int check_restarted(const struct evidence *evidence, struct sample_check *check,
+                           struct record *record, struct error *err)
+{
+    const struct execution *reseeded = &evidence->controls[CONTROL_RESEEDED];
+    struct check_request request = {.trial = &evidence->controls[0].account,
+                                    .reseeded = reseeded->ran ? &reseeded->account : NULL,
+                                    .unique = evidence->spec->unique,
+                                    .directory = evidence->trial.directory};
+    if (samples_check(&request, check, err) < 0)
+        return -1;
+    int judgement = restart_check(evidence, &check->restart, record);
+    check->census = &evidence->trial.account;
+    check->checked = check->restart.checked;
+    check->total.matched = check->restart.matched;
+    check->total.unchecked = check->restart.unchecked;
+    return judgement;
+}
+
 int control_choice_check(const struct evidence *evidence, struct sample_check *check,
                          struct record *record, struct error *err)
 {
     const struct execution *control = &evidence->controls[0];
     if (!control->ran || damage_hides_files(&evidence->trial.launch.damage))
         return check_against(evidence, NULL, check, err);
+    if (evidence->trial.launch.history.restart_count)
+        return check_restarted(evidence, check, record, err);
     struct shortfall shortfall = shortfall_of(evidence);
     if (shortfall.names_files || shortfall.names_error)
         return check_shortened(evidence, shortfall, check, record, err);

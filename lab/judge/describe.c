@@ -182,6 +182,10 @@ void describe_samples(const struct sample_check *check, const struct history *hi
                                               .padded = census->padded,
                                               .unchecked = total->unchecked,
                                               .extra = total->found[SAMPLE_EXTRA].count};
+    record->samples.lost += check->restart.lost;
+    record->samples.duplicated += check->restart.repeated;
+    record->samples.wrong += check->restart.wrong;
+    record->samples.extra += check->restart.extra;
     record->checked = check->checked;
     /* Lines that came all at once say only that the samples took no longer than the run. */
     double last = history->last_line_at, span = last - history->first_line_at;

@@ -6,6 +6,8 @@
 
 static char *of_delivered(const struct sample_check *check)
 {
+    if (check->restart.doubt)
+        return xstrdup(check->restart.doubt);
     if (check->unrepeatable)
         return xformat("it cannot repeat itself: %s. %s", check->unrepeatable,
                        account_find_note(check->census, "loader")

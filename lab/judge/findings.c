@@ -29,7 +29,7 @@ static void remark_on_coverage(const struct spec *spec, const struct sample_chec
     else if (!spec->check && !spec->unique && !spec_inspections(spec))
         record_add_finding(record, NO_OUTCOME,
                            "without --check or --unique, its data went unchecked");
-    else if (check->total.unchecked && spec->check)
+    else if (check->total.unchecked && spec->check && !check->restart.course)
         record_add_finding(
             record, NO_OUTCOME, "%" PRId64 " %s unchecked: the control has none to compare",
             check->total.unchecked, plural(check->total.unchecked, "sample went", "samples went"));

@@ -50,7 +50,9 @@ static void sum_up(const struct evidence *evidence, const struct sample_check *c
                              ? "reached --stop-after"
                              : "finished";
     const struct uniqueness *found = &check->uniqueness;
-    if (found->equal_unnamed || found->same_index || check->digests_vary)
+    if (check->restart.doubt)
+        record_set_text(&record->summary, "%s", check->restart.course);
+    else if (found->equal_unnamed || found->same_index || check->digests_vary)
         record_set_text(&record->summary, "it %s", ending);
     else if (check->checked == CHECKED_NOTHING)
         record_set_text(&record->summary, "it %s; its data went unchecked", ending);
@@ -63,6 +65,8 @@ static void sum_up(const struct evidence *evidence, const struct sample_check *c
                         check->total.matched,
                         check->checked == CHECKED_FIELDS ? "IDs and some fields"
                                                          : checked_names[check->checked]);
+    if (check->restart.course && !check->restart.doubt)
+        record_set_text(&record->summary, "%s; %s", check->restart.course, record->summary);
 }
 
 static int weigh_trial(const struct evidence *evidence, struct sample_check *check,
@@ -87,7 +91,11 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
     findings_of_plan(evidence, record);
     findings_of_variations(evidence, record);
     sum_up(evidence, check, record);
-    return inspect_trial(evidence,
+    /* Its mistakes are its control's too, whose epochs are in one piece. */
+    struct evidence inspected = *evidence;
+    if (trial->launch.history.restart_count && controls->ran)
+        inspected.trial = *controls;
+    return inspect_trial(&inspected,
                          !gravest(record) || outcome_is_finished(gravest(record)->outcome), record)
                ? JUDGED
                : WANTS_FRESH_WORKERS;

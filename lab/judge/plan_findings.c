@@ -48,12 +48,14 @@ static void weigh_damage(const struct execution *trial, struct record *record)
                            "that sample may never have come: give it less data, or more batches");
 }
 
-static void weigh_faults(const struct execution *trial, struct record *record)
+static void weigh_faults(const struct spec *spec, const struct execution *trial,
+                         struct record *record)
 {
     const struct history *history = &trial->launch.history;
     const struct account *account = &trial->account;
     bool shows_nothing = !account->skipped && account->delivered && !record->samples.lost &&
-                         !record->samples.wrong && (account->succeeded || account->judged_lines);
+                         !record->samples.wrong && (account->succeeded || account->judged_lines) &&
+                         (!history->restart_count || spec_spoils(spec));
     for (size_t i = 0; i < record->faults.count; i++) {
         const struct record_fault *fault = &record->faults.items[i];
         if (!fault->fired)
@@ -82,7 +84,7 @@ void findings_of_plan(const struct evidence *evidence, struct record *record)
                            "%s",
                            control->history.leaked_shm.items[0]);
     weigh_damage(&evidence->trial, record);
-    weigh_faults(&evidence->trial, record);
+    weigh_faults(evidence->spec, &evidence->trial, record);
     for (size_t i = 0; i < evidence->trial.aims.count; i++)
         record_add_finding(record, NO_OUTCOME, "%s", evidence->trial.aims.items[i]);
 }

@@ -145,4 +145,5 @@ void sample_check_free(struct sample_check *check)
         free(check->examples[kind]);
     free(check->unrepeatable);
     free(check->shifted);
+    restart_check_free(&check->restart);
 }

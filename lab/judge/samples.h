@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
+#include "lab/judge/restart/restart.h"
 #include "lab/judge/unique.h"
 #include "reports/outcome.h"
 
@@ -26,6 +27,7 @@ struct sample_check {
     char *unrepeatable;                /* how two controls differ, or NULL */
     char *shifted;                     /* where the trial may differ by its draws alone, or NULL */
     struct uniqueness uniqueness;
+    struct restart_check restart; /* of a job that was started again; it stands for `total` */
     bool digests_vary; /* from run to run, in samples of which --unique has only digests */
 };
 

@@ -84,6 +84,8 @@ static char *find_mismatch(const struct evidence *evidence, const struct record 
         return xstrdup("it was to write a ledger, but finished without one");
     if (expect->digests && (record->checked != CHECKED_DIGESTS || record->samples.unchecked))
         return xstrdup("not all of its data was verified");
+    if (expect->order && record->resume.keeps_order == ANSWER_NO)
+        return xstrdup("it was to keep the control's order");
     if (expect->wait && !(record->batch_latency_s.max >= to_seconds(expect->wait)))
         return xformat("no batch took %g s", to_seconds(expect->wait));
     if (evidence->statement.kind == STATEMENT_OBJECTION)

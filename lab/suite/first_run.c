@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "lab/evidence/saves.h"
 #include "lab/spec/options.h"
 #include "lab/suite/data_files.h"
 #include "lab/suite/loaders.h"
@@ -328,6 +329,21 @@ static int learn_by_counting(struct learner *learner, const struct look *first, 
     return 0;
 }
 
+static void learn_checkpoints(struct learner *learner, const struct history *history)
+{
+    const struct save *first = saves_find_checkpoint(history, 0);
+    const struct save *second = first ? saves_find_checkpoint(history, first->batch) : NULL;
+    set_found(learner, "FIRST_SAVE", xformat("%" PRId64, first ? first->batch : 0));
+    set_found(learner, "SECOND_SAVE", xformat("%" PRId64, second ? second->batch : 0));
+    if (!first)
+        return;
+    strings_add(&learner->features, "checkpoints");
+    strings_adopt(&learner->subject->found,
+                  xformat("It saves %s after batch %" PRId64 ", so the family resume kills it and "
+                          "starts it again.",
+                          basename(first->path), first->batch));
+}
+
 static int learn_from(struct learner *learner, const struct look *first, struct error *err)
 {
     const struct execution *run = &first->evidence.trial;
@@ -335,6 +351,8 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
     AUTO_LOADERS struct loaders loaders = loaders_of(run);
     strings_adopt(&learner->subject->found, loaders_describe(&loaders, run));
     choose_cut(learner, history);
+    learn_checkpoints(learner, history);
+    set_found(learner, "EPOCH_END", xformat("%" PRId64, loaders.first_epoch_end));
     if (!went_well(first)) {
         strings_add(&learner->features, "fails-by-itself");
         strings_add(&learner->subject->found,

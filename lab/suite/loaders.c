@@ -32,6 +32,7 @@ static void take_passes(struct loaders *loaders, const struct account *account)
 {
     AUTO_PASSES struct passes passes = passes_read(account);
     AUTO_STRINGS struct strings ranks = {0};
+    AUTO_STRINGS struct strings ended = {0}; /* the ranks that have had an epoch */
     for (size_t i = 0; i < passes.count; i++) {
         const struct pass *pass = &passes.items[i];
         if (pass->rank != pass->stream)
@@ -41,6 +42,12 @@ static void take_passes(struct loaders *loaders, const struct account *account)
             greater(loaders->batch_bytes, json_get_integer(pass->facts, "batch_bytes"));
         if (pass->end == EPOCH_COMPLETE && pass->trains)
             add_new(&loaders->features, "whole-epochs");
+        if (pass->end != EPOCH_OPEN && pass->trains && !pass_is_peek(pass) && pass->batch_count &&
+            !strings_contain(&ended, pass->rank)) {
+            strings_add(&ended, pass->rank);
+            loaders->first_epoch_end =
+                greater(loaders->first_epoch_end, pass->batches[pass->batch_count - 1]);
+        }
         if (pass_resumes(pass))
             add_new(&loaders->features, "resumes");
         if (strcmp(json_get_string(pass->facts, "covers"), "custom") == 0)

@@ -9,6 +9,7 @@ struct loaders {
     struct strings frameworks; /* empty if it wrote its own ledger */
     size_t ranks, workers;     /* the last is the most that one rank had */
     int64_t epoch_batches;     /* of the longest pass */
+    int64_t first_epoch_end;   /* its last batch, counted over all ranks; or 0 */
     int64_t batch_bytes;       /* of the largest first batch */
 };
 

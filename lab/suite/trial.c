@@ -43,6 +43,20 @@ static void take_surroundings(const struct scenario_answer *answer, const struct
         spec->heritage.is_given &= prlimit(answer->shell, i, NULL, &spec->heritage.limits[i]) == 0;
 }
 
+/* The suite's own --restart is for trials that can die, and those may then end well. */
+static void fit_restarts(const struct scenario_answer *answer, const struct faults *faults,
+                         struct spec *spec)
+{
+    if (!strings_contain(&answer->options, "--check")) {
+        spec->restarts = 0;
+        spec->check = false;
+    } else if (!faults->count && !spec->damage.count && !spec->sandbox.limits.memory) {
+        spec->restarts = 0;
+    } else if (spec->expect.outcomes & (OUTCOME_BIT(OUTCOME_ERROR) | OUTCOME_BIT(OUTCOME_KILLED))) {
+        spec->expect.outcomes |= OUTCOME_BIT(OUTCOME_OK);
+    }
+}
+
 static int make_spec(const struct planned_trial *trial, const struct scenario_answer *answer,
                      const struct suite_settings *settings, enum trial_start start,
                      struct spec *spec, struct error *err)
@@ -64,6 +78,8 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
     AUTO_FAULTS struct faults faults = {0};
     if (faults_parse(&spec->faults, &faults, err) < 0)
         return -1;
+    if (settings->common->restarts && !spec->expect.resume)
+        fit_restarts(answer, &faults, spec);
     /* A scenario is not to blame for what the suite's own --writable rules out. */
     if (settings->common->sandbox.writable.count &&
         sandbox_check(&spec->sandbox, &faults, spec->damage.count, err) < 0) {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterable
 
-from . import _consumer, _facts
+from . import _consumer, _facts, _randomness, _restarts
 from .ledger import Stream, note
 
 
@@ -46,6 +46,7 @@ class Epoch:
         if self._due is not None:
             self._due -= 1
         if not self._delivered and self._stream.is_ours:
+            self.facts.ahead = _restarts.batches_ahead() if _randomness.may_restart() else 0
             _facts.note_epoch(self._stream.name, self.facts, batch)
         self._delivered += 1
         _facts.await_step(self._stream.name, self.facts)
@@ -108,6 +109,7 @@ class Epochs:
         """The epoch is left when `iterator` is dropped, the next one begins, or Python exits."""
         if self._latest:
             self._latest.make_way()
+        _restarts.reseed_epoch()
         self._latest = Epoch(self.stream, batches, facts or _facts.Facts())
         weakref.finalize(iterator, self._latest.leave)
         return self._latest

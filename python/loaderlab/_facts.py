@@ -8,7 +8,7 @@ import sys
 from types import FrameType
 
 from . import ledger
-from ._randomness import derive
+from ._randomness import derive, may_restart
 from .digest import size_in_bytes
 
 _numbers = itertools.count()
@@ -28,6 +28,7 @@ class Facts:
     resumes = -1  # it goes on from a saved state, after that many batches
     rows = 0  # of its first item, if that counts as one sample and may be a batch
     optimizers = 0  # how many the script has made, so that each model of a sweep counts apart
+    ahead = 0  # under --restart: see _restarts.batches_ahead
     evaluates = False  # gradients are off
 
     def __init__(self) -> None:
@@ -72,6 +73,8 @@ def await_step(stream: str, facts: Facts) -> None:
 
 def note_step() -> None:
     """The model has learnt from the latest batches, so their epochs are no validation."""
+    if may_restart():
+        ledger.note("step", pid=os.getpid())
     while _awaiting:
         facts, stream = _awaiting.popitem()
         facts.has_trained = True

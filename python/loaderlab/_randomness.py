@@ -33,6 +33,16 @@ def is_wanted() -> bool:
     return bool(os.environ.get("LOADERLAB_PIN"))
 
 
+def may_restart() -> bool:
+    """Under --restart, in the control too. A sample must then draw alike in every epoch and run."""
+    return bool(os.environ.get("LOADERLAB_RESTART"))
+
+
+def _run() -> list[str]:
+    """A job that is started again gets other seeds from the system, and so it does from us."""
+    return os.environ.get("LOADERLAB_RUN", "").split()
+
+
 def _rank() -> str:
     return next(filter(None, map(os.environ.get, _RANK_VARIABLES)), "0")
 
@@ -49,7 +59,7 @@ class Entropy:
         return derive(self._key, asker, count)
 
 
-_entropy = Entropy(_rank())
+_entropy = Entropy(_rank(), *_run())
 
 
 def use_entropy(entropy: Entropy) -> Entropy:
@@ -120,7 +130,7 @@ def _pin_spawned(spawn: Any) -> None:
 
     @functools.wraps(real_prepare)
     def prepare(data: dict[str, Any]) -> None:
-        use_entropy(Entropy(_rank(), data.get("name")))
+        use_entropy(Entropy(_rank(), data.get("name"), *_run()))
         random.seed(_entropy.take("global"))
         real_prepare(data)
 
@@ -146,7 +156,8 @@ def _pin(seeds_imported: bool) -> None:
 def _vary_hash_order() -> None:
     """Ranks differ in it, and some scripts go wrong by that. Python reads it only as it starts."""
     ours = os.environ.get("LOADERLAB_HASH_SEED")
-    wanted = str(1 + int(_rank())) if _rank().isdigit() else ours
+    first = 1 + 10_000 * sum(map(int, _run()))
+    wanted = str(first + int(_rank())) if _rank().isdigit() else ours
     if wanted and ours != wanted and ours == os.environ.get("PYTHONHASHSEED"):
         with open("/proc/self/cmdline", "rb") as words:
             command = words.read().split(b"\0")[:-1]

@@ -13,7 +13,7 @@ import sys
 from typing import Any
 
 from ._generators import generators_of, snapshot
-from ._randomness import Entropy, use_entropy
+from ._randomness import Entropy, may_restart, use_entropy
 
 _KEY = "loaderlab_epoch"
 
@@ -107,7 +107,8 @@ def install(fetch: Any) -> None:
     def init(self: Any, *args: Any, **kwargs: Any) -> None:
         real_init(self, *args, **kwargs)
         loader, epoch = inherited().get(_KEY, (0, 0))
-        self._loaderlab_dataset = _SeededDataset(self.dataset, (loader, epoch))
+        key = None if may_restart() else (loader, epoch)
+        self._loaderlab_dataset = _SeededDataset(self.dataset, key)
         begin_epoch(loader, epoch + 1)  # a persistent worker makes one for each epoch
 
     @functools.wraps(real_fetch)

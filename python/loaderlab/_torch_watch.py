@@ -58,8 +58,13 @@ def _key_of_epoch(loader: Any, known: _Loader) -> tuple[int, int]:
     return _keys.setdefault(hash(states), (known.number, known.epoch_count))
 
 
+def _steers_generators() -> bool:
+    """Not under --restart: a script that saves and restores them must find them as it left them."""
+    return _randomness.is_wanted() and not _randomness.may_restart()
+
+
 def _snapshot() -> Callable[[], None]:
-    return snapshot(global_generators() if _randomness.is_wanted() else [])
+    return snapshot(global_generators() if _steers_generators() else [])
 
 
 class _Loop:
@@ -138,7 +143,7 @@ class _Loop:
     def complete(self) -> None:
         """A step that was skipped has drawn nothing, which must not change the next shuffle."""
         self.epoch.complete()
-        if self._indexed and self._has_delivered and _randomness.is_wanted():
+        if self._indexed and self._has_delivered and _steers_generators():
             self.rewind()
             leap()
         self._has_delivered = False

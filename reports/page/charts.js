@@ -83,11 +83,17 @@ function timelineChart(record) {
     !named.has(index) && named.add(index) &&
       svg("text", {class: "fault-name", x: x(time), y: 11, "text-anchor": "middle"}, `F${index + 1}`),
   ]);
+  const restarts = record.resume?.restarts ?? [];
+  const edges = restarts.length > 0 ? [0, ...restarts.map(({at_s}) => at_s), end] : [];
+  const runs = edges.slice(1).map((until, i) => [
+    svg("rect", {class: i % 2 ? "run other" : "run", x: x(edges[i]), y: 15, width: x(until) - x(edges[i]), height: bottom - 15}),
+    svg("text", {class: "run-name", x: x(until) - 4, y: bottom - 6, "text-anchor": "end"}, `run ${i + 1}`),
+  ]);
   // A trial that shared the CPUs keeps the order of its events, and shows no times.
   const ticks = (record.competed ? [] : [0, 0.25, 0.5, 0.75, 1]).map((part) =>
     svg("text", {x: x(part * end), y: bottom + 18, "text-anchor": "middle"}, formatSeconds(part * end)));
   return svg("svg", {id: "timeline", viewBox: `0 0 ${TIMELINE.width} ${bottom + 24}`, role: "img",
     "aria-label": "Batches delivered, /dev/shm and memory in use over time, with each fault marked"},
-  marks, timelineLane(0, "batches delivered", counted, String, x, end),
+  runs, marks, timelineLane(0, "batches delivered", counted, String, x, end),
   lanes.map(([name, points], i) => timelineLane(i + 1, name, points, formatBytes, x, end)), ticks);
 }

@@ -99,6 +99,10 @@ const TRIAL_PARTS = [
   ({varied}) => section("Varied from outside", varied?.length > 0 && html("div", {id: "varied"}, bullets(varied))),
   ({findings}) => section("Findings", grid(["Outcome", "Finding"], findings?.map((f) => [f.outcome ?? "remark", f.text]))),
   diagnosisPart,
+  ({resume}) => section("Restarts", grid(["Run", "It", "After batch", "The next went on after", "From"],
+    resume?.restarts?.map((r, i) => [i + 1, r.ended, r.died_after, r.resumed_after ?? "not known", r.checkpoint ?? ""]))),
+  ({resume}) => section("Samples across the restart", grid(["Kind", "Samples"],
+    ["lost", "repeated"].filter((kind) => resume?.[kind]?.length > 0).map((kind) => [kind, resume[kind].join(", ")]))),
   (record) => section("Timeline", record.timeline && timelineChart(record)),
   ({faults, competed}) => section("Faults", grid(["Mark", "Fault", "Fired", "First at"], faults?.map((fault, i) => [
     `F${i + 1}`, fault.spec + (fault.asynchronous ? " (asynchronous)" : ""),

@@ -13,6 +13,7 @@ source "$LOADERLAB_SUITE_ADAPTER"
 
 LOAD_BATCH=8 LOAD_SIZE=32 LOAD_WORKERS=2 LOAD_EPOCHS=1
 LOAD_STEP_TIME=0 LOAD_HOLD=0 LOAD_MAX_BATCHES=0
+LOAD_CHECKPOINT=loaderlab-checkpoint LOAD_CHECKPOINT_EVERY=5
 declare -ga scenario_options=() promised=() expected_output=() changed_settings=() checks=(--check)
 accepted=0 is_timed=0 is_race=0 is_baseline=0
 # Generated data has 256 samples, of which the 40th is well within the epoch. Other data is counted.
@@ -124,7 +125,7 @@ workload() {
   for setting in "$@"; do
     name=${setting%%=*}
     case $name in
-    batch | size | workers | epochs) ;;
+    batch | size | workers | epochs | checkpoint-every) ;;
     step-time | hold | max-batches) requires pacing ;;
     *) mistake "workload has no setting '$name'" ;;
     esac

@@ -9,6 +9,15 @@ adapter_describe() {
   describe_loaders
   describe_data
   describe_gpu
+  describe_checkpoints
+}
+
+describe_checkpoints() {
+  SUBJECT_BATCHES=$LOADERLAB_FOUND_BATCHES SUBJECT_EPOCH_END=$LOADERLAB_FOUND_EPOCH_END
+  SUBJECT_FIRST_SAVE=$LOADERLAB_FOUND_FIRST_SAVE SUBJECT_SECOND_SAVE=$LOADERLAB_FOUND_SECOND_SAVE
+  if has is-cut; then
+    could_provide checkpoints "it saved nothing in its first $SUBJECT_BATCHES batches: have it save more often"
+  fi
 }
 
 describe_loaders() {
