@@ -54,9 +54,6 @@ def make_batches(epoch, done):
         sampler = data.DistributedSampler(dataset)
         sampler.set_epoch(0 if done and "forgets-epoch" in HABITS else epoch)
         return data.DataLoader(dataset, BATCH, sampler=list(sampler)[done * BATCH :])
-    if "subsets" in HABITS:
-        order = torch.randperm(SAMPLES, generator=torch.Generator().manual_seed(epoch)).tolist()
-        return data.DataLoader(data.Subset(dataset, order[done * BATCH :]), BATCH)
     generator = None if "unseeded" in HABITS else torch.Generator().manual_seed(epoch)
     loader = data.DataLoader(
         dataset, BATCH, shuffle=True, generator=generator, drop_last="drops-last" in HABITS

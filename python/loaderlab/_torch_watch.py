@@ -7,7 +7,9 @@ PyTorch's own. The private names used here are the same from PyTorch 1.13 to 2.x
 from __future__ import annotations
 
 import functools
+import itertools
 import sys
+import traceback
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +21,8 @@ from ._torch_facts import MAP_STYLE, length_of
 from ._torch_samplers import Indices
 from .digest import digest_batch, digest_sample
 from .ledger import INDICES, NO_ID, REORDERS, SHARES_DRAWS
+
+_NEXT_DEPTH = 2  # a subclass's __next__, and its caller
 
 _loaders: weakref.WeakKeyDictionary[Any, _Loader] = weakref.WeakKeyDictionary()
 _loops: weakref.WeakKeyDictionary[Any, _Loop] = weakref.WeakKeyDictionary()
@@ -111,7 +115,7 @@ class _Loop:
             self._indices.take(indices) if self._indexed else [("sample", NO_ID)] * len(indices)
         )
 
-    def _finished_task(self, iterator: Any) -> list[tuple[str, str]]:
+    def finished_task(self, iterator: Any) -> list[tuple[str, str]]:
         """The task that PyTorch has just struck off its list, which need not be the oldest."""
         outstanding = getattr(iterator, "_task_info", ())
         finished = [self._tasks.pop(task) for task in list(self._tasks) if task not in outstanding]
@@ -133,7 +137,7 @@ class _Loop:
         self.epoch.end_wait()
 
     def fail(self, iterator: Any, error: Exception) -> None:
-        names = [name for verb, name in self._finished_task(iterator) if verb == "sample"]
+        names = [name for verb, name in self.finished_task(iterator) if verb == "sample"]
         self._failed = [("skip", name, type(error).__name__) for name in names if self._indexed]
         self.epoch.fail()
         if not self._has_delivered:
@@ -155,7 +159,7 @@ class _Loop:
             self._loader.count_epoch()
             self.rewind = self._after_failure or _snapshot()
             _torch_facts.add_first_batch(self.epoch.facts, self._resumable, iterator)
-        samples = self._finished_task(iterator)
+        samples = self.finished_task(iterator)
         if self._is_fastai:
             digests = digest_batch(batch)
         elif not self._batched and len(samples) <= 1:
@@ -172,6 +176,16 @@ def _sampling(iterator: Any) -> Any:
     """A sampler of the script's own shows only by its calls that it shuffles."""
     loop = _loops.get(iterator)
     return _torch_inspect.noting_shuffles(loop.unknown_sampler() if loop else None)
+
+
+def _is_catching_up(iterator: Any) -> bool:
+    """torchdata gets from its last snapshot to a saved state by taking batches, as it builds the
+    iterator. The script never sees those."""
+    frames = itertools.islice(traceback.walk_stack(sys._getframe(2)), _NEXT_DEPTH)
+    return any(
+        frame.f_code.co_name == "__init__" and frame.f_locals.get("self") is iterator
+        for frame, _ in frames
+    )
 
 
 def _begin(iterator: Any, loader: Any) -> None:
@@ -237,6 +251,12 @@ def install(dataloader: Any) -> None:
         loop = _loops.get(self)
         if loop is None:
             return real_next(self)
+        if _is_catching_up(self):
+            with _hooks.inside:
+                batch = real_next(self)
+            with _hooks.guard:
+                loop.finished_task(self)
+            return batch
         return _hooks.next_batch(loop, self, real_next)
 
     _torch_facts.install()

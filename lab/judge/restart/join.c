@@ -23,10 +23,10 @@ struct search {
     struct cost least;
 };
 
-/* A seam, and whether the run's first epoch is a new one or the rest of the last. */
+/* A run may begin a new epoch where one was left open, or add to one that was full. */
 struct way {
     const struct seam *seam;
-    bool begins_epoch;
+    bool mistakes_epoch;
     struct cost cost;
 };
 
@@ -39,7 +39,7 @@ static int compare_costs(struct cost first, struct cost second)
 
 /* That in which the sample after the kept ones lies. */
 static int epoch_after(const struct items *joined, size_t kept, const struct leg *usual,
-                       bool begins_epoch)
+                       bool mistakes_epoch)
 {
     if (!kept)
         return 0;
@@ -49,8 +49,8 @@ static int epoch_after(const struct items *joined, size_t kept, const struct leg
     bool is_cut =
         (size_t)epoch + 1 >= usual->pass_count && (!due || usual->passes[epoch]->end == EPOCH_OPEN);
     bool is_full = !is_cut && kept - items_find_epoch(joined, epoch) >= due;
-    return epoch +
-           (begins_epoch || is_full || (kept < joined->count && joined->items[kept].epoch > epoch));
+    bool is_over = is_full || (kept < joined->count && joined->items[kept].epoch > epoch);
+    return epoch + (is_over != mistakes_epoch);
 }
 
 static struct items *join(struct search *search, const struct items *before, int run,
@@ -63,7 +63,7 @@ static struct items *join(struct search *search, const struct items *before, int
                            *tail = &job_leg(search->trial, search->loader, rank, run)->items;
         size_t kept = seam->kept[rank], first = 0;
         int epoch = epoch_after(head, kept, job_leg(search->control, search->loader, rank, 0),
-                                way->begins_epoch);
+                                way->mistakes_epoch);
         for (size_t i = 0; i < kept; i++)
             items_add(&joined[rank], head->items[i]);
         while (first < tail->count && tail->items[first].batch < seam->dropped)
