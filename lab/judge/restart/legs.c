@@ -48,10 +48,15 @@ int64_t leg_batches(const struct leg *leg)
 
 int64_t leg_batches_by(const struct leg *leg, int64_t line)
 {
-    size_t count = leg->items.count;
-    while (count > 0 && leg->items.items[count - 1].sample->line > line)
-        count--;
-    return count ? leg->items.items[count - 1].batch + 1 : 0;
+    size_t low = 0, high = leg->items.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (leg->items.items[middle].sample->line <= line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? leg->items.items[low - 1].batch + 1 : 0;
 }
 
 bool leg_is_of(const struct leg *leg, int64_t pid)

@@ -205,7 +205,8 @@ static void find_sources(struct finder *finder)
     finder->sources = xcalloc(history->load_count + 1, sizeof *finder->sources);
     for (size_t i = 0; i < history->load_count; i++) {
         const struct loaded_file *file = &history->loads[i];
-        if (file->run != joint->run || file->is_unfinished || !is_read_in_time(finder, file))
+        if (file->run != joint->run || file->saved_in_run >= file->run || file->is_unfinished ||
+            !is_read_in_time(finder, file))
             continue;
         finder->is_undated |= file->in_background;
         const struct leg *leg = find_writer(finder, file);
