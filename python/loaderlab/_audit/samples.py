@@ -51,9 +51,12 @@ def rows_of(value: object, node: Any, batch_size: int | None) -> Any:
 def item_of(value: object, batch_size: int | None) -> Item:
     node = _reduce(value)
     whole = sample_of(node)
-    return Item(
-        whole, [sample_of(row) for row in rows_of(value, node, batch_size) or ()] or [whole]
-    )
+    rows = [sample_of(row) for row in rows_of(value, node, batch_size) or ()] or [whole]
+    # As in the ledger, a repeat that the reference loader declares as a pad is no sample.
+    pads = getattr(value, "is_pad", None) if type(value).__module__ == "loaderlab.batch" else None
+    if pads and len(pads) == len(rows):
+        rows = [row for row, is_pad in zip(rows, pads) if not is_pad]
+    return Item(whole, rows)
 
 
 def keys_of(samples: Iterable[dict[str, str]], fields: Sequence[str] | None) -> list[str]:
