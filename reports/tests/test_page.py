@@ -123,6 +123,16 @@ def test_a_cell_opens_its_trial(show):
     assert not page.one("dialog").is_displayed()
 
 
+def test_a_restart_shows_both_runs_and_the_samples_that_it_lost(show):
+    restart = {"at_s": 0.2, "ended": "died of SIGKILL", "died_after": 8, "resumed_after": 6}
+    resume = {"restarts": [{**restart, "checkpoint": "<b>last.pt"}], "lost": ["<i>7", "9"]}
+    page = show([made_up.record("a", "fail", resume=resume)])
+    page.one(".cell.fail").click()
+    assert page.texts("#timeline .run-name") == ["run 1", "run 2"]
+    assert "died of SIGKILL 8 6 <b>last.pt" in page.one("dialog").text
+    assert "lost <i>7, 9" in page.one("dialog").text
+
+
 def test_a_trial_that_competed_shows_no_timing(show):
     page = show([made_up.record("a", competed=True), made_up.record("b", "fail", competed=True)])
     page.one(".cell.pass").click()

@@ -174,8 +174,7 @@ static int choose_loader(struct job *job, const struct job *control, const struc
     }
     /* To resume, a script may make a dataset of the samples that are left. */
     int largest = find_largest(control);
-    bool is_rest =
-        job->execution->account.step_count || has_digest(control, largest, pass->samples[0].digest);
+    bool is_rest = job->knows_training || has_digest(control, largest, pass->samples[0].digest);
     job->renumbers |= is_rest;
     return is_rest && control->loaders.count ? largest : -1;
 }
@@ -198,7 +197,7 @@ static int count_peeks(const struct job *job, const struct pass *last)
 /* The rest of an epoch may be as short, so a run has only as many peeks as its control. */
 static bool is_peek(const struct job *job, const struct job *control, const struct pass *pass)
 {
-    int number = job->execution->account.step_count ? -1 : count_peeks(job, pass);
+    int number = job->knows_training ? -1 : count_peeks(job, pass);
     for (size_t i = 0; number > 0 && control && i < control->passes.count; i++) {
         if (count_peeks(control, &control->passes.items[i]) >= number)
             return true;
@@ -229,7 +228,7 @@ static bool is_validation(const struct job *job, const struct leg *leg)
 {
     int largest = find_largest(job);
     const struct leg *training = job_leg(job, largest, leg->rank, 0);
-    if (job->execution->account.step_count || !training->pass_count ||
+    if (job->knows_training || !training->pass_count ||
         job_size(job, leg->loader) >= job_size(job, largest))
         return false;
     for (size_t i = 0; i < leg->pass_count; i++) {
@@ -260,6 +259,7 @@ struct job job_read(const struct execution *execution, const struct job *control
                     unsigned ignored_fields)
 {
     struct job job = {.execution = execution,
+                      .knows_training = account_find_note(&execution->account, "trains"),
                       .passes = passes_read_runs(
                           &execution->account,
                           (struct passes_of_runs){&execution->launch.history, ignored_fields})};

@@ -36,6 +36,7 @@ struct job {
     struct leg *legs;
     size_t leg_count;
     int64_t passed_over; /* the samples of validations and peeks */
+    bool knows_training; /* a watch has told on which passes it trains */
     bool renumbers;      /* some run reads another dataset, whose indices may mean other samples */
 };
 
