@@ -59,7 +59,7 @@ static int run_and_show(const struct audit *audit, const struct destinations *to
 static int run(const struct command *self, int argc, char **argv)
 {
     AUTO_SPEC struct spec spec = spec_defaults();
-    struct audit audit = {.common = &spec, .stall = 15 * SECOND, .budget = 40 * SECOND};
+    struct audit audit = {.common = &spec, .stall = 15 * SECOND, .budget = 35 * SECOND};
     struct destinations to = {0};
     AUTO_FREE struct option_spec *single = trial_options(&spec, SPEC_SINGLE);
     const struct option_spec own[] = {
@@ -73,7 +73,7 @@ static int run(const struct command *self, int argc, char **argv)
          .target = &audit.only},
         {"case", "CASE", "try one case of that check, such as cut=5:workers=2", option_string,
          .target = &audit.only_case},
-        {"budget", "TIME", "after so long, try only each check's first cases (40s)",
+        {"budget", "TIME", "after so long, try only each check's first cases (35s)",
          option_duration, .target = &audit.budget, .min = MILLISECOND},
         {"stall", "TIME", "a call or a next() that takes so long hangs (15s)", option_duration,
          .target = &audit.stall, .min = 50 * MILLISECOND},

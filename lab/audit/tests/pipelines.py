@@ -92,6 +92,8 @@ class Loader:
 
     def state_dict(self):
         position = self.position if self.has_started else self.start
+        if self.has("disturbs") and 0 < position < COUNT:
+            position = self.position = position + 1
         if self.has("unstarted") and not position:
             raise IndexError("no batch yet")
         if self.has("unpicklable"):

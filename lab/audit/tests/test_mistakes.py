@@ -16,6 +16,7 @@ MISTAKES = [
     ("short_later", "second-epoch", "corrupt", "", "1 sample lost"),
     ("unstarted", "resume-start", "error", "cut=0", "state_dict() raised IndexError"),
     ("buffer", "resume-mid-epoch", "corrupt", "cut=7", "saved after 7 items: 1 sample lost"),
+    ("disturbs", "resume-mid-epoch", "corrupt", "cut=1", "saving disturbs the run that goes on"),
     ("unpicklable", "resume-mid-epoch", "error", "cut=1", "pickling the state raised TypeError"),
     ("crash", "resume-mid-epoch", "crash", "cut=1", "load_state_dict() died of Aborted"),
     ("last_item", "resume-last-item", "corrupt", "cut=last", "24 samples repeated"),
@@ -42,7 +43,7 @@ MISTAKES = [
     ("deaf_ranks", "epoch-order-ranks", "corrupt", "ranks=2", "in spite of set_epoch"),
     ("thread", "abandoned-iterators", "leak", "", "left 10 threads"),
     ("process", "abandoned-iterators", "leak", "", "left 10 processes"),
-    ("descriptor", "abandoned-pipelines", "leak", "", "left 10 descriptors"),
+    ("descriptor", "abandoned-pipelines", "leak", "", "left 40 descriptors"),
     ("shm", "abandoned-iterators", "leak", "", "left 10 shared-memory objects"),
 ]
 # These show with workers and on ranks too.
@@ -91,7 +92,7 @@ def test_it_is_found_shrunk_and_exported(mistake, name, outcome, case, words):
     assert (check.verdict, check.outcome) == ("fail", outcome), check
     assert words in check.summary
     assert check.replay.partition("--case ")[2] == case
-    if mistake == "shm":  # outside a sandbox it would leak into the machine's /dev/shm
+    if mistake == "shm":  # outside a sandbox, it would leak into the machine's /dev/shm
         return
     shown = run_script(check.script, MISTAKE=mistake)
     assert (shown.returncode, shown.stdout) == (1, f"DEFECT: {check.summary}\n"), shown.stderr

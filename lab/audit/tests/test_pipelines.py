@@ -43,6 +43,33 @@ def test_what_is_random(audit_of, items, verdict):
     assert result.verdict == verdict, result
 
 
+@pytest.mark.parametrize(("generator", "order"), [("random", "pass"), ("random.Random()", "fail")])
+def test_only_a_generator_of_its_own_belongs_in_its_state(audit_of, generator, order):
+    source = f"""{RESUMABLE}
+    class make(Resumable):
+        def __init__(self):
+            self.draws = {generator}
+            self.draws.seed(1)
+            super().__init__(lambda: range(12))
+        def read(self):
+            return ({{"id": i, "pixels": self.draws.random()}} for i in super().read())
+    """
+    result = audit_of(source, only=["resume-mid-epoch", "resume-order"])
+    assert verdicts(result) == ["pass", order], result
+    assert ("other contents: pixels" in result.text) == (order == "fail")
+
+
+def test_a_pipeline_that_does_not_work_in_a_fork(audit_of):
+    source = """
+    from concurrent.futures import ThreadPoolExecutor
+    pool = ThreadPoolExecutor(1)
+    pool.submit(int).result()
+    def make(rank, world_size): return pool.map(int, range(rank, 12, world_size))
+    """
+    result = audit_of(source, only="ranks", stall="3s")
+    assert (result.verdict, "imports it anew" in result.text) == ("pass", True), result
+
+
 def test_an_unseeded_shuffle_that_is_saved(audit_of):
     source = f"""{RESUMABLE}
     class make(Resumable):
@@ -202,7 +229,7 @@ def test_a_pool_that_fills_up_is_no_leak(audit_of):
     import os
     cache = []
     def make():
-        if len(cache) < 4: cache.append(open(os.devnull))
+        if len(cache) < 16: cache.append(open(os.devnull))
         yield from range(5)
     """
     assert audit_of(source, only="abandoned-*")

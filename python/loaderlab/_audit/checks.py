@@ -17,6 +17,7 @@ from .resume import (
     probe_resumed_order,
     probe_set_epoch,
     resume,
+    resumed_cases,
 )
 from .shares import probe_even_ranks, probe_ranks, probe_ranks_later, probe_workers
 from .subject import Subject
@@ -31,6 +32,9 @@ class Check(NamedTuple):
     needs: str  # words of `lacks`
     cases: Callable[[Subject], Iterable[Case]] = lambda subject: [Case()]  # the most telling first
     is_last: bool = False  # it looks again at what the others have run
+    least_cases: int = 2  # whatever the budget
+    weight: int = 1  # its share of the budget
+    shrinks: bool = True
 
 
 def lacks(subject: Subject, need: str) -> Finding | None:
@@ -131,7 +135,7 @@ def resume_cases(kind: str, setting: str, subject: Subject) -> Iterator[Case]:
 
 
 def cases_tried(kind: str, follows: bool, subject: Subject) -> Iterator[Case]:
-    tried = [key[1] for key in subject.memory if key[0] == "resume" and key[2] == follows]
+    tried = resumed_cases(subject, follows)
     tried = [case for case in tried if case.epoch_first == loads_epoch_first(subject)]
     plainest_first = sorted(
         tried, key=lambda case: (case.ranks, case.workers, len(case.cuts), case)
@@ -161,7 +165,13 @@ def resume_check(kind: str, where: str, needs: str, setting: str) -> Check:
     how = {"": "", "workers": ", with workers", "ranks": ", on each of several ranks"}[setting]
     probe = probe_next_epoch if kind == "next-epoch" else probe_resume
     cases = functools.partial(resume_cases, kind, setting)
-    return Check(name, f"{where}{how}", probe, f"state {needs} {setting}", cases)
+    check = Check(name, f"{where}{how}", probe, f"state {needs} {setting}", cases)
+    weight = {"mid-epoch": 4, "later-epoch": 2, "twice": 2}.get(kind, 1)
+    return (
+        check._replace(least_cases=1, weight=weight)
+        if setting
+        else check._replace(weight=3 * weight)
+    )
 
 
 RESUMES = "no sample is lost or repeated when it resumes"
@@ -193,7 +203,7 @@ CHECKS = (
     ),
     Check(
         "resume-order",
-        "a resumed epoch keeps its order",
+        "a resumed epoch keeps its order and contents",
         probe_resumed_order,
         "state middle",
         functools.partial(cases_tried, "mid-epoch", False),
@@ -214,6 +224,8 @@ CHECKS = (
         probe_resume,
         "state end middle any-workers",
         functools.partial(resume_cases, "worker-dry", "workers"),
+        least_cases=1,
+        shrinks=False,  # before an earlier cut, none may have
     ),
     *(resume_check(*kind, "ranks") for kind in CUT_KINDS),
     Check(

@@ -127,7 +127,7 @@ def probe_seeds(subject: Subject, case: Case) -> Finding:
     count = len(subject.samples(subject.epoch))
     if count < FEWEST_SHUFFLED:
         return TOO_SHORT
-    if subject.fields == []:
+    if subject.fields == [] and not subject.is_seeded:
         return Finding(
             "doubt",
             "with one seed, its samples differ from run to run: seed them, or give each an ID",

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from .case import LAST, Case, Cut, describe_setting
 from .checks import Check, lacks
 from .finding import DEFECTS, Finding, Stopped, plural
-from .resume import gravest
-from .subject import Subject
+from .resume import gravest, resumed_cases
+from .subject import SHORT_PATIENCE, Subject
 
-# Every check tries so many cases, however long that takes. They cover two sizes of a setting.
-LEAST_CASES = 2
 SCANNED_CUTS = 8
+SECONDS_TO_SHRINK = 10  # beyond the budget
 
 
 def probe(check: Check, subject: Subject, case: Case) -> Finding:
@@ -21,7 +20,8 @@ def probe(check: Check, subject: Subject, case: Case) -> Finding:
         found = check.probe(subject, case)
     except Stopped as stopped:
         found = stopped.finding._replace(text=describe_setting(case) + str(stopped))
-    subject.processes.has_hung |= found.kind == "hang"
+    if found.kind == "hang":
+        subject.processes.least_patience = SHORT_PATIENCE
     return found
 
 
@@ -36,7 +36,8 @@ class Search:
         self.check, self.subject, self.only = check, subject, only
         self.findings: dict[Case, Finding] = {}
         self.failed: Case | None = None
-        self.is_complete = False
+        self.is_complete = self.is_shrunk = False
+        self.seconds = 0.0
         self.cases = self.list_cases()
 
     def list_cases(self) -> Iterator[Case]:
@@ -50,25 +51,26 @@ class Search:
             self.findings[case] = probe(self.check, self.subject, case)
         return self.findings[case].kind in DEFECTS
 
-    def advance(self) -> bool:
-        """Tries one more case. False if there is no more to do."""
-        case = None if self.failed is not None else next(self.cases, None)
-        self.is_complete = case is None
+    def advance(self) -> None:
+        """Tries the next case, and looks whether there is another."""
+        started = time.monotonic()
+        case = self.upcoming if self.findings else next(self.cases, None)
         if case is not None and self.fails(case):
             self.failed = case
-        return case is not None
+        self.upcoming: Case | None = next(self.cases, None) if self.failed is None else None
+        self.is_complete = self.upcoming is None
+        self.seconds += time.monotonic() - started
 
     def shrink(self) -> Iterator[None]:
         """Moves each cut forward, for as long as the case fails. It yields between two tries."""
-        for number in range(len(self.failed.cuts) if self.failed and self.only is None else 0):
+        may_move = self.only is None and self.check.shrinks
+        for number in range(len(self.failed.cuts) if self.failed and may_move else 0):
             assert self.failed
             cuts = self.failed.cuts
             epoch, high = cuts[number]
             if high >= LAST or (number and cuts[number - 1] == cuts[number]):
                 continue
             low = cuts[number - 1].items if number and cuts[number - 1].epoch == epoch else 0
-            if "worker-dry" in self.check.name:
-                continue  # further forward, none has
             scanned = low + SCANNED_CUTS
             while high - low > 1:
                 middle = low + 1 if low < scanned else (low + high) // 2
@@ -79,10 +81,13 @@ class Search:
                     self.failed, high = case, middle
                 else:
                     low = middle
+        self.is_shrunk = True
 
     def conclude(self) -> Finding:
         if self.failed is not None:
-            return self.findings[self.failed]
+            found = self.findings[self.failed]
+            unshrunk = "; a longer --budget may find an earlier cut" * (not self.is_shrunk)
+            return found._replace(text=found.text + unshrunk)
         found = gravest(list(self.findings.values()))
         if found.kind != "sound":
             return found
@@ -96,25 +101,28 @@ class Search:
         return found._replace(compared=sum(each.compared for each in sound))
 
 
+def shrink_all(searches: list[Search], deadline: float) -> None:
+    """In turns, so that a slow one does not take all the time."""
+    steps = [
+        search.shrink() for search in searches if not search.is_shrunk and search.failed is not None
+    ]
+    while steps := [each for each in steps if next(each, True) is None]:
+        if time.monotonic() > deadline:
+            return
+
+
 def take_turns(searches: list[Search], deadline: float) -> None:
-    """Shrinking comes before further cases, and may overrun by a little."""
-    shrinking: dict[Search, Iterator[None]] = {}
-    active, turn = list(searches), 0
-    while active:
-        for search in list(active):
-            least = (
-                1
-                if "-ranks" in search.check.name or "-workers" in search.check.name
-                else LEAST_CASES
-            )
-            if search.failed is not None:
-                steps = shrinking.setdefault(search, search.shrink())
-                while time.monotonic() < deadline and next(steps, True) is None:
-                    pass
-                active.remove(search)
-            elif (turn >= least and time.monotonic() > deadline) or not search.advance():
-                active.remove(search)
-        turn += 1
+    """Each tries its first cases, however long that takes. Then they share the time by weight."""
+    for search in searches:
+        for _ in range(search.check.least_cases):
+            if not search.is_complete:
+                search.advance()
+    while True:
+        shrink_all(searches, deadline + SECONDS_TO_SHRINK)
+        active = [search for search in searches if not search.is_complete]
+        if not active or time.monotonic() > deadline:
+            return
+        min(active, key=lambda search: search.seconds / search.check.weight).advance()
 
 
 def explore(
@@ -123,11 +131,9 @@ def explore(
     searches = [Search(check, subject, only) for check in checks]
     take_turns([search for search in searches if not search.check.is_last], deadline)
     for search in searches:
-        if search.check.is_last:
-            has_run = any(key[0] == "resume" for key in subject.memory)
-            while search.advance() and (has_run or time.monotonic() < deadline):
-                pass
-            for _ in search.shrink():
-                if time.monotonic() > deadline + SCANNED_CUTS:
-                    break
+        while search.check.is_last and not search.is_complete:
+            search.advance()
+            if time.monotonic() > deadline and search.upcoming not in resumed_cases(subject):
+                break
+    shrink_all(searches, deadline + SECONDS_TO_SHRINK)
     return searches

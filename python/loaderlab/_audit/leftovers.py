@@ -17,7 +17,9 @@ from .worker import Job
 
 # A cache or a pool fills up and then stays as it is. A leak grows in each of these rounds.
 ABANDON_ROUNDS = (2, 3, 5)
-SECONDS_TO_LET_GO = 1.5
+# A reader may keep each of its shards open, so descriptors alone must grow for longer.
+DESCRIPTOR_ROUNDS = (20, 10)
+SECONDS_TO_LET_GO = 4
 
 
 def count_held() -> dict[str, int]:
@@ -32,10 +34,9 @@ def count_held() -> dict[str, int]:
 
 
 def abandon(
-    make: Callable[[], Any], step: Callable[[str], None], items: int, anew: bool
-) -> tuple[dict[str, int], bool]:
-    """What has grown in every round, and whether the pipeline ever held anything."""
-    gc.freeze()  # so that collecting is quick
+    make: Callable[[], Any], step: Callable[[str], None], anew: bool
+) -> tuple[dict[str, int], int, bool]:
+    """What has grown in every round, after how many drops, and whether it ever held anything."""
     at_first, has_held = count_held(), False
     kept = None if anew else make_pipeline(make, step)
 
@@ -43,8 +44,7 @@ def abandon(
         nonlocal has_held
         pipeline = kept or make_pipeline(make, step)
         pipeline.start(0)
-        for _ in zip(range(items), pipeline.items(0)):
-            pass
+        next(pipeline.items(0), None)
         has_held = has_held or count_held() != at_first
         step("dropping an iterator")
         pipeline.iterator = None
@@ -61,28 +61,29 @@ def abandon(
 
     drop_one()
     start = level = settle(at_first, 0.1)
-    growing = list(level)
-    for count in ABANDON_ROUNDS:
+    growing, dropped = list(level), 0
+    for number, count in enumerate(ABANDON_ROUNDS + DESCRIPTOR_ROUNDS, 1):
+        if not growing or (number > len(ABANDON_ROUNDS) and growing != ["descriptor"]):
+            break
         for _ in range(count):
             drop_one()
-        seconds = SECONDS_TO_LET_GO * (4 if count == ABANDON_ROUNDS[-1] else 0.2)
+        dropped += count
+        seconds = SECONDS_TO_LET_GO if number == len(ABANDON_ROUNDS) else 0.3
         held = settle({what: level[what] for what in growing}, seconds)
         growing = [what for what in growing if held[what] > level[what]]
         level = held
-        if not growing:
-            break
-    return {what: level[what] - start[what] for what in growing}, has_held
+    return {what: level[what] - start[what] for what in growing}, dropped, has_held
 
 
 def probe_abandoned(subject: Subject, case: Case, anew: bool = False) -> Finding:
-    job = Job(abandon, (1, anew or subject.traits.is_iterator), subject.arguments(case))
-    left, has_held = subject.processes.run([job], subject.always_joins)[0]
+    job = Job(abandon, (anew or subject.traits.is_iterator,), subject.arguments(case))
+    left, dropped, has_held = subject.processes.run([job], subject.always_joins)[0]
     subject.memory["holds"] = subject.memory.get("holds") or has_held
     if not left:
         return Finding("sound", "")
-    what = " and ".join(plural(count, thing) for thing, count in left.items())
+    what = ", ".join(plural(count, thing) for thing, count in left.items())
     which = "pipelines" if anew else "iterators"
-    text = f"{sum(ABANDON_ROUNDS)} {which}, each dropped after one {subject.unit}, left {what}"
+    text = f"{dropped} {which}, each dropped after one {subject.unit}, left {what}"
     return Finding("leak", describe_setting(case) + text)
 
 

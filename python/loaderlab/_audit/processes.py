@@ -102,7 +102,8 @@ class Processes:
         self.launches: list[Process] = []
         self.imported: list[str] = []  # by the last job
         self.longest_step = 0.0
-        self.has_hung = False
+        # Where a hang is likely, waiting for the whole stall each time would add up to minutes.
+        self.least_patience = stall
         self.scratch = tempfile.TemporaryDirectory(prefix="audit-")
         self.numbers = itertools.count()
         self.children: list[subprocess.Popen[bytes]] = []
@@ -145,6 +146,15 @@ class Processes:
         self.launches.append(launch)
         return parameters
 
+    def go_cold(self) -> None:
+        self.close_launches()
+        self.is_cold = True
+        self.launch([])
+
+    def has_threads(self) -> bool:
+        """Whether the import has started any, which a fork lacks."""
+        return len(os.listdir(f"/proc/{self.launches[0].pid}/task")) > 1
+
     def close_launches(self) -> None:
         for child in self.children:
             kill_family(child.pid)
@@ -159,8 +169,7 @@ class Processes:
     def patience(self, process: Process) -> float:
         if process.step == "the import":
             return self.stall * IMPORT_STALLS
-        # Once it is known to hang, waiting as long for each further case would add up to minutes.
-        return min(self.stall, max(2, 10 * self.longest_step)) if self.has_hung else self.stall
+        return min(self.stall, max(self.least_patience, 10 * self.longest_step))
 
     def collect(self, processes: list[Process]) -> list[Any]:
         results: dict[Process, Any] = {}
@@ -197,7 +206,7 @@ class Processes:
             launch.link.send(("fork", output))
             reduction.send_handle(launch.link, theirs.fileno(), launch.pid)
             pid = launch.link.recv()
-        ours.send(job._replace(reseeds=job.reseeds or job.launch >= len(self.launches)))
+        ours.send(job._replace(reseeds="before") if job.launch >= len(self.launches) else job)
         return Process(pid, ours, output, launch)
 
     def end(self, processes: list[Process]) -> None:
@@ -213,7 +222,7 @@ class Processes:
                         break
             kill_family(process.pid)
             assert process.launch
-            process.launch.ask("reap", process.pid)
+            process.launch.link.send(("reap", process.pid))
             process.link.close()
             os.unlink(process.output)
 

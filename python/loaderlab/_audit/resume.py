@@ -15,7 +15,7 @@ from .samples import Item, are_distinct, compare_order, keys_of, tally
 from .subject import Subject
 
 NOT_COMPARED = Finding("inapplicable", "no resumed run had the right samples to compare in order")
-UNSEEDED = Finding("inapplicable", "its order is not seeded, so none is promised")
+UNSEEDED = Finding("inapplicable", "that order comes from no seed of its own, so none is promised")
 FAULTLESS = Finding("sound", "")
 
 
@@ -35,47 +35,56 @@ def gravest(findings: list[Finding]) -> Finding:
     )
 
 
+NO_IDENTITY = Finding("doubt", "its samples are drawn at random: give each an ID")
+
+
+def compare_contents(subject: Subject, want: list[Item], got: list[Item]) -> Finding | None:
+    """If by some ID the right samples come, which of their other fields differ."""
+    one, other = subject.samples(want), subject.samples(got)
+    names = sorted(one[0] if one else []) if subject.fields is None else subject.fields
+    same = [n for n in names if sorted(keys_of(one, [n])) == sorted(keys_of(other, [n]))]
+    if not any(are_distinct(keys_of(subject.samples(subject.epoch), [name])) for name in same):
+        return None
+    changed = ", ".join(name for name in names if name not in same) or "the pairing of fields"
+    return Finding("order", f"the right samples come, with other contents: {changed}", len(other))
+
+
 def compare_rest(
     subject: Subject, want: list[Item], got: list[Item], earlier: list[Item]
 ) -> tuple[Finding, Finding]:
     """Its samples, and their order."""
-    found = tally(subject.keys(want), subject.keys(got), subject.keys(earlier))
     wanted, came, before = (keys_of(subject.samples(i), None) for i in (want, got, earlier))
     if not subject.is_identified and sorted(wanted) != sorted(came):
         if are_distinct(before + wanted) and set(before) & set(came):
             return tally(wanted, came, before), NOT_COMPARED
-        if found.kind == "sound" or not subject.ends or not subject.is_steady_in_length:
-            text = "its samples differ from run to run: seed it, or give each sample an ID"
-            return Finding("doubt", text), NOT_COMPARED
-    if found.kind != "sound":
-        if found.lost and found.lost == found.extra and not found.repeated:
-            found = found._replace(text=found.text + describe_change(subject, want, got))
-        return found, NOT_COMPARED
-    if not subject.is_seeded:
-        return found, UNSEEDED
-    return found, compare_order(subject.keys(want), subject.keys(got))
-
-
-def describe_change(subject: Subject, want: list[Item], got: list[Item]) -> str:
-    one, other = subject.samples(want), subject.samples(got)
-    names = sorted(one[0]) if subject.fields is None else subject.fields
-    changed = [name for name in names if keys_of(one, [name]) != keys_of(other, [name])]
-    return f": only {', '.join(changed)} differs" if len(changed) < len(names) else ""
+        found = tally(subject.keys(want), subject.keys(got), subject.keys(earlier))
+        is_sure = found.kind != "sound" and subject.ends and subject.is_steady_in_length
+        return found if is_sure else NO_IDENTITY, NOT_COMPARED
+    if subject.is_identified:
+        wanted, came, before = map(subject.keys, (want, got, earlier))
+    found = tally(wanted, came, before)
+    if found.kind == "sound":
+        return found, compare_order(wanted, came) if subject.is_seeded else UNSEEDED
+    if contents := compare_contents(subject, want, got):
+        return FAULTLESS._replace(compared=len(came)), contents
+    return found, NOT_COMPARED
 
 
 def compare_next(subject: Subject, want: list[Item], got: list[Item]) -> tuple[Finding, Finding]:
+    """The same for a whole epoch, which may be a fresh draw."""
     wanted, came = subject.keys(want), subject.keys(got)
-    found = tally(wanted, came)
-    if not subject.is_seeded and (not subject.is_identified or found.lost == found.extra):
-        # An unseeded epoch is a fresh draw, of which only the length is known.
-        same = len(wanted) == len(came) or not subject.is_steady_in_length
-        return FAULTLESS._replace(compared=len(came)) if same else found, UNSEEDED
+    found, whole = tally(wanted, came), FAULTLESS._replace(compared=len(came))
+    is_fixed = subject.is_seeded and not subject.shuffles_globally
+    if not subject.is_identified:
+        if len(wanted) != len(came):
+            return found if subject.is_steady_in_length else NO_IDENTITY, NOT_COMPARED
+        return whole, compare_order(wanted, came) if is_fixed and subject.fields else UNSEEDED
     # In another order, drop_last drops other samples.
-    is_dropped = found.lost == found.extra < subject.batch_size and not found.repeated
-    if found.kind != "sound" and not is_dropped:
-        return found, NOT_COMPARED
-    order = compare_order(wanted, came) if subject.is_seeded else UNSEEDED
-    return FAULTLESS._replace(compared=len(came)), order
+    is_redrawn = found.lost == found.extra and not found.repeated
+    if found.kind == "sound" or (is_redrawn and (found.lost < subject.batch_size or not is_fixed)):
+        return whole, compare_order(wanted, came) if is_fixed else UNSEEDED
+    contents = compare_contents(subject, want, got)
+    return (whole, contents) if contents else (found, NOT_COMPARED)
 
 
 class Attempt:
@@ -117,7 +126,29 @@ class Attempt:
             for epochs, run in zip(resumed, runs):
                 for epoch, items in enumerate(run.epochs, cut.epoch):
                     epochs[epoch] += items
-        return [self.compare(rank, own[0], resumed[rank]) for rank, own in enumerate(places)]
+        return [
+            self.heed_saving(rank, self.compare(rank, own[0], resumed[rank]))
+            for rank, own in enumerate(places)
+        ]
+
+    def heed_saving(self, rank: int, resumed: Resumed) -> Resumed:
+        """The first run is no measure where it differs from one that saves nothing."""
+        epoch = self.case.cuts[0].epoch
+        plain = self.subject.plain(self.case, epoch + 1)[rank].epochs[-1]
+        samples, order = compare_next(
+            self.subject, plain, self.firsts[rank].epochs[: epoch + 1][-1]
+        )
+        if samples.kind in DEFECTS:
+            return Resumed(
+                samples._replace(text=f"saving disturbs the run that goes on: {samples.text}")
+            )
+        if order.kind in DEFECTS and (self.case.workers or self.subject.traits.workers) > 1:
+            return resumed._replace(order=UNSEEDED, next_order=UNSEEDED)  # its workers race
+        if order.kind in DEFECTS:
+            return resumed._replace(
+                order=order._replace(text=f"in the run that goes on, {order.text}")
+            )
+        return resumed
 
     def plan_leg(self, cuts: list[Cut], state: bytes) -> Plan:
         start, subject = cuts[0], self.subject
@@ -229,6 +260,11 @@ def resume(subject: Subject, case: Case, follows: bool = False) -> Resumed:
         ("resume", case, follows), lambda: try_resume(subject, case, follows)
     )
     return resumed
+
+
+def resumed_cases(subject: Subject, follows: bool | None = None) -> list[Case]:
+    """Those that have been run."""
+    return [key[1] for key in subject.memory if key[0] == "resume" and follows in (None, key[2])]
 
 
 def probe_resume(subject: Subject, case: Case) -> Finding:

@@ -122,7 +122,10 @@ def probe_even_ranks(subject: Subject, case: Case) -> Finding:
     steps, sizes = [len(items) for items in shares], [len(subject.samples(s)) for s in shares]
     if len(set(steps)) == 1:
         return Finding("sound", "", sum(sizes))
-    wholes = [keys_of([item.whole for item in s], None) for s in (subject.epoch, joined(subject.plain(case), 0))]
+    wholes = [
+        keys_of([item.whole for item in s], None)
+        for s in (subject.epoch, joined(subject.plain(case), 0))
+    ]
     is_by_items = not subject.traits.batch_size and sorted(wholes[0]) == sorted(wholes[1])
     if max(sizes) - min(sizes) <= 1 or (is_by_items and max(steps) - min(steps) == 1):
         text = "an odd sample gives some ranks a step more, which collectives must allow for"

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from .case import Case
 from .finding import Finding, Stopped, Unusable
 from .pipeline import Plan, Run, read_epochs
 from .processes import Processes
-from .samples import Item, are_distinct, keys_of
+from .samples import Item, are_distinct, keys_of, tally
 from .worker import Job
 
 MOST_ITEMS = 100_000
 # So much of a stream with no end is used, which passes the usual sizes of buffers.
 ENDLESS_WINDOW = 1100
+SHORT_PATIENCE = 4.0  # seconds
 
 
 def variety(keys: list[str]) -> float:
@@ -96,27 +97,36 @@ class Subject:
             return self.read_something(plan)
         except Stopped as stopped:
             first = stopped
-        ways = []
-        if "workers" in self.parameters:
-            ways.append((self, "fewest_workers", self.parameters["workers"] or 1))
-        if first.finding.kind == "error" and "distributed" in first.finding.output:
-            ways.append((self, "always_joins", True))
-        for holder, name, value in ways if first.cause != "Unusable" else []:
-            usual = getattr(holder, name)
-            setattr(holder, name, value)
-            with contextlib.suppress(Stopped):
-                return self.read_something(plan)
-            setattr(holder, name, usual)
         if first.cause == "Unusable":
             raise Unusable(f"{self.name} {first}")
+        processes, kind = self.processes, first.finding.kind
+        if kind in ("hang", "crash") and processes.has_threads():
+            processes.go_cold()
+            with contextlib.suppress(Stopped):
+                run = self.read_something(plan)
+                self.remarks.append("it does not work in a fork, so every process imports it anew")
+                return run
+        if kind == "error" and "distributed" in first.finding.output:
+            self.always_joins = True
+            with contextlib.suppress(Stopped):
+                return self.read_something(plan)
+            self.always_joins = False
+        if "workers" in self.parameters:
+            self.fewest_workers = self.parameters["workers"] or 1
+            with contextlib.suppress(Stopped), self.impatient():
+                return self.read_something(plan)
         raise first
 
-    def read_something(self, plan: Plan) -> Run:
+    @contextlib.contextmanager
+    def impatient(self) -> Iterator[None]:
+        usual, self.processes.least_patience = self.processes.least_patience, SHORT_PATIENCE
         try:
-            (run,) = self.read(Case(), [plan])
-        except Stopped as stopped:
-            self.processes.has_hung |= stopped.finding.kind == "hang"
-            raise
+            yield
+        finally:
+            self.processes.least_patience = usual
+
+    def read_something(self, plan: Plan) -> Run:
+        (run,) = self.read(Case(), [plan])
         if not run.epochs[0]:
             raise Stopped(Finding("doubt", "it delivers nothing, so there is nothing to check"))
         return run
@@ -134,13 +144,10 @@ class Subject:
                 else f"cannot import the file: {stopped}"
             ) from None
         if is_cold:
-            processes.close_launches()
-            processes.is_cold = True
-            processes.launch([])
+            processes.go_cold()
         self.fewest_workers = 0
         most = ENDLESS_WINDOW * 4 if self.is_declared_endless else MOST_ITEMS
         first = self.first_run(Plan(range(1), most, most_seconds=most_seconds))
-        processes.has_hung = False
         self.traits, self.keeper, self.ends = first.traits, first.traits.state, first.ended
         self.items_seen = len(first.epochs[0])
         self.length = (
@@ -148,7 +155,7 @@ class Subject:
         )
         self.most_items = self.length * 16 + 100 if self.ends else self.length
         self.find_unit(first.epochs[0])
-        imported = [] if is_cold else processes.imported
+        imported = [] if processes.is_cold else processes.imported
         processes.launches[0].link.send(("preload", imported))
         try:
             processes.launch(imported)
@@ -167,28 +174,40 @@ class Subject:
         self.unit = "batch" if self.is_batched else "item"
         self.batch_size = max(len(self.samples([item])) for item in items)
 
+    def read_reseeded(self, when: str) -> list[dict[str, str]]:
+        details = (Plan(range(1), self.most_items), "")
+        job = Job(read_epochs, details, self.arguments(Case()), reseeds=when)
+        return self.samples(self.processes.run([job], self.always_joins)[0].epochs[0])
+
     def find_randomness(self) -> None:
-        plan = Plan(range(1), self.most_items)
         self.epoch = self.plain(Case())[0].epochs[0]
         one = self.samples(self.epoch)
-        other = self.samples(self.read(Case(), [plan], launch=1)[0].epochs[0])
-        if len(self.processes.launches) > 1 and steady_fields(one, other) is not None:
-            job = Job(read_epochs, (plan, ""), self.arguments(Case()), reseeds=True)
-            fork = self.samples(self.processes.run([job], self.always_joins)[0].epochs[0])
-            if steady_fields(one, fork) is None and not set(keys_of(one, None)) & set(
-                keys_of(other, None)
-            ):
+        wholes = keys_of(one, None)
+        (run,) = self.read(Case(), [Plan(range(1), self.most_items)], launch=1)
+        other = self.samples(run.epochs[0])
+        if len(self.processes.launches) > 1 and not set(wholes) & set(keys_of(other, None)):
+            fork = self.read_reseeded("before")
+            if steady_fields(one, fork) is None and not self.processes.is_cold:
                 self.remarks.append("its data is drawn at import, so every process is a fork")
                 del self.processes.launches[1:]
                 other = fork
         self.fields = steady_fields(one, other)
         keys = keys_of(one, self.fields)
-        self.is_identified = self.fields is None or (bool(self.fields) and are_distinct(keys))
         self.is_seeded = self.fields != [] and keys == keys_of(other, self.fields)
         self.is_steady_in_length = len(one) == len(other)
+
+        # The global generators are for the training job to save, and no part of a pipeline's state.
+        redrawn = self.read_reseeded("after") if self.ends or self.fields is None else one
+        is_augmented = tally(keys, keys_of(redrawn, self.fields)).lost >= self.batch_size
+        if is_augmented and (self.ends or steady_fields(one, redrawn)):
+            kept = steady_fields(one, redrawn) or []
+            self.fields = [name for name in kept if self.fields is None or name in self.fields]
+            keys = keys_of(one, self.fields)
+        self.shuffles_globally = keys != keys_of(redrawn, self.fields)
+        self.is_identified = self.fields is None or (bool(self.fields) and are_distinct(keys))
         if self.fields is not None and self.is_identified:
-            random = ", ".join(sorted(set(one[0]) - set(self.fields)))
-            self.remarks.append(f"these fields differ from run to run, and are left out: {random}")
+            drawn = ", ".join(sorted(set(one[0]) - set(self.fields)))
+            self.remarks.append(f"these fields are drawn at random, and are left out: {drawn}")
 
     def second_epoch(self) -> list[Item]:
         """Empty if there is none to be had."""
@@ -212,7 +231,8 @@ class Subject:
         if not is_told and {"rank", "world_size"} & set(self.parameters):
             return Finding("obstacle", f"{self.name} needs both `rank` and `world_size`")
         try:
-            runs = self.plain(two)
+            with contextlib.nullcontext() if is_told else self.impatient():
+                runs = self.plain(two)
         except Stopped as stopped:
             if not is_told:
                 return Finding("obstacle", f"{untold}, and as one of two ranks {stopped}")

@@ -8,6 +8,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import faulthandler
+import gc
 import glob
 import importlib
 import importlib.machinery
@@ -29,7 +30,7 @@ from typing import Any, NamedTuple
 from .finding import Unusable
 
 VARIED = ("rank", "world_size", "workers", "seed")
-NEEDS_DEFAULT = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 class Job(NamedTuple):
@@ -39,7 +40,7 @@ class Job(NamedTuple):
     launch: int = 0
     environment: tuple[tuple[str, str], ...] = ()  # as torchrun sets it; then it joins its ranks
     rendezvous: str = ""
-    reseeds: bool = False
+    reseeds: str = ""  # the global generators, "before" or "after" FUNCTION is called
 
 
 @contextlib.contextmanager
@@ -99,7 +100,7 @@ def varied_parameters(function: Any) -> dict[str, int | None]:
     """Each with its default, if that is a number."""
     parameters = inspect.signature(function).parameters
     for name, p in parameters.items():
-        is_ours = name in VARIED and p.kind in NEEDS_DEFAULT
+        is_ours = name in VARIED and p.kind in BY_KEYWORD
         if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and not is_ours:
             raise Unusable(f"needs a default for '{name}': only {', '.join(VARIED)} are given")
     defaults = {name: p.default for name, p in parameters.items() if name in VARIED}
@@ -126,7 +127,7 @@ def reseed() -> None:
 def do_job(job: Job, function: Any, step: Callable[[str], None]) -> Any:
     if "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(1)  # OpenMP's threads do not survive a fork
-    if job.reseeds:
+    if job.reseeds == "before":
         reseed()
     if job.environment:
         step("joining the other ranks")
@@ -136,7 +137,10 @@ def do_job(job: Job, function: Any, step: Callable[[str], None]) -> Any:
     def make() -> Any:
         step("the call")
         with repeatable_temporaries(f"call{next(calls)}-rank{os.environ.get('RANK', 0)}"):
-            return function(**job.arguments)
+            source = function(**job.arguments)
+        if job.reseeds == "after":
+            reseed()
+        return source
 
     return job.work(make, step, *job.details)
 
@@ -232,11 +236,12 @@ def serve(descriptor: int) -> None:
             link.send(ended and (ended.si_code, ended.si_status))
             continue
         if request == "reap":
-            link.send(os.waitpid(detail, 0))
+            os.waitpid(detail, 0)
             continue
         own = reduction.recv_handle(link)
         sys.stdout.flush()
         sys.stderr.flush()
+        gc.freeze()  # or each fork would copy all that was imported
         pid = os.fork()
         if pid == 0:
             try:
