@@ -1,4 +1,4 @@
-"""A sound pipeline in plain Python, and mistakes to plant in it. $MENDED takes the mistake out."""
+"""A sound pipeline in plain Python, and mistakes to plant in it. $MISTAKE names one."""
 
 import os
 import random
@@ -7,14 +7,13 @@ import time
 from multiprocessing import Process, shared_memory
 
 COUNT = 24
-KEPT = []
 
 
 class Loader:
     """Shuffles by seed and epoch, pads its ranks' shares, and reads workers' shards in turn."""
 
     def __init__(self, mistake="", rank=0, world_size=1, workers=0, seed=0, count=COUNT):
-        self.mistake = "" if os.environ.get("MENDED") else mistake
+        self.mistake = mistake
         self.rank, self.world_size, self.workers, self.seed = rank, world_size, workers, seed
         self.count = count
         self.epoch = self.position = self.start = 0

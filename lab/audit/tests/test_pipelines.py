@@ -235,6 +235,30 @@ def test_a_pool_that_fills_up_is_no_leak(audit_of):
     assert audit_of(source, only="abandoned-*")
 
 
+def test_a_pipeline_of_which_a_process_may_have_one(audit_of):
+    source = """
+    made = []
+    def make():
+        assert not made
+        made.append(1)
+        return [1, 2]
+    """
+    assert verdicts(audit_of(source, only="abandoned-*")) == ["pass", "skip"]
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"), [("raise NotImplementedError", "skip"), ("return self.postion", "fail")]
+)
+def test_a_state_that_is_never_to_be_had(audit_of, body, verdict):
+    source = f"""
+    class make(list):
+        def __init__(self): super().__init__(range(5))
+        def state_dict(self): {body}
+        def load_state_dict(self, state): pass
+    """
+    assert audit_of(source, **{**MID, "case": "cut=2"}).verdict == verdict
+
+
 def test_nothing_to_check_is_no_pass(audit_of):
     result = audit_of("def make(): return range(10)")
     assert (result.verdict, set(verdicts(result))) == ("skip", {"skip"})

@@ -37,6 +37,14 @@ class Check(NamedTuple):
     shrinks: bool = True
 
 
+def lacks_state(subject: Subject) -> str:
+    if not subject.keeper:
+        methods = "state_dict and load_state_dict, or get_state and set_state"
+        return f"neither it, its iterator nor its sampler has {methods}"
+    found = resume(subject, Case((Cut(0, telling_cuts(subject.length)[0]),))).samples
+    return found.text if found.kind == "inapplicable" else ""
+
+
 def lacks(subject: Subject, need: str) -> Finding | None:
     if need == "ranks":
         return subject.lacks_ranks()
@@ -52,11 +60,7 @@ def lacks(subject: Subject, need: str) -> Finding | None:
         "any-workers": lambda: subject.traits.workers < 2 and subject.lacks_workers(),
         "set_epoch": lambda: not subject.traits.has_set_epoch and "it has no set_epoch",
         "object": lambda: subject.keeper == "iterator" and "its state is loaded after iter()",
-        "state": lambda: (
-            not subject.keeper
-            and "neither it, its iterator nor its sampler has state_dict and load_state_dict, or "
-            "get_state and set_state"
-        ),
+        "state": lambda: lacks_state(subject),
     }
     reason = reasons[need]()
     return Finding("inapplicable", str(reason)) if reason else None
@@ -140,7 +144,7 @@ def cases_tried(kind: str, follows: bool, subject: Subject) -> Iterator[Case]:
     plainest_first = sorted(
         tried, key=lambda case: (case.ranks, case.workers, len(case.cuts), case)
     )
-    return iter(plainest_first) if tried else resume_cases(kind, "", subject)
+    return iter(dict.fromkeys([*plainest_first, *resume_cases(kind, "", subject)]))
 
 
 def set_epoch_cases(subject: Subject) -> list[Case]:

@@ -11,7 +11,7 @@ import textwrap
 import tokenize
 from collections.abc import Callable
 
-from .case import Case, parse_case, spell_case
+from .case import Case, describe_cut, parse_case, spell_case
 from .finding import DEFECTS, Finding, Stopped, Unusable
 from .processes import Processes
 from .subject import Subject
@@ -29,7 +29,7 @@ SCRIPT = """\
 #
 {heading}
 #
-# Run it with the interpreter and the libraries in question. The status is 1 if the defect shows,
+{outline}# Run it with the interpreter and the libraries in question. The status is 1 if the defect shows,
 # 0 if it does not, and 2 if it cannot be tried. Give FILE.py:FUNCTION to try another pipeline.
 
 from __future__ import annotations
@@ -140,6 +140,29 @@ def stands_alone(path: str, source: str) -> bool:
     return "__file__" not in names_in(tree)
 
 
+def outline(subject: Subject, case: Case) -> list[str]:
+    """The steps of a resume, for a reader who wants to take them by hand."""
+    if not case.cuts:
+        return []
+    values = {**subject.arguments(case), "rank": "RANK" if case.ranks > 1 else 0}
+    arguments = ", ".join(f"{name}={values[name]}" for name in subject.parameters)
+    call = f"{subject.processes.function}({arguments})"
+    holder = "the iterator" if subject.keeper == "iterator" else "it"
+    saves = [f"pickle the state {describe_cut(cut, subject.unit)}" for cut in case.cuts]
+    steps = [f"{call}: {saves[0]}, and read on."]
+    steps += [
+        f"{call} in a new process: load that state into {holder}, and {then}."
+        for then in [*saves[1:], "read the rest"]
+    ]
+    notes = ["What comes after the first save should be the same either way."]
+    if subject.traits.has_set_epoch:
+        when = "before" if case.epoch_first or subject.keeper == "iterator" else "after"
+        notes += [f"Each epoch begins with set_epoch, which comes {when} a load."]
+    if case.ranks > 1:
+        notes += [f"Each of {case.ranks} ranks does this, with a state of its own."]
+    return ["In short:", *(f"  {n}. {step}" for n, step in enumerate(steps, 1)), *notes, ""]
+
+
 def make_script(probe: str, subject: Subject, case: Case, summary: str, seconds: float) -> str:
     processes = subject.processes
     with tokenize.open(processes.path) as file:
@@ -153,6 +176,7 @@ def make_script(probe: str, subject: Subject, case: Case, summary: str, seconds:
         heading=textwrap.fill(
             f"Defect: {printable}", 100, initial_indent="# ", subsequent_indent="# "
         ),
+        outline="".join(f"# {line}".rstrip() + "\n" for line in outline(subject, case)),
         source=literal if is_inside else "None  # it needs the files beside it",
         file=os.path.basename(processes.path) if is_inside else processes.path,
         function=processes.function,

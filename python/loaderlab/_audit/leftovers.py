@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .case import Case, describe_setting
-from .finding import Finding, plural
+from .finding import Finding, Stopped, plural
 from .pipeline import make_pipeline
 from .processes import children_of
 from .subject import Subject
@@ -76,7 +76,9 @@ def abandon(
 
 
 def probe_abandoned(subject: Subject, case: Case, anew: bool = False) -> Finding:
-    job = Job(abandon, (anew or subject.traits.is_iterator,), subject.arguments(case))
+    if subject.traits.is_iterator and not anew:
+        return probe_abandoned_pipelines(subject, case)
+    job = Job(abandon, (anew,), subject.arguments(case))
     left, dropped, has_held = subject.processes.run([job], subject.always_joins)[0]
     subject.memory["holds"] = subject.memory.get("holds") or has_held
     if not left:
@@ -88,4 +90,9 @@ def probe_abandoned(subject: Subject, case: Case, anew: bool = False) -> Finding
 
 
 def probe_abandoned_pipelines(subject: Subject, case: Case) -> Finding:
-    return probe_abandoned(subject, case, anew=True)
+    try:
+        return probe_abandoned(subject, case, anew=True)
+    except Stopped as stopped:
+        if not str(stopped).startswith("the call raised"):
+            raise
+        return Finding("obstacle", f"a process cannot make it twice: {stopped}")
