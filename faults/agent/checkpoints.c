@@ -239,7 +239,8 @@ static bool is_settled(const struct file *file)
 void checkpoints_note_batch(pid_t main)
 {
     free(take_pointer(&renamed_to));
-    for (struct file *file = files + settled; files && file < files + file_count; file++) {
+    for (size_t i = settled; i < file_count; i++) {
+        struct file *file = &files[i];
         if (!is_settled(file) && file->main == main && stat(file->path, &file->status) < 0)
             forget(file->path);
     }
@@ -263,7 +264,8 @@ void checkpoints_note_victim(pid_t pid)
 const char *checkpoints_end_run(void)
 {
     const char *cut = NULL;
-    for (struct file *file = files; files && file < files + file_count; file++) {
+    for (size_t i = 0; i < file_count; i++) {
+        struct file *file = &files[i];
         struct stat status;
         if (!file->path || file->run != run || stat(file->path, &status) < 0 ||
             (file->status.st_nlink && !is_unchanged(&file->status, &status)))

@@ -6,7 +6,7 @@
 #include "faults/agent/ledger_tail.h"
 
 /* It keeps both pointers. `own` is the agent's directory. */
-void checkpoints_start(const struct ledger_tail *ledger, const struct process_table *table,
+void checkpoints_start(const struct ledger_tail *tail, const struct process_table *processes,
                        const char *own);
 /* An open or a rename, before it runs. */
 void checkpoints_note_call(struct call *call);

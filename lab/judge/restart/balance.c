@@ -87,17 +87,16 @@ static uint64_t key_of(const struct scales *scales, const struct item *item)
     return has_id(scales, item->sample) ? item->sample->id : item->sample->digest;
 }
 
-static struct span span_of(const struct items *items, int epoch)
-{
-    size_t first = items_find_epoch(items, epoch);
-    return (struct span){first < items->count ? items->items + first : NULL,
-                         items_find_epoch(items, epoch + 1) - first};
-}
-
 static struct span span_from(struct span span, size_t first)
 {
     return first < span.count ? (struct span){span.items + first, span.count - first}
                               : (struct span){0};
+}
+
+static struct span span_of(const struct items *items, int epoch)
+{
+    struct span before_next = {items->items, items_find_epoch(items, epoch + 1)};
+    return span_from(before_next, items_find_epoch(items, epoch));
 }
 
 static size_t count_alike(const struct scales *scales, struct span first, struct span second)
