@@ -237,8 +237,8 @@ every_point_fails() {
 @test "--list-faults names every point and action" {
   run -0 loaderlab run --list-faults --json list.json
   assert_output --partial "read, pread64"
-  assert_json list.json '[.points[:15][].name] | join(" ")' \
-    "open read seek stat mmap memfd ftruncate fallocate shm_open fork thread exec pipe sendmsg batch"
+  assert_json list.json '[.points[:16][].name] | join(" ")' \
+    "open read seek stat mmap memfd ftruncate fallocate shm_open fork thread exec pipe sendmsg checkpoint batch"
   assert_json list.json '[.actions[].name] | join(" ")' \
     "error retval delay stall short flip signal unlink truncate interleave fill-shm pause"
 }

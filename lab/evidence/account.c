@@ -37,8 +37,8 @@ static void keep_note(struct account *account, const struct ledger_line *line,
     AUTO_JSON json_t *note = json_loads(line->id, 0, NULL);
     if (note_is(note, "step")) {
         account->steps = xgrow(account->steps, account->step_count, sizeof *account->steps);
-        account->steps[account->step_count++] =
-            (struct training_step){at, json_get_integer(note, "pid")};
+        account->steps[account->step_count++] = (struct training_step){
+            at, json_get_integer(note, "pid"), json_get_bool(note, "update")};
         return;
     }
     if (!json_is_object(note) ||

@@ -7,10 +7,11 @@
 
 #define NO_ID UINT64_C(0)
 
-/* A call of `backward`, which a watch notes under --restart. */
+/* A call of `backward`, or an optimizer's update, which a watch notes under --restart. */
 struct training_step {
     struct ledger_mark at;
     int64_t pid;
+    bool is_update;
 };
 
 struct account {

@@ -62,6 +62,7 @@ static struct pass *open_pass(struct reader *reader, const char *stream, const s
                                   : pass->facts ? strcspn(stream, ".")
                                                 : (size_t)(at - pass->stream));
     pass->shuffles = json_get_bool(pass->facts, "shuffles");
+    pass->ahead = json_get_integer(pass->facts, "ahead");
     return pass;
 }
 
@@ -127,17 +128,16 @@ struct pass *pass_of_note(const struct passes *passes, const json_t *note)
 }
 
 /* Each run numbers its passes anew, so the note is of the latest that has the number. */
-static void mark_trained(struct passes *passes, const json_t *note)
+static struct pass *find_by_number(const struct passes *passes, const json_t *note)
 {
     for (size_t i = passes->count; i-- > 0;) {
         struct pass *pass = &passes->items[i];
         if (strcmp(pass->stream, json_get_string(note, "stream")) == 0 &&
             json_get_integer(pass->facts, "number") == json_get_integer(note, "number") &&
-            json_get_integer(pass->facts, "notes") <= json_get_integer(note, "notes")) {
-            pass->trains = true;
-            return;
-        }
+            json_get_integer(pass->facts, "notes") <= json_get_integer(note, "notes"))
+            return pass;
     }
+    return NULL;
 }
 
 /* In a script that has no model, or whose steps cannot be seen, any pass may be the training. */
@@ -149,8 +149,12 @@ static void take_notes(struct passes *passes, const struct account *account)
         struct pass *shuffled = note_is(note, "shuffles") ? pass_of_note(passes, note) : NULL;
         if (shuffled)
             shuffled->shuffles = true;
-        if (note_is(note, "trains"))
-            mark_trained(passes, note);
+        struct pass *noted =
+            note_is(note, "trains") || note_is(note, "ahead") ? find_by_number(passes, note) : NULL;
+        if (noted && note_is(note, "trains"))
+            noted->trains = true;
+        else if (noted)
+            noted->ahead = json_get_integer(note, "batches");
     }
     bool has_steps = account_find_note(account, "trains");
     for (i = 0; i < passes->count; i++) {

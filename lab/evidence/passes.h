@@ -27,6 +27,7 @@ struct pass {
     bool shuffles;     /* by its facts, or as was seen */
     bool draws;        /* with replacement */
     bool shares_draws; /* as its `begin` says */
+    int64_t ahead;     /* how many batches a wrapper holds between it and the loop */
     int run;           /* how many restarts came before it */
     int64_t pid;       /* 0 if its stream has no `begin` */
     int64_t last_line;

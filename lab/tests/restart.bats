@@ -93,8 +93,27 @@ assert_resume() {
   assert_json "$RECORD" '[.verdict, .skip_kind]' '["skip","advice"]'
   trial --restart --expect-resume --fault "$KILL:when=2" -- "${job[@]}"
   assert_resume '["pass","ok",0,0,0]'
-  killed_at 14 logs
-  assert_json "$RECORD" '[.verdict, (.doubt | test("history.json"))]' '["inconclusive",true]'
+}
+
+@test "a log that it writes anew and reads again is not taken for its checkpoint" {
+  killed_at 8 logs
+  assert_resume '["pass","ok",6,0,0]'
+  killed_at 8 logs plain-name one-late
+  assert_resume '["fail","corrupt",6,4,0]'
+  killed_at 8 logs never-saves
+  assert_resume '["pass","ok",0,0,0]'
+  killed_at 8 plain-name ignores-place
+  assert_resume '["fail","corrupt",6,0,24]'
+}
+
+@test "a checkpoint from the background holds no more than had come, and no less than the one before" {
+  killed_at 20 in-background
+  assert_resume '["pass","ok",18,0,0]'
+  assert_output --partial "in the background"
+  killed_at 20 in-background one-late
+  assert_resume '["fail","corrupt",18,4,0]'
+  killed_at 20 in-background ignores-place
+  assert_json "$RECORD" .verdict inconclusive
 }
 
 @test "where no checkpoint is seen the samples tell the place, through several restarts" {

@@ -40,6 +40,20 @@ assert_resume() {
   assert_resume '["fail",18,4,0]'
 }
 
+@test "with no model to go by, a wrapper shows itself how far it fetches ahead" {
+  killed_at 23 fetches-ahead no-model
+  assert_resume '["pass",18,0,0]'
+  killed_at 23 fetches-ahead no-model one-late
+  assert_resume '["fail",18,4,0]'
+}
+
+@test "a job that accumulates gradients may go back to its last update, and no further" {
+  killed_at 23 accumulates
+  assert_resume '["pass",16,0,0]'
+  killed_at 23 accumulates one-early
+  assert_resume '["fail",16,0,4]'
+}
+
 @test "an unseeded shuffle is another after the restart, which only matters within an epoch" {
   killed_at 23 unseeded
   assert_json "$RECORD" '[.outcome, .samples.lost > 0]' '["corrupt",true]'

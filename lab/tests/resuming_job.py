@@ -6,12 +6,13 @@ import random
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 SAMPLES, BATCH, EPOCHS, EVERY = 48, 4, 2, 3
 BATCHES = SAMPLES // BATCH
 HABITS = set(sys.argv[1:])
 RANK, WORLD = int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
-CHECKPOINT = "history.json" if "logs" in HABITS else f"checkpoint-{RANK}.json"
+CHECKPOINT = "place.json" if "plain-name" in HABITS else f"checkpoint-{RANK}.json"
 
 ledger = os.open(os.environ["LOADERLAB_LEDGER"], os.O_WRONLY | os.O_APPEND)
 agent = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -44,8 +45,12 @@ def save(step):
             print(step, file=file)
     elif "never-saves" not in HABITS:
         if "two-files" in HABITS:
-            write("model.json", step)
-        write(CHECKPOINT, step)
+            write("model-state.json", step)
+        if "in-background" in HABITS:
+            with ThreadPoolExecutor() as thread:
+                thread.submit(write, CHECKPOINT, step).result()
+        else:
+            write(CHECKPOINT, step)
 
 
 def read(path):
@@ -63,9 +68,10 @@ def read(path):
 def load():
     if "never-loads" in HABITS:
         return 0
-    read("model.json")
+    read("model-state.json")
+    read("history.json")
     step = read("journal" if "appends" in HABITS else CHECKPOINT)
-    if not step or HABITS & {"ignores-place", "logs"}:
+    if not step or "ignores-place" in HABITS:
         return 0
     if "skips-to-next-epoch" in HABITS:
         return -(-step // BATCHES) * BATCHES
@@ -101,6 +107,8 @@ def main():
             if batch < done and "passes-over" in HABITS:
                 continue
             step = epoch * BATCHES + batch + 1
+            if "logs" in HABITS:
+                write("history.json", step)
             if step % EVERY == 0 or notices:
                 save(step)
             if notices:

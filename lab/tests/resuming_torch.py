@@ -50,6 +50,8 @@ def make_batches(epoch, done):
         return data.DataLoader(
             dataset, BATCH, sampler=data.WeightedRandomSampler([1.0] * SAMPLES, SAMPLES)
         )
+    if "no-model" in HABITS:
+        return data.DataLoader(dataset, BATCH, sampler=range(done * BATCH, SAMPLES))
     if "ranks" in HABITS:
         sampler = data.DistributedSampler(dataset)
         sampler.set_epoch(0 if done and "forgets-epoch" in HABITS else epoch)
@@ -74,16 +76,21 @@ def main():
     if "ranks" in HABITS:
         torch.distributed.init_process_group("gloo")
         model = torch.nn.parallel.DistributedDataParallel(model)
+    optimizer = torch.optim.SGD(model.parameters(), 1e-6) if "accumulates" in HABITS else None
     first, done = torch.load("last.pt") if os.path.exists("last.pt") else (0, 0)
     done += bool(done) * (("one-late" in HABITS) - ("one-early" in HABITS))
     next(iter(data.DataLoader(Numbers(SAMPLES), BATCH)))
     for epoch in range(first, EPOCHS):
         batches = make_batches(epoch, done)
         for batch in fetch_ahead(batches) if "fetches-ahead" in HABITS else batches:
-            model(batch["x"]).sum().backward()
             done += 1
+            pending = done % 4 if "accumulates" in HABITS else 0
+            if "no-model" not in HABITS:
+                model(batch["x"]).sum().backward()
+            if optimizer and not pending:
+                optimizer.step()
             if done % EVERY == 0 and "saves-epochs" not in HABITS:
-                save(epoch, done)
+                save(epoch, done - pending)
         done = 0
         save(epoch + 1, 0)
         for batch in data.DataLoader(Numbers(8), BATCH):

@@ -15,6 +15,7 @@ class Epoch:
         self._due = batches
         self.facts = facts
         self._delivered = 0
+        self._lookahead = _restarts.Lookahead(stream.name, facts)
         self._state = "new"  # then "open" or "failed", and at last "left" or "complete"
 
     @property
@@ -45,8 +46,9 @@ class Epoch:
     def deliver(self, lines: Iterable[tuple[str, ...]], batch: object) -> None:
         if self._due is not None:
             self._due -= 1
+        if _randomness.may_restart() and self._stream.is_ours:
+            self._lookahead.note_batch()
         if not self._delivered and self._stream.is_ours:
-            self.facts.ahead = _restarts.batches_ahead() if _randomness.may_restart() else 0
             _facts.note_epoch(self._stream.name, self.facts, batch)
         self._delivered += 1
         _facts.await_step(self._stream.name, self.facts)

@@ -28,7 +28,7 @@ class Facts:
     resumes = -1  # it goes on from a saved state, after that many batches
     rows = 0  # of its first item, if that counts as one sample and may be a batch
     optimizers = 0  # how many the script has made, so that each model of a sweep counts apart
-    ahead = 0  # under --restart: see _restarts.batches_ahead
+    ahead = 0  # under --restart: see _restarts.Lookahead
     evaluates = False  # gradients are off
 
     def __init__(self) -> None:

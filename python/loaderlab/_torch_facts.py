@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from typing import Any
 
 from . import _facts, _groups, _hooks, ledger
 from ._imports import after_import
+from ._randomness import may_restart
 from ._torch_samplers import samplers_of
 from ._torch_samples import Origin
 
@@ -110,6 +112,11 @@ def _note_steps(autograd: Any) -> None:
     autograd.backward = backward
 
 
+def _note_update(*_: object) -> None:
+    with _hooks.guard:
+        ledger.note("step", pid=os.getpid(), update=True)
+
+
 def _count_optimizers(module: Any) -> None:
     real_init = module.Optimizer.__init__
 
@@ -120,6 +127,8 @@ def _count_optimizers(module: Any) -> None:
         real_init(self, *args, **kwargs)
 
     module.Optimizer.__init__ = init
+    if may_restart() and hasattr(module, "register_optimizer_step_post_hook"):  # PyTorch 2
+        module.register_optimizer_step_post_hook(_note_update)
 
 
 def _note_joins(join: Any) -> None:

@@ -5,7 +5,7 @@
 #include "lab/evidence/evidence.h"
 #include "lab/evidence/passes.h"
 
-/* A pass's fact "ahead", where it is no count (python/loaderlab/_restarts.py). */
+/* A pass's `ahead`, where it is no count (python/loaderlab/_restarts.py). */
 enum {
     BEHIND_WRAPPER = -1,
     BEHIND_THREAD = -2,

@@ -144,6 +144,10 @@ static void sum_up(const struct evidence *evidence, const struct weighing *weigh
     }
     record_add_finding(record, flaws.length ? OUTCOME_CORRUPT : NO_OUTCOME, "%s%s", check->course,
                        text_get(&flaws));
+    if (check->repeated && !check->lost && !evidence->trial.account.step_count)
+        record_add_finding(record, NO_OUTCOME,
+                           "without calls of backward, every batch that its loop had when it saved "
+                           "counts as trained on");
     if (weighing->largest)
         record->resume.keeps_order = is_reordered ? ANSWER_NO : ANSWER_YES;
     if (weighing->trial.passed_over)

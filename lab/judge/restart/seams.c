@@ -4,8 +4,6 @@
 #include "lab/evidence/saves.h"
 #include "lab/judge/restart/steps.h"
 
-#include <ctype.h>
-
 /* A file that the run read before its first batch, and how far the job had got when it was saved.
  */
 struct source {
@@ -86,8 +84,7 @@ static void add_passing_over(struct finder *finder, struct seam seam, int rank, 
     int64_t save = find_save(joint->trial, tail, 1);
     if (save > 0 && save <= dropped && dropped < leg_batches(tail))
         return;
-    int64_t ahead =
-        tail->pass_count ? greater(json_get_integer(tail->passes[0]->facts, "ahead"), 0) : 0;
+    int64_t ahead = usual->pass_count ? greater(usual->passes[0]->ahead, 0) : 0;
     int64_t last = find_save(joint->control, usual, done),
             due = find_save(joint->control, usual, last + 1);
     bool is_in_step = last >= 0 && last <= done + ahead;
@@ -203,11 +200,16 @@ static void find_sources(struct finder *finder)
     const struct joint *joint = finder->joint;
     const struct history *history = &joint->trial->execution->launch.history;
     finder->sources = xcalloc(history->load_count + 1, sizeof *finder->sources);
+    enum save_kind highest = SAVE_UNKNOWN;
     for (size_t i = 0; i < history->load_count; i++) {
         const struct loaded_file *file = &history->loads[i];
+        enum save_kind kind = save_kind_of(file->path);
         if (file->run != joint->run || file->saved_in_run >= file->run || file->is_unfinished ||
-            !is_read_in_time(finder, file))
+            kind < highest || !is_read_in_time(finder, file))
             continue;
+        if (kind > highest)
+            finder->source_count = 0, finder->is_undated = false;
+        highest = kind;
         finder->is_undated |= file->in_background;
         const struct leg *leg = find_writer(finder, file);
         if (!leg)
@@ -224,19 +226,6 @@ static int compare_ages(const struct source *first, const struct source *second)
     return order ? order : compare_numbers(first->done.most, second->done.most);
 }
 
-/* As those of step-100/model.pt and step-200/model.pt are. */
-static bool are_namesakes(const char *first, const char *second)
-{
-    for (;; first++, second++) {
-        while (isdigit((unsigned char)*first))
-            first++;
-        while (isdigit((unsigned char)*second))
-            second++;
-        if (*first != *second || !*first)
-            return *first == *second;
-    }
-}
-
 /* Whether the run has each file in that version, so that any other is one that it only tried. */
 static bool is_whole(const struct finder *finder, const struct source *chosen)
 {
@@ -245,7 +234,7 @@ static bool is_whole(const struct finder *finder, const struct source *chosen)
         bool has_version = false;
         for (const struct source *other = sources; other < end; other++)
             has_version |= compare_ages(other, chosen) == 0 &&
-                           are_namesakes(other->file->path, source->file->path);
+                           saves_are_namesakes(other->file->path, source->file->path);
         if (!has_version)
             return false;
     }
@@ -276,7 +265,7 @@ static void add_source(struct finder *finder, const struct source *source, bool 
             kept[rank] =
                 count_before(&finder->joint->joined[rank], own->leg->run, own->done.most - back);
         }
-        bool is_guess = back && source->done.is_guess;
+        bool is_guess = source->done.is_guess && !(source->done.has_ended && !back);
         add_with_drops(
             finder, (struct seam){kept, 0, source->file, is_guess ? SEAM_MAY_HOLD_BATCHES : doubt},
             source->leg->rank);
@@ -286,7 +275,7 @@ static void add_source(struct finder *finder, const struct source *source, bool 
 static void add_sources(struct finder *finder)
 {
     const struct source *newest = find_newest(finder, -1);
-    bool are_all_torn = true, is_telling = false;
+    bool are_all_torn = true;
     if (!newest->file->is_torn)
         add_source(finder, newest, true, SEAM_IS_SURE);
     for (size_t i = 0; i < finder->source_count; i++) {
@@ -294,13 +283,45 @@ static void add_sources(struct finder *finder)
         add_source(finder, source, false,
                    is_whole(finder, source) ? SEAM_IS_SURE : SEAM_MIXES_SAVES);
         are_all_torn &= source->file->is_torn;
-        is_telling |= is_named_like_checkpoint(source->file->path);
     }
     AUTO_FREE size_t *nothing = xcalloc((size_t)finder->ranks, sizeof *nothing);
     if (are_all_torn)
         add_seam(finder, (struct seam){.kept = nothing});
-    else if (!is_telling)
-        add_seam(finder, (struct seam){nothing, 0, newest->file, SEAM_MAY_READ_LOG});
+}
+
+/* The batches that the job had when it last saved a file of that name before. */
+static int64_t find_save_before(const struct finder *finder, const struct source *source)
+{
+    const struct history *history = &finder->joint->trial->execution->launch.history;
+    int64_t batches = 0;
+    for (size_t i = 0; i < history->save_count; i++) {
+        const struct save *save = &history->saves[i];
+        if (save->pid == source->file->pid && save->at.lines < source->file->saved.lines &&
+            saves_are_namesakes(save->path, source->file->path))
+            batches = leg_batches_by(source->leg, save->at.lines);
+    }
+    return batches;
+}
+
+/* What is saved in the background is no later than its file, and later than the file before unless
+ * saves queue up. The samples tell where in between. */
+static void bound_by_background(struct finder *finder)
+{
+    const struct source *source = find_newest(finder, -1);
+    const struct items *joined = &finder->joint->joined[source->leg->rank];
+    size_t least = count_before(joined, source->leg->run, find_save_before(finder, source));
+    size_t most = count_before(joined, source->leg->run, source->done.most);
+    AUTO_SEAMS struct seams found = finder->seams;
+    finder->seams = (struct seams){0};
+    add_source(finder, source, false, SEAM_IS_SURE);
+    for (size_t i = 0; i < found.count; i++) {
+        struct seam seam = found.items[i];
+        size_t kept = seam.kept[source->leg->rank];
+        seam.checkpoint = source->file;
+        seam.doubt = kept <= least ? SEAM_MAY_LAG : SEAM_IS_SURE;
+        if (kept < most)
+            add_seam(finder, seam);
+    }
 }
 
 struct seams seams_find(const struct joint *joint)
@@ -311,6 +332,8 @@ struct seams seams_find(const struct joint *joint)
         add_sources(&finder);
     else
         add_any_place(&finder);
+    if (finder.source_count && finder.is_undated)
+        bound_by_background(&finder);
     free(finder.sources);
     return finder.seams;
 }

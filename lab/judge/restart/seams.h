@@ -5,10 +5,10 @@
 
 enum seam_doubt {
     SEAM_IS_SURE,
-    SEAM_MAY_HOLD_BATCHES, /* it fits only if something holds batches back from the loop */
-    SEAM_MAY_DROP_BATCHES, /* only if the run fetches batches and drops them */
+    SEAM_MAY_HOLD_BATCHES, /* something may hold batches back from the loop */
+    SEAM_MAY_DROP_BATCHES, /* it fits only if the run fetches batches and drops them */
     SEAM_MIXES_SAVES,      /* the run read files of different saves */
-    SEAM_MAY_READ_LOG,     /* only if the file that it read is no checkpoint */
+    SEAM_MAY_LAG,          /* it fits only if saves in the background queue up */
 };
 
 struct seam {

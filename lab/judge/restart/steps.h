@@ -7,7 +7,8 @@
 /* Counts of batches. */
 struct range {
     int64_t least, most;
-    bool is_guess; /* only the most can be vouched for */
+    bool is_guess;  /* nothing tells which of them it is */
+    bool has_ended; /* its epoch, by then */
 };
 
 /* One leg of the trial, and the control's for the same loader and rank. */

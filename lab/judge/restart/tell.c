@@ -34,6 +34,22 @@ static void add_resumption(const struct junction *junction, struct text *text)
         text_addf(text, " from %.200s", shorten(junction->checkpoint->path));
 }
 
+static void remark_on_evidence(const struct evidence *evidence, const struct junction *junction,
+                               struct record *record)
+{
+    if (junction->checkpoint && junction->checkpoint->in_background)
+        record_add_finding(
+            record, NO_OUTCOME,
+            "it saved %.200s in the background, so a short repeat would pass for a replay",
+            shorten(junction->checkpoint->path));
+    if (junction->dropped && !evidence->trial.account.step_count)
+        record_add_finding(
+            record, NO_OUTCOME,
+            "it fetched %" PRId64 " batches again and saved nothing meanwhile, so it is taken to "
+            "have passed over them; without calls of backward, one more or less would not show",
+            junction->dropped);
+}
+
 char *tell_course(const struct evidence *evidence, const struct junction *junctions,
                   struct record *record)
 {
@@ -64,6 +80,7 @@ char *tell_course(const struct evidence *evidence, const struct junction *juncti
         if (junction->checkpoint && junction->resumed_after)
             told->checkpoint = xstrdup(shorten(junction->checkpoint->path));
         is_by_samples |= !junction->checkpoint && junction->resumed_after;
+        remark_on_evidence(evidence, junction, record);
     }
     if (is_by_samples)
         record_add_finding(
@@ -139,8 +156,8 @@ char *tell_doubt(const struct junction *junction)
     switch (junction->doubt) {
     case SEAM_MAY_HOLD_BATCHES:
         return xformat(
-            "it had fetched more batches than that when it saved %.200s, and repeats them unless "
-            "something held them back from its loop: iterate the loader itself, or call backward",
+            "a thread or a wrapper may have held batches back from its loop when it saved %.200s, "
+            "so a loss or a repeat would not show: iterate the loader itself, or call backward",
             file);
     case SEAM_MAY_DROP_BATCHES:
         return xformat("it fetched %" PRId64
@@ -152,10 +169,10 @@ char *tell_doubt(const struct junction *junction)
             "it read %.200s together with files of another save, so its model and its place "
             "in the data may not agree: save both in one file, or in a folder that is then renamed",
             file);
-    case SEAM_MAY_READ_LOG:
+    case SEAM_MAY_LAG:
         return xformat(
-            "it had read %.200s, and if that is its checkpoint it repeats all that came before; "
-            "if it is a log, append to it",
+            "it went back to before its last save but one, so it repeats batches unless %.200s "
+            "was written that late: let each save end before the next",
             file);
     default:
         return NULL;
