@@ -29,7 +29,7 @@ SCRIPT = """\
 #
 {heading}
 #
-{outline}# Run it with the interpreter and the libraries in question. The status is 1 if the defect shows,
+{outline}# Run it with the libraries in question. The status is 1 if the defect shows,
 # 0 if it does not, and 2 if it cannot be tried. Give FILE.py:FUNCTION to try another pipeline.
 
 from __future__ import annotations
