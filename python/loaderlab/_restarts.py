@@ -1,4 +1,4 @@
-"""What a watch adds under --restart, so that the judge can tell which batches a checkpoint holds."""
+"""What a watch adds under --restart, so that the judge can tell what a checkpoint holds."""
 
 from __future__ import annotations
 
