@@ -61,6 +61,9 @@ class Folders:
             for name in sorted(names)
             if name.lower().endswith(IMAGE_SUFFIXES)
         ]
+        found = {label for _, label in self.samples}
+        if empty := [top for label, top in enumerate(classes) if label not in found]:
+            raise FileNotFoundError(f"no image was found in {', '.join(empty)}")
 
     def __len__(self) -> int:
         return len(self.samples)
