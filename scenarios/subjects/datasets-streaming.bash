@@ -1,4 +1,5 @@
 # An IterableDataset of Hugging Face's over Parquet files, in a StatefulDataLoader.
+# shellcheck disable=SC2034 # scenario.bash reads SUBJECT_ONCE_BEGUN
 
 # shellcheck source=scenarios/subjects/programs/workload.bash
 source "$ADAPTER_DIR/programs/workload.bash"
@@ -10,6 +11,8 @@ adapter_describe() {
   provides ledger pacing checkpoints worker-processes threads-in-workers no-workers
   provides read-calls
   reads_packed parquet '*.parquet'
+  # Faults in forks are for its workers, not for what it starts while it opens its data.
+  SUBJECT_ONCE_BEGUN=:after=begin
 }
 
 adapter_command() {

@@ -1,4 +1,5 @@
 # MosaicML's Streaming over local MDS shards.
+# shellcheck disable=SC2034 # scenario.bash reads SUBJECT_ONCE_BEGUN
 
 # shellcheck source=scenarios/subjects/programs/workload.bash
 source "$ADAPTER_DIR/programs/workload.bash"
@@ -8,6 +9,8 @@ adapter_describe() {
   provides ledger pacing checkpoints worker-processes threads-in-workers no-workers
   provides read-calls resumes-in-order
   reads_packed mds '*.mds'
+  # Faults in forks are for its workers, not for what it starts while it opens its data.
+  SUBJECT_ONCE_BEGUN=:after=begin
 }
 
 adapter_command() {

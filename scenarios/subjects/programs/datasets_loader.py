@@ -39,7 +39,7 @@ class Stream(resumable.StateDictJob):
 def streamed(args: argparse.Namespace) -> resumable.Job:
     files = sorted(glob.glob(os.path.join(glob.escape(args.data), "*.parquet")))
     dataset = datasets.load_dataset("parquet", data_files=files, split="train", streaming=True)
-    # By default it mixes ten files in one buffer, which would leave one worker all the work.
+    # One file at a time: with more, it sleeps for 5 s at each end, and cannot resume in workers.
     dataset = dataset.shuffle(seed=0, buffer_size=32, max_buffer_input_shards=1)
     dataset = dataset.map(functools.partial(resize_one, args.size), remove_columns="image")
     return Stream(torch_loader.dataloader(dataset, args, StatefulDataLoader))
