@@ -20,8 +20,9 @@ NOT_RUN = {
     r"^loaderlab load .*--device cuda|--cuda real": "needs a GPU; ci/gpu-check runs it",
     r"--trace-cuda": "needs a program that uses CUDA, as in lab/tests/trace.bats",
 }
-# Their commands install things or run the tests; ci/packages and .ci/run are what run those.
-PAGES_NOT_RUN = {"install.md", "testing.md"}
+# Their commands install things, run the tests or need every framework; ci/packages, .ci/run and
+# ci/findings are what run those.
+PAGES_NOT_RUN = {"install.md", "testing.md", "findings.md"}
 # What it shows is PyTorch's need, and this train.py has another.
 OUTPUT_NOT_COMPARED = r"^loaderlab fit "
 
