@@ -1,4 +1,4 @@
-# Records to the Markdown table of ci/scoreboard.
+# Records to a Markdown table of ci/scoreboard, or to nothing if one of $subjects has not run.
 
 def cell:
   if . == null or .verdict == "skip" then ""
@@ -14,8 +14,10 @@ def share(member): map(.named[member] | values) | "\(map(select(.)) | length) of
 
 def count(verdicts): map(select(.verdict | IN(verdicts))) | length | tostring;
 
-(group_by(.labels.subject)
-  | sort_by(.[0].labels.subject != "reference", -(map(select(.verdict != "skip")) | length))) as $columns
+(reduce .[] as $record ({}; .[$record.name] = $record) | [.[]]) as $latest
+| ($subjects | split(" ") | map(. as $subject | $latest | map(select(.labels.subject == $subject)))) as $columns
+| select($columns | all(any(.verdict != "skip")))
+| ($columns | add)
 | (["Scenario"] + ($columns | map("\(.[0].labels.subject) \(.[0].suite.version)")) | row),
   ("|---" * ($columns | length + 1) + "|"),
   (map(select(.labels.subject != "reference" and .verdict != "skip"))

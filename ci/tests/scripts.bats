@@ -120,3 +120,46 @@ machine_without() {
     assert_usage_error "ci/$script: "
   done
 }
+
+# record DIR SUBJECT VERDICT OUTCOME
+record() {
+  mkdir -p "$1/records"
+  jq -n --arg subject "$2" --arg verdict "$3" --arg outcome "$4" '{name: $subject, verdict: $verdict, outcome: $outcome,
+    fidelity: "real", suite: {version: "1"}, labels: {family: "f", scenario: "s", subject: $subject}}' >"$1/records/$2.json"
+}
+
+@test "scoreboard rewrites the tables that its records fill, and the last record counts" {
+  mkdir docs
+  printf '<!-- scoreboard: %s -->\nold %s\n<!-- end of scoreboard -->\n' 'b a' first 'a c' second >docs/peers.md
+  record early a pass ok
+  run -2 ci/scoreboard early
+  record early b pass ok
+  record late a fail hang
+  run -0 ci/scoreboard early late
+  run -0 cat docs/peers.md
+  assert_line '| f: s | ok | **hang** |'
+  refute_line 'old first'
+  assert_line 'old second'
+}
+
+@test "findings wants the heading's outcome from a replay, and DEFECT from a script" {
+  mkdir -p docs envs/demo/bin
+  ln -s /bin/sh envs/demo/bin/python
+  echo 'echo "DEFECT: seen"; exit 1' >shows.sh
+  echo 'exit 1' >breaks.sh
+  export LOADERLAB_BUILD=$BUILD
+  page() {
+    printf '### A defect (`%s`)\n\n    loaderlab run -- false\n    $ENVS/%s/bin/python %s\n' "$@" >docs/findings.md
+  }
+  page error demo shows.sh
+  run -0 ci/findings
+  assert_line '1 shown, 0 not shown, 0 skipped'
+  page hang demo shows.sh
+  run -1 ci/findings
+  assert_line '  replay: NOT SHOWN'
+  page error demo breaks.sh
+  run -1 ci/findings
+  assert_line '  script: NOT SHOWN'
+  page error absent shows.sh
+  run -77 ci/findings
+}
