@@ -1,26 +1,39 @@
 """After set_epoch, a split by shuffle(), take() and skip() has other rows."""
 
+import collections
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import datasets
-from torch.utils.data import DataLoader
 
 
-def shuffled() -> Any:
-    rows = datasets.Dataset.from_dict({"id": range(40)}).to_iterable_dataset(num_shards=4)
-    return rows.shuffle(seed=0, buffer_size=10)
+class Split:
+    """An epoch of training and then the validation, which should give each row once."""
+
+    def __init__(self) -> None:
+        rows = datasets.Dataset.from_dict({"id": range(40)}).to_iterable_dataset(num_shards=4)
+        shuffled = rows.shuffle(seed=0, buffer_size=10)
+        self.training, self.validation = shuffled.skip(8), shuffled.take(8)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.training.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.training
+        yield from self.validation
 
 
-def make() -> Any:
-    return DataLoader(shuffled().skip(8), 5)
+def make() -> Split:
+    return Split()
 
 
 def main() -> None:
-    validation, training = {row["id"] for row in shuffled().take(8)}, make()
-    training.dataset.set_epoch(1)
-    if both := validation & {int(n) for batch in training for n in batch["id"]}:
-        sys.exit(f"DEFECT: epoch 1 trains on the validation rows {sorted(both)}")
+    split = make()
+    split.set_epoch(1)
+    counts = collections.Counter(row["id"] for row in split)
+    if both := sorted(row for row, count in counts.items() if count > 1):
+        sys.exit(f"DEFECT: epoch 1 trains on the validation rows {both}")
 
 
 if __name__ == "__main__":
