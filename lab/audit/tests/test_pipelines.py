@@ -312,3 +312,31 @@ def test_grain(audit_of):
     """
     only = ["resume-mid-epoch", "resume-end", "resume-order", "seed-order"]
     assert verdicts(audit_of(source, python=peer_python("grain"), only=only)) == ["pass"] * 4
+
+
+@pytest.mark.parametrize(
+    ("batch", "left_out", "verdict"),
+    [(1, 0, "pass"), (8, 4, "pass"), (1, 4, "inconclusive"), (5, 4, "inconclusive")],
+)
+def test_only_drop_last_explains_other_samples_in_the_second_epoch(
+    audit_of, batch, left_out, verdict
+):
+    source = f"""
+    import random
+    class make:
+        def set_epoch(self, epoch):
+            self.order = random.Random(epoch).sample(range(36), 36)[{left_out}:]
+        def __iter__(self):
+            return (self.order[i : i + {batch}] for i in range(0, len(self.order), {batch}))
+    """
+    assert audit_of(source, only="second-epoch").verdict == verdict
+
+
+def test_ranks_that_bring_in_other_samples_fail_by_their_ids(audit_of):
+    source = """
+    def make(rank, world_size):
+        return [{"id": i} for i in range(40)][rank::world_size][8 if world_size == 1 else 2 :]
+    """
+    result = audit_of(source, only="ranks")
+    assert result.verdict == "fail", result
+    assert "4 samples that should not be there (id=4" in result.text

@@ -8,7 +8,7 @@ from .case import Case, describe_setting
 from .finding import Finding, plural
 from .pipeline import Plan
 from .samples import Item, are_distinct, keys_of, tally
-from .shares import common_keys, draws_with_replacement
+from .shares import common_keys, doubt_part, draws_with_replacement
 from .subject import Subject
 
 # Two shuffles of fewer samples are too often alike.
@@ -72,9 +72,14 @@ def probe_second_epoch(subject: Subject, case: Case) -> Finding:
         else common_keys(subject, first, second)
     )
     found = tally(*keys) if keys else tally(one, other)
-    if len(one) == len(other) and (found.lost == found.extra or not keys):
+    is_full = len(one) == len(first) * subject.batch_size and not subject.traits.keeps_last
+    workers = max(case.workers, subject.traits.workers, 1)
+    may_drop = (subject.batch_size - 1) * workers if is_full else 0
+    if keys and len(one) == len(other) and found.lost == found.extra > may_drop:
+        found = doubt_part(found)
+    elif len(one) == len(other) and (found.lost == found.extra or not keys):
         if keys or not are_distinct(one) or are_distinct(other):
-            what = "the samples of" if keys else "as many samples as"
+            what = "the samples of" if keys and not found.lost else "as many samples as"
             return Finding("sound", f"the second epoch has {what} the first", len(other))
     elif not keys and len(other) > len(one) // 2:
         text = f"its epochs have {len(one)} and {len(other)} samples, which cannot be matched"

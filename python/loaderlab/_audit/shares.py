@@ -28,7 +28,19 @@ def common_keys(
     for fields in (shared, *([name] for name in shared)):
         if fields and is_shared(fields) and are_distinct(keys_of(one, fields)):
             return keys_of(one, fields), keys_of(other, fields)
+    # An ID is a number or a short text, and no draw gives most of them again.
+    for name in sorted(one[0]):
+        wanted, came = keys_of(one, [name]), keys_of(other, [name])
+        is_plain = not any(sample.get(name, "#").startswith("#") for sample in one)
+        if is_plain and are_distinct(wanted) and 2 * len(set(wanted) & set(came)) > len(wanted):
+            return wanted, came
     return None
+
+
+def doubt_part(found: Finding) -> Finding:
+    """For as many new samples as there are missing ones, beyond what drop_last explains."""
+    why = "which is right only if it means to take a random part of its data"
+    return Finding("doubt", f"{found.text}, {why}: audit it on all of that", found.compared)
 
 
 def draws_with_replacement(subject: Subject) -> bool:
@@ -59,6 +71,8 @@ def compare_shares(
         return Finding("doubt", text, total)
     found = tally(*keys)
     may_have_dropped = count % subject.batch_size == 0
+    if found.extra >= subject.batch_size:
+        return doubt_part(found) if found.lost == found.extra and not found.repeated else found
     if found.kind == "sound" or (found.extra and not may_have_dropped):
         return found
     if not found.repeated and total >= least:
