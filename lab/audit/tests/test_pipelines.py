@@ -340,3 +340,53 @@ def test_ranks_that_bring_in_other_samples_fail_by_their_ids(audit_of):
     result = audit_of(source, only="ranks")
     assert result.verdict == "fail", result
     assert "4 samples that should not be there (id=4" in result.text
+
+
+@pytest.mark.parametrize(
+    ("share", "verdict"), [("rank::world_size", "pass"), ("::world_size", "fail")]
+)
+def test_a_random_field_says_nothing_of_seeds_or_shares(audit_of, share, verdict):
+    source = f"""
+    import random
+    def make(rank, world_size, seed):
+        order = random.Random(seed).sample(range(48), 48)
+        return [{{"id": i, "x": random.random()}} for i in order[{share}]]
+    """
+    assert verdicts(audit_of(source, only=["ranks", "seed-order-ranks"])) == [verdict, "pass"]
+
+
+@pytest.mark.parametrize(
+    ("order", "verdict"),
+    [
+        ("sorted(rows, key=lambda row: row['length'])", "skip"),
+        ("random.Random(0).sample(rows, 48)", "fail"),
+        ("random.Random(min(self.epoch, 1)).sample(rows, 48)", "fail"),
+        ("random.Random(self.epoch).sample(rows, 48)", "pass"),
+    ],
+)
+def test_an_order_that_stays_fails_only_if_it_is_a_shuffle(audit_of, order, verdict):
+    source = f"""
+    import random
+    rows = [{{"id": i, "length": random.Random(i).randrange(500)}} for i in range(48)]
+    class make:
+        def set_epoch(self, epoch): self.epoch = epoch
+        def __iter__(self): return iter({order})
+    """
+    assert verdicts(audit_of(source, only="epoch-order")) == [verdict]
+
+
+@pytest.mark.parametrize(("first", "verdict"), [("rank", "skip"), ("0", "fail")])
+def test_endless_ranks_must_differ(audit_of, first, verdict):
+    source = (
+        f"import itertools\ndef make(rank, world_size): return itertools.count({first}, world_size)"
+    )
+    assert verdicts(audit_of(source, only="ranks", endless=True)) == [verdict]
+
+
+def test_one_that_keeps_its_last_batch_may_not_lose_a_remainder_to_workers(audit_of):
+    source = """
+    def make(workers):
+        rows = list(range(50 if workers < 4 else 48))
+        return [rows[i : i + 4] for i in range(0, len(rows), 4)]
+    """
+    assert audit_of(source, only="workers").verdict == "fail"

@@ -232,9 +232,7 @@ CHECKS = (
         shrinks=False,  # before an earlier cut, none may have
     ),
     *(resume_check(*kind, "ranks") for kind in CUT_KINDS),
-    Check(
-        "ranks", "the ranks share out the single rank's epoch", probe_ranks, "end ranks", on_ranks
-    ),
+    Check("ranks", "the ranks share out the single rank's epoch", probe_ranks, "ranks", on_ranks),
     Check("ranks-even", "the ranks have even shares", probe_even_ranks, "end ranks", on_ranks),
     Check(
         "ranks-later-epoch",

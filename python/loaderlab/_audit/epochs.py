@@ -14,7 +14,9 @@ from .subject import Subject
 # Two shuffles of fewer samples are too often alike.
 FEWEST_SHUFFLED = 8
 TOO_SHORT = Finding("obstacle", f"it takes {FEWEST_SHUFFLED} samples to tell orders apart")
-UNSHUFFLED = Finding("inapplicable", "it does not shuffle")
+UNSHUFFLED = Finding(
+    "inapplicable", "it shows no shuffle: if it has one, number its samples or give it a `seed`"
+)
 
 
 def probe_epoch(subject: Subject, case: Case) -> Finding:
@@ -93,13 +95,19 @@ def is_same_order(subject: Subject, one: list[Item], other: list[Item]) -> bool:
 
 
 def looks_shuffled(subject: Subject) -> bool:
-    """Whether its samples are numbered, and the numbers follow no pattern."""
+    """Whether it says so; or its samples are numbered, and the numbers follow no pattern."""
+    if subject.traits.says_shuffle:
+        return True
     samples = subject.samples(subject.epoch)
     orders = []
     for name in samples[0]:
         labels = [sample.get(name, "") for sample in samples]
-        if are_distinct(labels) and all(re.fullmatch(r"-?\d+", label) for label in labels):
-            numbers = list(map(int, labels))
+        if not all(re.fullmatch(r"-?\d+", label) for label in labels):
+            continue
+        numbers = list(map(int, labels))
+        if len(set(numbers)) > 2 and sorted(numbers) in (numbers, numbers[::-1]):
+            return False  # it is sorted by that field, as by length
+        if are_distinct(labels):
             steps = [after - before for before, after in zip(numbers, numbers[1:])]
             falls = sum(step < 0 for step in steps) / len(steps)
             if max(numbers) - min(numbers) < 4 * len(numbers):
@@ -170,6 +178,9 @@ def probe_epoch_order(subject: Subject, case: Case) -> Finding:
     if not shuffles:
         return UNSHUFFLED
     if epochs_matter(subject, case):
+        later = subject.plain(case, 3)[0].epochs[1:] if case == Case() else []
+        if len(later) == 2 and is_same_order(subject, *later):
+            return Finding("order", "it shuffles, but epochs 1 and 2 have the same order", count)
         return Finding("sound", "each epoch has an order of its own", count)
     if not by_epoch and not subject.traits.has_set_epoch:
         return Finding("inapplicable", "it has one order, and no set_epoch to change that")

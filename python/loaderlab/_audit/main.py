@@ -66,8 +66,7 @@ def run_checks(
         return results
     nothing = Finding(
         "obstacle",
-        "nothing could be checked: give it a state, set_epoch, or the parameters rank and "
-        "world_size, workers or seed; or give --samples",
+        "nothing could be checked: the skips of the other checks say what each needs",
     )
     return [(nothing if found.kind == "sound" else found, case) for found, case in results]
 

@@ -38,6 +38,7 @@ class Traits(NamedTuple):
     batch_size: int | None
     workers: int
     keeps_last: bool  # it says that it drops no last batch
+    says_shuffle: bool  # its sampler does
 
 
 class Run(NamedTuple):
@@ -160,6 +161,7 @@ class Pipeline:
             self.batch_size,
             workers if isinstance(workers, int) else 0,
             look_up(self.source, "drop_last") is False and self.samplers[0] is not None,
+            any(look_up(sampler, "shuffle") is True for sampler in self.samplers),
         )
 
 

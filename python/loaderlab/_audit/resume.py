@@ -180,6 +180,9 @@ class Attempt:
             return Resumed(samples, order)
         following, next_order = compare_next(subject, want[epoch + 1], got[epoch + 1])
         following, next_order = (in_next_epoch(found) for found in (following, next_order))
+        if self.last.items == END and following.kind == "sound":
+            text = "the resumed loop first gets an empty epoch, so it must not count that as one"
+            following = following._replace(text=text)
         if self.last.items >= LAST:
             return Resumed(gravest([following, samples]), NOT_COMPARED, following, next_order)
         return Resumed(samples, order, following, next_order)

@@ -22,14 +22,17 @@ def common_keys(
     def is_shared(fields: list[str] | None) -> bool:
         return len(set(keys_of(other, fields)) - set(keys_of(one, fields))) < subject.batch_size
 
-    if is_shared(None):
-        return keys_of(one, None), keys_of(other, None)
-    shared = [name for name in sorted(one[0]) if is_shared([name])]
+    # Forks draw alike, so a random field may agree though the samples do not.
+    steady = subject.fields if subject.is_identified else None
+    if is_shared(steady):
+        return keys_of(one, steady), keys_of(other, steady)
+    names = steady or sorted(one[0])
+    shared = [name for name in names if is_shared([name])]
     for fields in (shared, *([name] for name in shared)):
         if fields and is_shared(fields) and are_distinct(keys_of(one, fields)):
             return keys_of(one, fields), keys_of(other, fields)
     # An ID is a number or a short text, and no draw gives most of them again.
-    for name in sorted(one[0]):
+    for name in names:
         wanted, came = keys_of(one, [name]), keys_of(other, [name])
         is_plain = not any(sample.get(name, "#").startswith("#") for sample in one)
         if is_plain and are_distinct(wanted) and 2 * len(set(wanted) & set(came)) > len(wanted):
@@ -98,8 +101,9 @@ def probe_workers(subject: Subject, case: Case) -> Finding:
     got = joined(subject.plain(case), 0)
     # Each worker of a stream drops a last batch of its own.
     is_full = len(subject.samples(got)) == len(got) * subject.batch_size
-    drops = is_full and subject.batch_size > 1 and not subject.traits.keeps_last
     count = len(subject.samples(subject.epoch))
+    keeps_last = subject.traits.keeps_last or count < len(subject.epoch) * subject.batch_size
+    drops = is_full and subject.batch_size > 1 and not keeps_last
     found = compare_shares(subject, subject.epoch, got, 1, pads=False)
     if (
         drops
@@ -124,7 +128,16 @@ def share_out(subject: Subject, case: Case, epoch: int) -> Finding:
 
 
 def probe_ranks(subject: Subject, case: Case) -> Finding:
-    return share_out(subject, case, 0)
+    if subject.ends:
+        return share_out(subject, case, 0)
+    first, second = (
+        keys_of(subject.samples(r.epochs[0]), subject.fields or None)
+        for r in subject.plain(case)[:2]
+    )
+    if first != second or len(set(first)) < 2:
+        return Finding("obstacle", "its ranks differ, but no epoch has ended for them to share out")
+    text = f"ranks 0 and 1 deliver the same {plural(len(first), 'sample')}, in the same order"
+    return in_setting(Finding("samples", text, len(first), repeated=len(first)), case)
 
 
 def probe_ranks_later(subject: Subject, case: Case) -> Finding:
