@@ -60,6 +60,7 @@ RuntimeError: DataLoader worker (pid 212) is killed by signal: Bus error.
 READERS_FILES = {
     **dict.fromkeys(["my-loader", "old/my-loader", "new/my-loader"], MY_LOADER),
     **dict.fromkeys(["train.py", "old.py", "new.py"], TRAIN),
+    "data.py": "def make_loader(rank, world_size):\n    return range(rank, 24, world_size)\n",
     "report.txt": REPORT,
     "Makefile": "all:\n",
     "bin/gh": "#!/bin/sh\nexec cat report.txt\n",
