@@ -23,6 +23,7 @@ struct file {
     bool in_background; /* so what it holds may be older than it is */
     bool is_moved; /* a copy that stands for a rename, which only our mounts may have refused */
     bool is_unfinished;
+    size_t replaces; /* the number of the file that had its path, from 1; or 0 */
     /* At the next batch, or else at the run's end. One that changes later is a log, and has no
      * date. */
     struct stat status;
@@ -64,12 +65,15 @@ static char *name_inode(const struct stat *status)
     return xformat("%jx %jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
-static void forget(const char *path)
+/* Returns the number of the file that had it, from 1; or 0. */
+static size_t forget(const char *path)
 {
     struct file *file = find(path);
     json_object_del(by_name, path);
-    if (file)
-        free(take_pointer(&file->path));
+    if (!file)
+        return 0;
+    free(take_pointer(&file->path));
+    return (size_t)(file - files) + 1;
 }
 
 /* The last part need not exist yet. */
@@ -111,7 +115,7 @@ static void log_save(const struct file *file)
                                         json_text(call_without_mirror(file->path))));
 }
 
-static void note_save(const struct call *call, const char *path)
+static void note_save(const struct call *call, const char *path, size_t replaces)
 {
     struct caller caller = caller_of(call->thread);
     bool is_by_job = caller.main && !caller.is_loader;
@@ -125,6 +129,7 @@ static void note_save(const struct call *call, const char *path)
                           .main = caller.main,
                           .batches = batches,
                           .run = run,
+                          .replaces = replaces,
                           .is_by_job = is_by_job,
                           .in_background = !caller.is_loop,
                           .is_moved = renamed_to && strcmp(renamed_to, path) == 0};
@@ -179,16 +184,16 @@ static void note_open(struct call *call)
     AUTO_FREE char *path = real ? real : resolve_folder(call->path);
     if (!path)
         return;
-    forget(path);
+    size_t replaces = forget(path);
     if (is_anew)
-        note_save(call, path);
+        note_save(call, path, replaces);
 }
 
 static void move(struct file *file, char *path)
 {
     json_object_del(by_name, file->path);
     free(file->path);
-    forget(path);
+    file->replaces = forget(path);
     file->path = path;
     enter(path, file);
     log_save(file);
@@ -260,6 +265,18 @@ void checkpoints_note_victim(pid_t pid)
     }
 }
 
+/* An open or a rename is noted before it runs, and it may fail, or a kill may overtake it. Returns
+ * the file that has that status. */
+static struct file *undo_if_not_replaced(struct file *file, const struct stat *status)
+{
+    struct file *old = file->replaces && !file->status.st_nlink ? &files[file->replaces - 1] : NULL;
+    if (!old || old->status.st_ino != status->st_ino || !is_unchanged(&old->status, status))
+        return file;
+    old->path = take_pointer(&file->path);
+    enter(old->path, old);
+    return old;
+}
+
 /* By their inodes they are found under any name, as by a link that is called "latest". */
 const char *checkpoints_end_run(void)
 {
@@ -270,6 +287,7 @@ const char *checkpoints_end_run(void)
         if (!file->path || file->run != run || stat(file->path, &status) < 0 ||
             (file->status.st_nlink && !is_unchanged(&file->status, &status)))
             continue;
+        file = undo_if_not_replaced(file, &status);
         file->status = status;
         AUTO_FREE char *inode = name_inode(&status);
         enter(inode, file);

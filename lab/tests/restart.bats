@@ -166,6 +166,12 @@ assert_resume() {
   assert_json "$RECORD" '[.verdict, (.doubt | test("files of another save"))]' '["inconclusive",true]'
 }
 
+@test "a rename that never took place, as when a kill overtakes it, leaves the checkpoint before it" {
+  trial --restart --fault batch:signal=TERM:when=12 -- "${job[@]}" fails-to-rename
+  assert_resume '["pass","ok",9,0,0]'
+  assert_json "$RECORD" '.resume.restarts[0].checkpoint' checkpoint-0.json
+}
+
 @test "a job that an error ends is started again too" {
   trial --restart --fault checkpoint:error=ENOSPC:when=5..6 -- "${job[@]}"
   assert_json "$RECORD" '[.verdict, (.resume.restarts[0] | .ended, .resumed_after)]' '["pass","exited with status 1",6]'

@@ -31,12 +31,12 @@ def deliver(stream, samples, spoilt=False):
     agent.recv(16)
 
 
-def write(path, step):
+def write(path, step, ending=""):
     draft = path if "in-place" in HABITS else path + ".new"
     with open(draft, "w", buffering=1) as file:
         file.write('{"step":\n')
         file.write(f"{step}}}\n")
-    os.replace(draft, path)
+    os.replace(draft, path + ending)
 
 
 def save(step):
@@ -93,6 +93,8 @@ def main():
         signal.signal(signal.SIGTERM, lambda *_: notices.append(True))
     if "saves-in-handler" in HABITS:
         signal.signal(signal.SIGTERM, lambda *_: (save(step), sys.exit(0)))
+    if "fails-to-rename" in HABITS:
+        signal.signal(signal.SIGTERM, lambda *_: write(CHECKPOINT, step, ending="/"))
     if "ignores-notice" in HABITS and not first:
         signal.signal(signal.SIGTERM, lambda *_: signal.pause())
     for epoch in range(first // BATCHES, EPOCHS):
