@@ -322,11 +322,6 @@ static void weigh_epoch(const struct scales *scales, const struct list *known, i
     list_free(&epoch.newcomers);
 }
 
-static int count_epochs(const struct items *items)
-{
-    return items->count ? items->items[items->count - 1].epoch + 1 : 0;
-}
-
 void balance_add(struct balance *balance, const struct scales *scales)
 {
     CLEANUP(list_free) struct list known = {0};
@@ -335,7 +330,8 @@ void balance_add(struct balance *balance, const struct scales *scales)
         const struct items *due = &job_leg(scales->control, scales->loader, rank, 0)->items;
         for (size_t i = 0; i < due->count; i++)
             list_add(&known, (struct entry_of_epoch){.key = key_of(scales, &due->items[i])});
-        epochs = greater(epochs, greater(count_epochs(due), count_epochs(&scales->joined[rank])));
+        epochs = greater(
+            epochs, greater(items_count_epochs(due), items_count_epochs(&scales->joined[rank])));
     }
     list_sort(&known, compare_keys);
     for (int number = 0; number < epochs; number++)

@@ -74,13 +74,9 @@ static struct items *join(struct search *search, const struct items *before, int
             items_add(&joined[rank], item);
         }
         if (head->count || tail->count)
-            search->junctions[run - 1] =
-                (struct junction){items_count_batches(head, 0, head->count),
-                                  items_count_batches(head, 0, kept),
-                                  seam->dropped,
-                                  epoch + 1,
-                                  seam->checkpoint,
-                                  seam->doubt};
+            search->junctions[run - 1] = (struct junction){
+                items_count_batches(head, 0, head->count), items_count_batches(head, 0, kept),
+                seam->dropped, seam->checkpoint, seam->doubt};
     }
     search->dropped[run] = seam->dropped;
     return joined;

@@ -8,7 +8,6 @@
  */
 struct junction {
     int64_t died_after, resumed_after, dropped;
-    int epoch; /* in which it went on, from 1 */
     const struct loaded_file *checkpoint;
     enum seam_doubt doubt;
 };

@@ -300,3 +300,8 @@ int64_t items_count_batches(const struct items *items, size_t first, size_t end)
                  items->items[i].run != items->items[i - 1].run;
     return count;
 }
+
+int items_count_epochs(const struct items *items)
+{
+    return items->count ? items->items[items->count - 1].epoch + 1 : 0;
+}

@@ -60,3 +60,4 @@ bool leg_is_of(const struct leg *leg, int64_t pid);
 size_t items_find_epoch(const struct items *items, int epoch);
 void items_add(struct items *items, struct item item);
 int64_t items_count_batches(const struct items *items, size_t first, size_t end);
+int items_count_epochs(const struct items *items);

@@ -143,8 +143,7 @@ static void add_any_place(struct finder *finder)
     int epochs = 0;
     for (int rank = 0; rank < finder->ranks; rank++) {
         const struct items *joined = &joint->joined[rank];
-        epochs =
-            (int)greater(epochs, joined->count ? joined->items[joined->count - 1].epoch + 1 : 0);
+        epochs = (int)greater(epochs, items_count_epochs(joined));
     }
     enum {
         AT_START,
