@@ -185,6 +185,12 @@ assert_resume() {
   assert_outcome corrupt
 }
 
+@test "a rank that had finished may read its checkpoint after the others have gone on" {
+  trial --restart --fault "$KILL:when=30" -- bash -c 'ranks="0 1"; [[ ! -e checkpoint-0.json ]] || ranks="1 0"
+    for rank in $ranks; do RANK=$rank WORLD_SIZE=2 "$@"; done' - "${job[@]}"
+  assert_resume '["pass","ok",24,0,0]'
+}
+
 @test "a job that is cut short is compared as far as its control goes" {
   local cut=(--restart --stop-after 16batches --fault "$KILL:when=8")
   trial "${cut[@]}" -- "${job[@]}"

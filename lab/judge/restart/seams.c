@@ -191,7 +191,9 @@ static bool is_read_in_time(const struct finder *finder, const struct loaded_fil
         if (tail->count && tail->items[0].sample->line > file->at.lines)
             return true;
     }
-    return !first_tail(finder)->items.count;
+    /* A rank that has nothing left to do has no first batch to go by. */
+    const struct leg *writer = find_writer(finder, file);
+    return !(writer ? tail_of(finder->joint, writer->rank) : first_tail(finder))->items.count;
 }
 
 static void find_sources(struct finder *finder)
