@@ -7,12 +7,14 @@
 #include "cli/values.h"
 #include "faults/data/damage.h"
 #include "faults/data/make.h"
+#include "lab/subjects/python.h"
 
 #include <inttypes.h>
 
-#define MAKE_EXAMPLES                           \
-    "loaderlab data make photos --count 1000\n" \
-    "loaderlab data make records --format recordio --size 256x256"
+#define MAKE_EXAMPLES                                                \
+    "loaderlab data make photos --count 1000\n"                      \
+    "loaderlab data make records --format recordio --size 256x256\n" \
+    "loaderlab data make rows --format jsonl-gz --count 10000 --shards 8"
 #define DAMAGE_EXAMPLES                                                   \
     "loaderlab data damage photos broken --damage cut-scan:fraction=1%\n" \
     "loaderlab data damage records broken --damage 'zero=4k:path=*.rec:at=25%'"
@@ -50,16 +52,41 @@ static int report_made(const char *directory, const struct dataset_recipe *recip
     AUTO_JSON json_t *result = json_pack(
         "{so ss sI sI sI sI}", "path", json_text(path), "format",
         dataset_format_names[recipe->format], "count", (json_int_t)recipe->count, "classes",
-        (json_int_t)classes, "seed", (json_int_t)recipe->seed, "image_bytes", (json_int_t)bytes);
+        (json_int_t)classes, "seed", (json_int_t)recipe->seed,
+        dataset_has_rows(recipe->format) ? "text_bytes" : "image_bytes", (json_int_t)bytes);
     return command_write_json(json_path, result, err);
+}
+
+static void refuse_idle_options(const struct dataset_recipe *recipe)
+{
+    struct dataset_recipe usual = dataset_recipe_defaults();
+    const char *format = dataset_format_names[recipe->format];
+    bool has_rows = dataset_has_rows(recipe->format);
+    if (has_rows &&
+        (recipe->exact_size || recipe->width != usual.width || recipe->height != usual.height))
+        command_usage_error("--size and --exact-size are for photos, and %s holds text", format);
+    if (recipe->shards > 0 && !has_rows && recipe->format != DATASET_WEBDATASET)
+        command_usage_error("the format %s has no shards", format);
+    if (recipe->shards > recipe->count)
+        command_usage_error("%" PRId64 " samples cannot fill %" PRId64 " shards", recipe->count,
+                            recipe->shards);
+}
+
+static char *find_pyarrow(const char *given, struct error *err)
+{
+    char *python = python_find("trainers", given, err);
+    if (!python && err->kind == ERROR_UNSUPPORTED)
+        error_set(err, ERROR_UNSUPPORTED,
+                  "this format needs a Python with pyarrow: name one with --python");
+    return python;
 }
 
 static int run_make(const struct command *self, int argc, char **argv)
 {
     struct dataset_recipe recipe = dataset_recipe_defaults();
-    const char *json_path = NULL;
+    const char *json_path = NULL, *given_python = NULL;
     const struct option_spec options[] = {
-        {"count", "N", "how many photos (256)", option_integer, &recipe.count, .min = 1,
+        {"count", "N", "how many photos or rows (256)", option_integer, &recipe.count, .min = 1,
          .max = INT32_MAX},
         {"classes", "N", "how many classes (8)", option_integer, &recipe.classes, .min = 1,
          .max = 1 << 24},
@@ -71,14 +98,23 @@ static int run_make(const struct command *self, int argc, char **argv)
          .max = INT64_MAX},
         {"format", "FORMAT", "how they are stored (folder)", option_choice, &recipe.format,
          .choices = dataset_format_names},
+        {"shards", "N", "how many files (4 of rows; one tar for each 1,000 photos)", option_integer,
+         &recipe.shards, .min = 1, .max = 1000000},
+        {"python", "PATH", "has pyarrow, for Parquet and Arrow (that of ci/peers, else python3)",
+         option_string, .target = &given_python},
         OPTION_JSON(&json_path),
         {0},
     };
     AUTO_ARGUMENTS struct arguments arguments = OPTIONS_PARSE(self, argc, argv, options);
     expect_operands(self, &arguments, 1);
+    refuse_idle_options(&recipe);
 
     interrupt_catch();
     struct error err;
+    AUTO_FREE char *python = NULL;
+    if (dataset_needs_pyarrow(recipe.format) &&
+        !(recipe.python = python = find_pyarrow(given_python, &err)))
+        return command_fail(&err);
     const char *directory = operand(&arguments, 0);
     int64_t bytes = dataset_make(directory, &recipe, &err);
     if (bytes < 0 || report_made(directory, &recipe, bytes, json_path, &err) < 0)
@@ -134,7 +170,7 @@ static int run_damage(const struct command *self, int argc, char **argv)
 
 static const struct command make = {
     .name = "data make",
-    .summary = "Write a seeded set of photo-like JPEGs into a new or empty directory",
+    .summary = "Write a seeded set of JPEGs, or of rows of text, into a new or empty directory",
     .usage = "DIR [OPTIONS]",
     .examples = MAKE_EXAMPLES,
     .page = "data.md",

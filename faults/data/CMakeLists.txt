@@ -10,6 +10,7 @@ target_link_libraries(faults_data PUBLIC base faults_records PkgConfig::JPEG Pkg
   PkgConfig::ARCHIVE)
 # At -O2 gcc leaves the pixel loops scalar.
 set_source_files_properties(photo.c PROPERTIES COMPILE_OPTIONS -O3)
+loaderlab_share(data FROM helpers)
 
 loaderlab_unit_tests(data faults_data)
 loaderlab_fuzz_target(damage-spec faults_data)

@@ -12,7 +12,6 @@
 #define RECORDIO_MAGIC UINT32_C(0xced7230a)
 
 enum {
-    SAMPLES_PER_SHARD = 1000,
     RECORDIO_FLAG_SHIFT = 29,
 };
 
@@ -35,7 +34,7 @@ struct dataset_writer {
     struct strings made; /* the paths at the top of the directory, to undo a failure */
     struct text table;   /* the .idx or .lst file */
     int container;       /* the open .rec or .tar file: the last of `made` */
-    int64_t container_bytes;
+    int64_t container_bytes, shards;
     struct archive *tar;
 };
 
@@ -172,8 +171,8 @@ static int add_member(struct dataset_writer *writer, int64_t index, const char *
 static int add_to_shard(struct dataset_writer *writer, const struct dataset_sample *sample,
                         struct error *err)
 {
-    if (sample->index % SAMPLES_PER_SHARD == 0 &&
-        open_shard(writer, sample->index / SAMPLES_PER_SHARD, err) < 0)
+    if (sample->index == dataset_shard_start(writer->recipe, writer->shards) &&
+        open_shard(writer, writer->shards++, err) < 0)
         return -1;
     AUTO_FREE char *label = xformat("%" PRId64, sample->label);
     if (add_member(writer, sample->index, "cls", label, strlen(label), err) < 0)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "faults/data/make.h"
+#include "faults/data/recipe.h"
 
 #define DATASET_RECORD_FILE "data.rec"
 #define DATASET_INDEX_FILE "data.idx"

@@ -7,14 +7,13 @@
 #include "base/units.h"
 #include "faults/data/dataset_writer.h"
 #include "faults/data/photo.h"
+#include "faults/data/rows.h"
 
 #include <string.h>
 
 enum {
     LONGEST_SIDE = 16384
 };
-
-const char *const dataset_format_names[] = {"folder", "recordio", "webdataset", "list", NULL};
 
 struct dataset_recipe dataset_recipe_defaults(void)
 {
@@ -80,6 +79,15 @@ static int64_t write_samples(struct dataset_writer *writer, const struct dataset
     return dataset_writer_finish(writer, err) < 0 ? -1 : bytes;
 }
 
+static int64_t write_photos(const char *directory, const struct dataset_recipe *recipe,
+                            struct error *err)
+{
+    struct dataset_writer *writer = dataset_writer_open(directory, recipe);
+    int64_t bytes = write_samples(writer, recipe, err);
+    dataset_writer_close(writer);
+    return bytes;
+}
+
 static int claim_directory(const char *directory, struct error *err)
 {
     AUTO_STRINGS struct strings names = {0};
@@ -102,9 +110,8 @@ int64_t dataset_make(const char *directory, const struct dataset_recipe *recipe,
     bool existed = is_directory(directory);
     if (claim_directory(directory, err) < 0)
         return -1;
-    struct dataset_writer *writer = dataset_writer_open(directory, recipe);
-    int64_t bytes = write_samples(writer, recipe, err);
-    dataset_writer_close(writer);
+    int64_t bytes = dataset_has_rows(recipe->format) ? rows_write(directory, recipe, err)
+                                                     : write_photos(directory, recipe, err);
     if (bytes < 0 && !existed)
         rmdir(directory);
     return bytes;
