@@ -12,6 +12,7 @@ enum access_kind {
     ACCESS_OPENED = 'o',  /* to read or execute it; the path has no link in it */
     ACCESS_LOOKED = 's',  /* by stat, statfs or access; likewise */
     ACCESS_MISSING = 'm', /* there was nothing at the path */
+    ACCESS_SERVED = 'g',  /* fetched from the data server; the path is the host's */
     ACCESS_LINKED = 'l',  /* the path as it was given, where it led to that of the next entry */
 };
 
@@ -28,6 +29,12 @@ struct access_reader {
 };
 
 #define AUTO_ACCESS_READER CLEANUP(access_reader_close)
+
+/* Whether the subject got the file's contents, by opening or fetching it. */
+static inline bool access_reads(const struct access *access)
+{
+    return access->kind == ACCESS_OPENED || access->kind == ACCESS_SERVED;
+}
 
 void access_write(FILE *file, const struct access *access);
 /* `files` is the directory that the agent was given. */

@@ -14,6 +14,7 @@ enum {
 };
 
 const char *const who_names[] = {"main", "worker", "any", "all", "command", NULL};
+const char *const request_kind_names[] = {"get", "head", "list", "next-page", NULL};
 
 /* A number, or a name that `name_of` gives for one. */
 static int parse_named(const char *text, const char *(*name_of)(int), int limit, const char *what,
@@ -43,6 +44,21 @@ static int parse_errno(const char *text, int64_t *value, struct error *err)
     return parse_named(canonical, strerrorname_np, ERRNO_LIMIT, "an error such as EIO", value, err);
 }
 
+static int parse_place(struct body_place *place, const char *text, struct error *err)
+{
+    if (place->kind)
+        return error_set(err, ERROR_INPUT, "the place is given twice");
+    if (strcmp(text, "inside") == 0 || strcmp(text, "between") == 0) {
+        place->kind = *text == 'i' ? PLACE_INSIDE_RECORD : PLACE_BETWEEN_RECORDS;
+        return 0;
+    }
+    place->kind = ends_with(text, "%") ? PLACE_SHARE : PLACE_BYTES;
+    if ((place->kind == PLACE_SHARE ? parse_fraction(text, &place->share, err)
+                                    : parse_size(text, &place->bytes, err)) < 0)
+        return error_prefix(err, "expected a size, a percentage, inside or between");
+    return 0;
+}
+
 static int parse_action_value(struct fault *fault, const char *text, struct error *err)
 {
     int64_t *value = &fault->value;
@@ -60,6 +76,14 @@ static int parse_action_value(struct fault *fault, const char *text, struct erro
         return *value > 0 ? 0 : error_set(err, ERROR_INPUT, "for no bytes at all, use retval=0");
     case TAKES_SIZE:
         return parse_size(text, value, err);
+    case TAKES_STATUS:
+        return parse_integer(text, 400, 599, value, err);
+    case TAKES_RATE:
+        if (parse_size(text, value, err) < 0)
+            return -1;
+        return *value > 0 ? 0 : error_set(err, ERROR_INPUT, "for no bytes at all, use stall");
+    case TAKES_PLACE:
+        return parse_place(&fault->at, text, err);
     case TAKES_BITS:
         return parse_integer(text, 1, 4096, value, err);
     case TAKES_SIGNAL:
@@ -159,12 +183,42 @@ static int parse_after(struct fault *fault, char *text, struct error *err)
     return parse_duration(text, &fault->after_time, err);
 }
 
+static int parse_for(struct fault *fault, char *text, struct error *err)
+{
+    if (parse_duration(text, &fault->duration, err) < 0)
+        return -1;
+    return fault->duration > 0 ? 0 : error_set(err, ERROR_INPUT, "it must last some time");
+}
+
+static int parse_request(struct fault *fault, char *text, struct error *err)
+{
+    if (fault->point != POINT_HTTP)
+        return error_set(err, ERROR_INPUT, "only http has requests");
+    int index = names_find(request_kind_names, text, "a kind of request", err);
+    if (index < 0)
+        return -1;
+    fault->request = REQUEST_GET + index;
+    return 0;
+}
+
+static int parse_at(struct fault *fault, char *text, struct error *err)
+{
+    enum action action = fault->action;
+    if (fault->point != POINT_HTTP ||
+        (action != ACTION_CUT && action != ACTION_RESET && action != ACTION_STALL &&
+         action != ACTION_DELAY && action != ACTION_FLIP))
+        return error_set(err, ERROR_INPUT,
+                         "only cut, reset, stall, delay and flip of http strike within a body");
+    return parse_place(&fault->at, text, err);
+}
+
 static const struct filter {
     const char *name;
     int (*parse)(struct fault *fault, char *text, struct error *err);
 } filters[] = {
     {"when", parse_when}, {"prob", parse_probability}, {"path", parse_path},
     {"who", parse_who},   {"rank", parse_rank},        {"after", parse_after},
+    {"for", parse_for},   {"request", parse_request},  {"at", parse_at},
 };
 
 void fault_filter_names(struct strings *names)
@@ -229,6 +283,15 @@ static int parse_fields(char *rest, struct fault *fault, struct error *err)
         if (parse_filter(fault, next_field(&rest), &seen, err) < 0)
             return -1;
     }
+    /* With for=, one call is where it begins. */
+    if (fault->duration && fault->last == fault->first)
+        fault->last = INT64_MAX;
+    if (fault->action == ACTION_CUT && !fault->at.kind)
+        fault->at = (struct body_place){PLACE_SHARE, .share = 0.5};
+    if (fault->request == REQUEST_HEAD && fault_needs_body(fault))
+        return error_set(err, ERROR_INPUT, "the reply to a HEAD has no body for it to strike");
+    if (fault->request > REQUEST_GET && fault->action == ACTION_REPLACE)
+        return error_set(err, ERROR_INPUT, "replace strikes only a GET for a range");
     return 0;
 }
 
@@ -290,6 +353,12 @@ bool fault_matches_path(const struct fault *fault, const char *path)
     return path_tail_matches(path, fault->path);
 }
 
+bool fault_needs_body(const struct fault *fault)
+{
+    return fault->point == POINT_HTTP &&
+           (fault->at.kind || fault->action == ACTION_FLIP || fault->action == ACTION_SLOW);
+}
+
 bool fault_is_destructive(const struct fault *fault)
 {
     return actions[fault->action].needs & NEEDS_SANDBOX;
@@ -299,7 +368,9 @@ unsigned fault_spoils(const struct fault *fault)
 {
     bool is_on_shm = fault->point == POINT_SHM_OPEN || starts_with(fault->path, "/dev/shm/") ||
                      (fault->point == POINT_BATCH && !*fault->path);
-    return points[fault->point].offers & AT_FILE && !is_on_shm ? actions[fault->action].spoils : 0;
+    return points[fault->point].offers & (AT_FILE | AT_HTTP) && !is_on_shm
+               ? actions[fault->action].spoils
+               : 0;
 }
 
 unsigned faults_spoil(const struct faults *faults)
@@ -313,8 +384,11 @@ unsigned faults_spoil(const struct faults *faults)
 unsigned faults_need(const struct faults *faults)
 {
     unsigned set = 0;
-    for (size_t i = 0; i < faults->count; i++)
-        set |= actions[faults->items[i].action].needs;
+    for (size_t i = 0; i < faults->count; i++) {
+        /* The server spoils its own replies. */
+        set |= actions[faults->items[i].action].needs &
+               (faults->items[i].point == POINT_HTTP ? ~(unsigned)NEEDS_PTRACE : ~0U);
+    }
     return set;
 }
 

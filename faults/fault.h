@@ -16,6 +16,31 @@ enum who {
 /* From WHO_MAIN on; NULL ends them. */
 extern const char *const who_names[];
 
+/* What a request asks for. */
+enum request_kind {
+    REQUEST_ANY, /* in a fault; of a request, one that is none of the others */
+    REQUEST_GET,
+    REQUEST_HEAD,
+    REQUEST_LIST,
+    REQUEST_NEXT_PAGE, /* a listing that goes on */
+};
+
+/* From REQUEST_GET on; NULL ends them. */
+extern const char *const request_kind_names[];
+
+/* Where in the body of a reply a fault strikes. */
+struct body_place {
+    enum {
+        PLACE_NONE, /* before the reply begins; for flip, anywhere */
+        PLACE_BYTES,
+        PLACE_SHARE,
+        PLACE_INSIDE_RECORD,
+        PLACE_BETWEEN_RECORDS,
+    } kind;
+    int64_t bytes;
+    double share;
+};
+
 enum {
     FAULT_NO_VALUE = -1,
     FAULT_ANY_RANK = -1,
@@ -37,6 +62,9 @@ struct fault {
     int64_t rank;
     int64_t after_time, after_batches;
     bool after_begin; /* the ledger's first line */
+    int64_t duration; /* for=; 0 if it has no end */
+    enum request_kind request;
+    struct body_place at;
 };
 
 struct faults {
@@ -59,6 +87,8 @@ char *fault_with_when(const char *spec, const char *when);
 /* Whether when= selects the matching call with this number, counted from 1. */
 bool fault_selects_call(const struct fault *fault, int64_t number);
 bool fault_matches_path(const struct fault *fault, const char *path);
+/* Whether it can strike only a reply that has a body. */
+bool fault_needs_body(const struct fault *fault);
 /* Whether it removes or overwrites something, and so needs a sandbox around it. */
 bool fault_is_destructive(const struct fault *fault);
 /* SPOILS_* of what it can do to the data: nothing, if it aims at shared memory or at no file. */

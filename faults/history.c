@@ -210,6 +210,11 @@ static void read_event(json_t *event, struct history *history)
         read_rank(event, history);
     } else if (strcmp(kind, "stack") == 0) {
         read_stack(event, history);
+    } else if (strcmp(kind, "patience") == 0) {
+        history->server_wait = (enum server_wait)json_get_integer(event, "wait");
+        history->server_wait_s = json_get_number(event, "seconds");
+    } else if (strcmp(kind, "requests") == 0) {
+        requests_read(event, &history->requests);
     } else if (strcmp(kind, "leak") == 0) {
         history->was_forced = json_get_bool(event, "forced");
         read_strings(event, "processes", &history->leaked_processes);
@@ -239,6 +244,7 @@ struct history history_read(const char *path)
 void history_free(struct history *history)
 {
     free(history->exits);
+    requests_free(&history->requests);
     free(history->saves);
     free(history->loads);
     free(history->restarts);

@@ -13,6 +13,8 @@
  *   thread    one thread of a subject that hangs
  *   rank      one of its main processes
  *   stack     the Python stack of one of its processes
+ * patience  why a subject that waits for the data server is taken to hang
+ *   requests  what that server was asked; it adds this itself (faults/requests.h)
  *   leak      what outlived the command
  *   end       why the agent ended the trial, and its totals
  */
@@ -20,6 +22,7 @@
 
 #include "base/json.h"
 #include "faults/ledger.h"
+#include "faults/requests.h"
 
 enum ending {
     END_NONE, /* not yet; in a history, the agent was killed first */
@@ -92,6 +95,15 @@ struct restart {
     bool had_notice;          /* the plan sent it a signal that it could catch */
 };
 
+/* What a subject that hangs was doing with the data server: see agent/patience.h. */
+enum server_wait {
+    WAIT_NONE,
+    WAIT_WITHOUT_TIMEOUT, /* for a reply that was withheld */
+    WAIT_FOR_REPLY,       /* the same, where no look shows whether it has a timeout */
+    WAIT_AFTER_FAULT,     /* it has been silent for longer than a back-off lasts */
+    WAIT_RETRYING,
+};
+
 /* Times are seconds from the subject's start, and NAN for what never happened. */
 struct history {
     bool started, started_warm, oom_killed;
@@ -122,6 +134,9 @@ struct history {
     double longest_gap; /* without a ledger line */
     bool was_waiting;   /* for a batch, at the end */
     bool trickled;      /* threads in the background were active at the end */
+    enum server_wait server_wait;
+    double server_wait_s;
+    struct requests requests;
     int64_t batches, ledger_bytes, shm_peak;
     double latency_p50, latency_p99, latency_max;
     double cpu_seconds;

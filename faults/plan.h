@@ -82,6 +82,7 @@ struct plan {
         bool notes_saves;              /* see agent/checkpoints.h */
         bool takes_census;             /* see agent/census.h */
         bool reports_load;             /* see agent/load.h */
+        uint16_t serve_port;           /* see agent/serving.h; 0 without --serve */
         uint64_t host_shm; /* the device of the host's /dev/shm, which a sandbox may be given */
         int64_t seed;
         int64_t restarts; /* how often the command may be started again: see agent/runs.h */

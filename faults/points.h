@@ -21,7 +21,8 @@ enum point {
     POINT_PIPE,
     POINT_SENDMSG,
     POINT_CHECKPOINT,
-    POINT_BATCH,      /* those before it are system calls */
+    POINT_BATCH, /* those before it are system calls */
+    POINT_HTTP,
     POINT_FIRST_CUDA, /* and then the rest of CUDA_POINTS */
 };
 
@@ -38,6 +39,11 @@ enum action {
     ACTION_INTERLEAVE,
     ACTION_FILL_SHM,
     ACTION_PAUSE,
+    ACTION_STATUS,
+    ACTION_RESET,
+    ACTION_CUT,
+    ACTION_SLOW,
+    ACTION_REPLACE,
     ACTION_COUNT,
 };
 
@@ -51,6 +57,7 @@ enum {
     AT_FILE = 1 << 3,
     AT_READ = 1 << 4,
     AT_BATCH = 1 << 5,
+    AT_HTTP = 1 << 6,
 };
 
 /* What follows an action's "=". */
@@ -63,6 +70,9 @@ enum action_value {
     TAKES_NONZERO_SIZE,
     TAKES_BITS,
     TAKES_SIGNAL,
+    TAKES_STATUS,
+    TAKES_RATE,
+    TAKES_PLACE, /* as at= does */
 };
 
 enum {

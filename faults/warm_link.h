@@ -19,6 +19,7 @@
  * shows among its accesses. The agent adds the other when it keeps a scout from a socket. */
 #define WARM_POINT_MARK "/.loaderlab/fork-point/"
 #define WARM_SOCKET_MARK "/.loaderlab/foreign-socket"
+#define WARM_REQUEST_MARK "/.loaderlab/request" /* and this when it asks the data server */
 /* In the agent's directory: why a scout could not be forked at some place. */
 #define WARM_OBSTACLE_FILE "obstacle"
 

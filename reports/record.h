@@ -109,6 +109,24 @@ struct record_resume {
     struct strings lost, repeated; /* the first 1,000 */
 };
 
+struct record_request {
+    double at_s;
+    char *method, *path;
+    char *range;    /* its header; may be NULL */
+    int64_t status; /* -1 if no reply began */
+    int64_t bytes;
+    int64_t fault; /* the index of one that struck it, or -1 */
+    bool failed;
+    int64_t retries; /* for the first failure at some place, how often it asked again; else -1 */
+};
+
+/* What the server of --serve was asked. */
+struct record_requests {
+    bool present;
+    int64_t total, failed, bytes, gets, ranges, heads, lists, next_pages;
+    LIST_OF(struct record_request) list; /* at most 1,000 */
+};
+
 struct record_environment {
     bool present;
     char *loaderlab, *backend, *kernel, *machine, *directory, *started;
@@ -173,6 +191,7 @@ struct record {
     struct record_leaks leaks;
     struct record_named named;
     struct record_resume resume;
+    struct record_requests requests;
     char *output_tail;
     json_t *diagnosis;  /* as triage gives it, or NULL; see record_cause */
     json_t *cuda_trace; /* or NULL */

@@ -128,6 +128,32 @@ static const struct member resume_members[] = {
     {0},
 };
 
+static const struct member request_members[] = {
+    ROW(record_request, at_s, REAL, REQUIRED),
+    ROW(record_request, method, TEXT, REQUIRED),
+    ROW(record_request, path, TEXT, REQUIRED),
+    ROW(record_request, range, TEXT_OR_NULL, OPTIONAL),
+    ROW(record_request, status, COUNT_OR_NULL, USUAL),
+    ROW(record_request, bytes, COUNT, REQUIRED),
+    ROW(record_request, fault, COUNT_OR_NULL, OPTIONAL),
+    ROW(record_request, failed, FLAG, OPTIONAL),
+    ROW(record_request, retries, COUNT_OR_NULL, OPTIONAL),
+    {0},
+};
+
+static const struct member requests_members[] = {
+    ROW(record_requests, total, COUNT, REQUIRED),
+    ROW(record_requests, failed, COUNT, REQUIRED),
+    ROW(record_requests, bytes, COUNT, REQUIRED),
+    ROW(record_requests, gets, COUNT, REQUIRED),
+    ROW(record_requests, ranges, COUNT, REQUIRED),
+    ROW(record_requests, heads, COUNT, REQUIRED),
+    ROW(record_requests, lists, COUNT, REQUIRED),
+    ROW(record_requests, next_pages, COUNT, REQUIRED),
+    ROW(record_requests, list, LIST, REQUIRED, ITEMS(record_request, request_members)),
+    {0},
+};
+
 static const struct member environment_members[] = {
     ROW(record_environment, loaderlab, TEXT, USUAL),
     ROW(record_environment, backend, TEXT, USUAL),
@@ -197,6 +223,7 @@ static const struct member record_members[] = {
     ROW(record, stacks, LIST, OPTIONAL, ITEMS(record_stack, stack_members)),
     ROW(record, named, PART, OPTIONAL, .members = named_members),
     ROW(record, resume, PART, OPTIONAL, .members = resume_members),
+    ROW(record, requests, PART, OPTIONAL, .members = requests_members),
     ROW(record, diagnosis, JSON_OBJECT, OPTIONAL),
     ROW(record, expected, NAMES, OPTIONAL, .names = outcome_names),
     ROW(record, cuda_trace, JSON_OBJECT, OPTIONAL),

@@ -63,6 +63,19 @@ static void add_samples(struct text *text, const struct record *record)
     add_row(text, "samples", "%" PRId64 " delivered%s", samples->delivered, text_get(&line));
 }
 
+static void add_requests(struct text *text, const struct record_requests *requests)
+{
+    if (!requests->present)
+        return;
+    AUTO_TEXT struct text line = {0};
+    add_count(&line, requests->gets, "GET");
+    add_count(&line, requests->heads, "HEAD");
+    add_count(&line, requests->lists, "listed");
+    add_count(&line, requests->failed, "failed");
+    add_row(text, "requests", "%" PRId64 " in all%s; %s sent", requests->total, text_get(&line),
+            format_size(requests->bytes).text);
+}
+
 static void add_threads(struct text *text, const struct record *record)
 {
     for (size_t i = 0; i < record->threads.count && i < SHOWN_THREADS_MAX; i++) {
@@ -147,6 +160,7 @@ void trial_text_add(struct text *text, const struct record *original)
     for (size_t i = 0; i < record->stacks.count && i < SHOWN_STACKS_MAX; i++)
         add_stack(text, &record->stacks.items[i]);
     add_faults(text, record);
+    add_requests(text, &record->requests);
     add_samples(text, record);
     AUTO_FREE char *seconds = TIMING(record, "%.2f s ", record->seconds);
     add_row(text, "trial", "%sunder %s, fidelity %s, at most %s of /dev/shm", seconds,

@@ -35,7 +35,10 @@ static json_t *list_faults(FILE *stream)
         "  who=main|worker|any|all    the caller; at a batch, who gets the signal\n"
         "  who=command                the process that the trial started, be it a launcher\n"
         "  rank=N                     only that rank's processes\n"
-        "  after=5s|batch3            count only from then on\n",
+        "  after=5s|batch3            count only from then on\n"
+        "  for=3s                     it goes on for so long from its first call, and then ends\n"
+        "  request=get|head|list      at http, only those; next-page for a listing that goes on\n"
+        "  at=SIZE|50%|inside|between where in a reply's body; the last two go by its records\n",
         stream);
     return json_pack("{so so}", "points", listed_points, "actions", listed_actions);
 }

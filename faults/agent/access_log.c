@@ -50,10 +50,10 @@ void access_log_note(struct call *call, bool opens)
     add(opens ? ACCESS_OPENED : ACCESS_LOOKED, real);
 }
 
-void access_log_mark(const char *mark)
+void access_log_add(enum access_kind kind, const char *path)
 {
     if (file)
-        add(ACCESS_MISSING, mark);
+        add(kind, path);
 }
 
 void access_log_close(void)

@@ -6,6 +6,7 @@
 #include "faults/agent/liveness.h"
 #include "faults/agent/load.h"
 #include "faults/agent/output.h"
+#include "faults/agent/serving.h"
 #include "faults/agent/stop.h"
 #include "faults/history.h"
 #include "observe/memory.h"
@@ -27,6 +28,7 @@ struct agent {
     struct stop stop;
     struct disks disks;
     struct load load;
+    struct serving serving;
 
     int64_t restarts, notice_ends_at; /* see runs.h */
     bool all_ended;

@@ -50,6 +50,6 @@ bool guard_allows(struct call *call)
     if (guard != GUARD_SOCKETS || sockets_allow(call, has_own_network))
         return true;
     if (is_scout)
-        access_log_mark(WARM_SOCKET_MARK);
+        access_log_add(ACCESS_MISSING, WARM_SOCKET_MARK);
     return false;
 }

@@ -37,7 +37,8 @@ static bool matches_rank(const struct injector *injector, const struct fault *fa
     return fault->rank == FAULT_ANY_RANK || process_table_rank(injector->table, pid) == fault->rank;
 }
 
-static bool matches_caller(const struct injector *injector, const struct fault *fault, pid_t thread)
+bool injector_matches_caller(const struct injector *injector, const struct fault *fault,
+                             pid_t thread)
 {
     if (fault->who == WHO_COMMAND && fault->point != POINT_CHECKPOINT)
         return proc_thread_group(thread) == injector->table->entries[0].pid;
@@ -68,7 +69,7 @@ static bool matches_call(const struct injector *injector, const struct trigger *
     if (call->point != POINT_READ && is_on_ledger(injector, call))
         return false;
     if ((call->point == POINT_CHECKPOINT && !checkpoints_is_saving(call)) ||
-        !matches_caller(injector, fault, call->thread))
+        !injector_matches_caller(injector, fault, call->thread))
         return false;
     switch (fault->action) {
     case ACTION_SHORT:
@@ -146,6 +147,16 @@ static void note_fired(const struct injector *injector, struct trigger *trigger)
     if (trigger->fault->action == ACTION_SIGNAL && !trigger->fired)
         trigger->victim = injector->table->last_signalled;
     trigger_note_fired(trigger);
+}
+
+bool injector_act_on_caller(struct injector *injector, struct trigger *trigger, pid_t pid)
+{
+    note_victim(injector, trigger, pid);
+    if (!act(injector, trigger->fault, pid, &(struct decision){0}))
+        return false;
+    if (trigger->fault->action == ACTION_SIGNAL && !trigger->fired)
+        trigger->victim = pid;
+    return true;
 }
 
 void injector_on_syscall(struct injector *injector)
@@ -239,7 +250,8 @@ struct decision injector_on_cuda_call(struct injector *injector, const char *nam
         const struct fault *fault = trigger->fault;
         uint64_t draw;
         if (!point_is_cuda(fault->point) || strcmp(points[fault->point].name, name) != 0 ||
-            !trigger_is_open(trigger, injector->batches) || !matches_caller(injector, fault, pid) ||
+            !trigger_is_open(trigger, injector->batches) ||
+            !injector_matches_caller(injector, fault, pid) ||
             !is_chosen(injector, trigger, "", &draw))
             continue;
         note_victim(injector, trigger, pid);

@@ -28,6 +28,10 @@ void injector_on_syscall(struct injector *injector);
 /* `awaits_go_ahead` is false for a main process that does not stop at the barrier. */
 void injector_on_batch(struct injector *injector, pid_t main, bool awaits_go_ahead);
 struct decision injector_on_cuda_call(struct injector *injector, const char *name, pid_t pid);
+/* For a point that is handled elsewhere: who= and rank=; and a signal or fill-shm. */
+bool injector_matches_caller(const struct injector *injector, const struct fault *fault,
+                             pid_t thread);
+bool injector_act_on_caller(struct injector *injector, struct trigger *trigger, pid_t pid);
 /* When the first fault fired, or NEVER. */
 int64_t injector_first_fired_at(const struct injector *injector);
 /* trigger_review of each fault. Returns whether any is recent. */

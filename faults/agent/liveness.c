@@ -130,7 +130,8 @@ static bool is_overdue(const struct liveness *liveness, int64_t now)
     int stretch = !liveness_has_trickled(liveness, now)     ? 1
                   : liveness->ledger->last_line_at == NEVER ? TRICKLE_STRETCH_AT_START
                                                             : TRICKLE_STRETCH;
-    return (now - liveness->at) / stretch >= liveness->stall;
+    return (now - liveness->at) / stretch >= liveness->stall &&
+           now - liveness->at >= liveness->allowance;
 }
 
 bool liveness_has_stalled(struct liveness *liveness, int64_t now)

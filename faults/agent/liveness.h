@@ -9,7 +9,8 @@ struct liveness {
     struct ledger_tail *ledger;
     const struct process_table *table;
     int64_t stall;
-    int64_t patience; /* as in the plan; its user may change it */
+    int64_t patience;  /* as in the plan; its user may change it */
+    int64_t allowance; /* no shorter silence is a hang; likewise */
     struct activity activity;
 
     int64_t at;         /* the stall counts from here */

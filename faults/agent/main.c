@@ -101,7 +101,7 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     if ((agent->its_output = output_open(&agent->output, output_path, err)) < 0)
         return -1;
     trial_clock_start();
-    if (runs_start(agent, err) < 0)
+    if (serving_start(&agent->serving, injector, err) < 0 || runs_start(agent, err) < 0)
         return -1;
     if (agent->plan.numbers.notes_opens && injector->listener >= 0)
         access_log_open(directory);

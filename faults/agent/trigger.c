@@ -45,6 +45,12 @@ bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
 {
     const struct fault *fault = trigger->fault;
     bool selected = fault_selects_call(fault, ++trigger->calls);
+    if (selected && fault->duration) {
+        int64_t now = trial_time();
+        trigger->ends_at =
+            trigger->ends_at ? trigger->ends_at : now + lesser(fault->duration, NEVER - now);
+        selected = now < trigger->ends_at;
+    }
     trigger->last_call_line = trial_lines();
     *draw = random_derive(trigger->seed, (uint64_t)trigger->calls);
     if (fault->probability >= 1)
@@ -80,10 +86,11 @@ bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
 {
     const struct fault *fault = trigger->fault;
     bool reads_lag =
-        *fault->path && fault_spoils(fault) && fault->point != POINT_BATCH &&
+        (*fault->path || fault->point == POINT_HTTP) && fault_spoils(fault) &&
+        fault->point != POINT_BATCH &&
         (trigger->calls < 2 * trigger->first_call || trigger->last_call_line < first_batch_line);
     return trigger->is_recent = trigger->fired && fault->action != ACTION_DELAY &&
-                                fault->action != ACTION_PAUSE &&
+                                fault->action != ACTION_PAUSE && fault->action != ACTION_SLOW &&
                                 (trial_lines() < 2 * trigger->first_line || reads_lag ||
                                  is_unnoticed(trigger->victim));
 }

@@ -18,6 +18,9 @@ struct trigger {
     bool hit_linker;   /* it first fired at a call of the dynamic linker */
     int lonely_holds;  /* interleave: how often in a row no other reader came */
 
+    int64_t ends_at; /* for=: 0 until it has begun */
+    json_t *objects; /* replace: by path, those of which a range was read; true if one is due */
+
     void *occurrences; /* a tsearch tree: of each path, by its hash, for prob= */
 };
 

@@ -22,6 +22,7 @@ enum {
     SLOT_SIGNALS,
     SLOT_LIFELINE,
     SLOT_BARRIER,
+    SLOT_SERVER,
     SLOT_FIRST_CLIENT, /* the clients, and then the main processes */
 };
 
@@ -123,7 +124,7 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
         return END_DISK_FULL;
     /* The control tells nothing of what comes after its stop. */
     agent->liveness.patience = agent->stop.reached ? 0 : plan->patience;
-    if (liveness_has_stalled(&agent->liveness, now))
+    if (patience_has_run_out(&agent->serving.patience, &agent->liveness, now))
         return END_STALL;
     /* Only at a sign of life, or a hang that began just before would pass. */
     if (plan->stop_after_time &&
@@ -141,7 +142,8 @@ static size_t fill_slots(const struct agent *agent, struct pollfd **slots)
     *slots =
         xrealloc(*slots, count + agent->barrier.count + agent->processes.count, sizeof **slots);
     const int fixed[] = {agent->injector.listener, agent->ledger.notifier, agent->output.pipe,
-                         agent->signals,           agent->lifeline,        agent->barrier.listener};
+                         agent->signals,           agent->lifeline,        agent->barrier.listener,
+                         agent->serving.link};
     for (size_t i = 0; i < count; i++)
         (*slots)[i] = (struct pollfd){fixed[i], POLLIN, 0};
     for (size_t i = 0; i < agent->barrier.count; i++)
@@ -158,12 +160,14 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
     bool ledger_is_behind = false, someone_ended = slots[SLOT_SIGNALS].revents;
     if (slots[SLOT_BARRIER].revents)
         barrier_accept(&agent->barrier);
-    if (ticked || slots[SLOT_LEDGER].revents)
+    if (ticked || slots[SLOT_LEDGER].revents || slots[SLOT_SERVER].revents)
         ledger_is_behind = read_ledger(agent, MIB);
     if (slots[SLOT_LISTENER].revents & POLLIN)
         injector_on_syscall(&agent->injector);
     else if (slots[SLOT_LISTENER].revents)
         cleanup_close(&agent->injector.listener);
+    if (slots[SLOT_SERVER].revents)
+        serving_on_message(&agent->serving, &agent->injector, &agent->liveness);
     for (size_t i = 0; i < clients; i++) {
         if (slots[SLOT_FIRST_CLIENT + i].revents)
             serve_client(agent, &agent->barrier.clients[i]);
@@ -186,6 +190,7 @@ static void watch_run(struct agent *agent)
     AUTO_FREE struct pollfd *slots = NULL;
     const struct plan_numbers *plan = &agent->plan.numbers;
     liveness_start(&agent->liveness, &agent->ledger, &agent->processes, plan->stall);
+    agent->serving.patience = (struct patience){0};
     for (int64_t next_tick = trial_time() + TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
         int64_t wait = lesser(next_tick, next_release) - trial_time();

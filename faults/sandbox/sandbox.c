@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "faults/sandbox/backends.h"
 #include "faults/sandbox/copy.h"
+#include "faults/sandbox/data_server.h"
 #include "faults/sandbox/foreign.h"
 #include "faults/sandbox/harm.h"
 #include "faults/sandbox/store.h"
@@ -44,8 +45,9 @@ const char *sandbox_cache_spoiler(const struct faults *faults)
 }
 
 int sandbox_check(const struct sandbox_settings *settings, const struct faults *faults,
-                  bool has_damage, struct error *err)
+                  const char *damaged, struct error *err)
 {
+    bool has_damage = damaged;
     const char *spoiler = has_damage ? "--damage" : sandbox_cache_spoiler(faults);
     if (spoiler && settings->writable.count)
         return error_set(err, ERROR_INPUT,
@@ -58,7 +60,9 @@ int sandbox_check(const struct sandbox_settings *settings, const struct faults *
                          backend_names[settings->backend]);
     if (settings->backend != BACKEND_NONE)
         return 0;
-    const char *needs_sandbox = has_damage ? "--damage" : settings->mounts.count ? "--mount" : NULL;
+    const char *needs_sandbox = has_damage && !data_server_has(settings, damaged) ? "--damage"
+                                : settings->mounts.count                          ? "--mount"
+                                                                                  : NULL;
     for (size_t i = 0; i < faults->count; i++) {
         if (fault_is_destructive(&faults->items[i]))
             needs_sandbox = actions[faults->items[i].action].name;
@@ -114,6 +118,7 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->faults, &launch->plan->faults);
     strings_extend(&own->late, &launch->plan->late);
     list_kept(launch, own);
+    own->numbers.serve_port = data_server_port(launch->settings);
     own->numbers.isolated = backend != BACKEND_NONE;
     own->numbers.owns_scratch = launch->settings->docker_args.count == 0;
     struct stat shm;
@@ -135,7 +140,12 @@ static int run_agent(const struct run *run, struct plan *plan, const struct stri
     if (write_plan(run, plan, err) < 0)
         return -1;
     AUTO_TEXT struct text said = {0};
-    int supervised = supervise(run->launch, command, result->files, nudge, &said, err);
+    struct data_server server;
+    int supervised = data_server_start(run->launch, result->files, &server, err) < 0
+                         ? -1
+                         : supervise(run->launch, command, result->files, nudge, &said, err);
+    if (data_server_stop(&server, supervised < 0 ? &(struct error){0} : err) < 0)
+        supervised = -1;
     /* An agent that never ran has not taken it, and it holds the environment. */
     AUTO_FREE char *plan_path = xformat("%s/" PLAN_FILE, result->files);
     unlink(plan_path);
@@ -275,6 +285,8 @@ int sandbox_run(const struct launch *launch, struct launch_result *result, struc
         return -1;
     }
     damage_list_victims(&harm.damage, &result->damage);
+    if (data_server_prepare(launch, &harm, err) < 0)
+        return -1;
     AUTO_FREE char *accesses = path_below(result->files, ACCESS_FILE);
     unlink(accesses); /* of a warm start that failed */
     if (launch->earlier_accesses && file_copy(launch->earlier_accesses, accesses, err) < 0)

@@ -46,9 +46,10 @@ struct launch_result {
  * or NULL. */
 const char *sandbox_cache_spoiler(const struct faults *faults);
 /* ERROR_UNSUPPORTED if no allowed backend offers what the settings and faults need. ERROR_INPUT if
- * --writable could keep what damage or such a fault has spoiled. */
+ * --writable could keep what damage or such a fault has spoiled. `damaged` is the data that gets
+ * damage, or NULL. */
 int sandbox_check(const struct sandbox_settings *settings, const struct faults *faults,
-                  bool has_damage, struct error *err);
+                  const char *damaged, struct error *err);
 /* Whether bubblewrap is what would be tried first. */
 bool sandbox_prefers_bwrap(const struct sandbox_settings *settings);
 /* Succeeds if the subject was started. ERROR_UNSUPPORTED says why that cannot be done here. */

@@ -40,6 +40,11 @@ char *sandbox_host_path(const struct sandbox_settings *settings, const char *pat
     return found;
 }
 
+const char *sandbox_served_directory(const struct sandbox_settings *settings)
+{
+    return settings->serve && !strstr(settings->serve, "://") ? settings->serve : NULL;
+}
+
 bool machine_has_gpu(void)
 {
     return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;

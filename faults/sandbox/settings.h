@@ -26,6 +26,8 @@ struct sandbox_settings {
     struct strings writable; /* directories */
     struct strings env;      /* K=V */
     struct strings docker_args;
+    const char *serve; /* a directory or a URL; may be NULL */
+    int64_t page_size; /* of its listings; 0 for the usual */
     bool is_rehearsal; /* like a control, it leaves nothing in the writable directories */
 };
 
@@ -39,6 +41,9 @@ NEVER_NULL char *mount_split(const char *spec, const char **target);
 
 /* The host's name for a path that the subject sees. The caller frees it. */
 NEVER_NULL char *sandbox_host_path(const struct sandbox_settings *settings, const char *path);
+
+/* That of --serve; NULL for none, and for a URL. */
+const char *sandbox_served_directory(const struct sandbox_settings *settings);
 
 /* Whether this machine has a device that the CUDA driver could open. */
 bool machine_has_gpu(void);

@@ -22,6 +22,10 @@ void findings_of_harness(const struct execution *execution, struct record *recor
 void findings_of_broken_hooks(const struct execution *execution, struct record *record);
 /* Where a trial has finished, and --vary never came to make a change. */
 void findings_of_variations(const struct evidence *evidence, struct record *record);
+/* Those on what the data server was asked, which it also lists in the record. */
+void findings_of_requests(const struct history *history, struct record *record);
+/* How a subject that the data server had failed came to be taken for hung; else NULL. */
+char *requests_describe_hang(const struct history *history);
 bool damage_was_met(const struct damage_list *damage);
 /* Whether files were deleted, and the subject asked for none: it then saw another, sound dataset.
  */

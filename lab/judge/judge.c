@@ -200,8 +200,10 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
     int judgement = has_trial ? weigh_trial(evidence, &check, record, err) : JUDGED;
     if (judgement != JUDGED)
         return judgement;
-    if (shown->ran)
+    if (shown->ran) {
         findings_of_missing_framework(evidence->spec, shown, record);
+        findings_of_requests(&shown->launch.history, record);
+    }
     weigh_statement(&evidence->statement, record);
     set_outcome(record);
     if (shown->ran)

@@ -62,6 +62,8 @@ static void add_words_of_fault(struct strings *words, const struct error_words *
     const struct action_info *action = &actions[fault->action];
     int number = (int)fault->value;
     AUTO_FREE char *in_shm = xformat("%s in /dev/shm", action->name);
+    if (action->value == TAKES_STATUS)
+        strings_adopt(words, xformat("%d", number));
     if (point_is_cuda(fault->point))
         strings_add(words, points[fault->point].name);
     else if (action->value == TAKES_ERROR)

@@ -127,9 +127,13 @@ static void add_ranks(const struct history *history, struct text *text)
 static void add_hang(const struct history *history, struct record *record)
 {
     AUTO_TEXT struct text text = {0};
-    text_addf(&text, "it made no progress for %s%.3g s", history->trickled ? "over " : "",
-              history->stall);
-    if (history->batches)
+    AUTO_FREE char *on_server = requests_describe_hang(history);
+    if (on_server)
+        text_add(&text, on_server);
+    else
+        text_addf(&text, "it made no progress for %s%.3g s", history->trickled ? "over " : "",
+                  history->stall);
+    if (history->batches && !on_server)
         text_addf(&text, " %s batch %" PRId64,
                   history->was_waiting ? "while it waited for the one after" : "after",
                   history->batches);

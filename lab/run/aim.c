@@ -10,7 +10,8 @@ static char *make_counter(const char *spec, const struct fault *fault)
 {
     AUTO_FREE char *counter = fault_with_when(spec, WHEN_NEVER);
     bool suits_any_call = fault->action == ACTION_ERROR || fault->action == ACTION_DELAY ||
-                          fault->action == ACTION_STALL || fault->action == ACTION_SIGNAL;
+                          fault->action == ACTION_STALL || fault->action == ACTION_SIGNAL ||
+                          fault->action == ACTION_STATUS || fault->action == ACTION_RESET;
     if (fault->point == POINT_BATCH || !suits_any_call)
         return take_pointer(&counter);
     const char *action = strchr(counter, ':');

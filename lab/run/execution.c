@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "faults/sandbox/data_server.h"
 #include "lab/run/hooks.h"
 #include "lab/run/reading.h"
 #include "lab/run/warm.h"
@@ -113,6 +114,7 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
     bool has_own_command = purpose->is_control && spec->control_command.count;
     strings_extend(&plan.command, has_own_command ? &spec->control_command : &spec->command);
     strings_extend(&plan.env, &spec->unset);
+    data_server_add_variables(&spec->sandbox, &plan.env);
     strings_extend(&plan.env, &spec->sandbox.env);
     strings_extend(&plan.faults, purpose->aimed ? purpose->aimed : &spec->faults);
     if (purpose->is_reseeded)
@@ -127,7 +129,7 @@ int execution_run(const struct spec *spec, const struct purpose *purpose, struct
                             .plan = &plan,
                             .faults = &faults,
                             .directory = execution->directory,
-                            .data = spec->data,
+                            .data = spec_data(spec),
                             .damage = &spec->damage,
                             .reading = is_aimed ? &reading : NULL,
                             .echo_output = !spec->quiet && !purpose->is_control,

@@ -126,7 +126,9 @@ struct strings inputs_of_run(const struct spec *spec, const struct execution *ru
         gather(&gathering, command->items[i], false);
     if (scope == INPUTS_ALL) {
         add(&gathering.inputs, KIND_ENVIRONMENT, "the environment");
-        if (spec->sandbox.image || !reader.file)
+        const struct requests *requests = &run->launch.history.requests;
+        bool is_remote = spec->sandbox.serve && !sandbox_served_directory(&spec->sandbox);
+        if (spec->sandbox.image || !reader.file || is_remote || requests->lists)
             add(&gathering.inputs, KIND_UNKNOWABLE, "files that cannot be seen from here");
     }
     json_decref(gathering.seen);

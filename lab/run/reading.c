@@ -13,7 +13,9 @@ static int refuse_blind(struct error *err)
 /* NULL for what only the subject had. */
 static char *real_path_of(const struct spec *spec, const struct access *access)
 {
-    AUTO_FREE char *path = sandbox_host_path(&spec->sandbox, access->path);
+    AUTO_FREE char *path = access->kind == ACCESS_SERVED
+                               ? xstrdup(access->path)
+                               : sandbox_host_path(&spec->sandbox, access->path);
     return access->kind == ACCESS_LINKED ? NULL : realpath(path, NULL);
 }
 
@@ -24,7 +26,7 @@ int reading_of_control(const struct spec *spec, const struct execution *control,
     if (!reader.file)
         return refuse_blind(err);
     for (struct access access; access_reader_next(&reader, &access);) {
-        char *path = access.kind == ACCESS_OPENED ? real_path_of(spec, &access) : NULL;
+        char *path = access_reads(&access) ? real_path_of(spec, &access) : NULL;
         if (!path)
             continue;
         strings_adopt(&reading->all, path);
@@ -43,9 +45,9 @@ static json_t *index_damage(const struct spec *spec, const struct damage_list *d
 {
     json_t *index = json_object();
     for (size_t i = 0; i < damage->count; i++) {
-        AUTO_FREE char *path = is_directory(spec->data)
-                                   ? path_below(spec->data, damage->files[i].path)
-                                   : xstrdup(spec->data);
+        AUTO_FREE char *path = is_directory(spec_data(spec))
+                                   ? path_below(spec_data(spec), damage->files[i].path)
+                                   : xstrdup(spec_data(spec));
         AUTO_FREE char *real = realpath(path, NULL);
         if (real && !json_object_get(index, real))
             json_object_set_new_nocheck(index, real, json_array());
@@ -57,7 +59,7 @@ static json_t *index_damage(const struct spec *spec, const struct damage_list *d
 static void note_access(struct damaged_file *file, const struct access *access)
 {
     file->was_asked_for = true;
-    if (file->was_opened || (access->kind != ACCESS_OPENED && !file->deleted))
+    if (file->was_opened || (!access_reads(access) && !file->deleted))
         return;
     file->was_opened = true;
     file->opened_at_line = access->lines;

@@ -74,7 +74,7 @@ static int run_unvaried(struct evidence *evidence, struct controls *controls, st
 static int run_reduced(struct evidence *evidence, struct place *place, struct error *err)
 {
     const struct damage_list *damage = &evidence->trial.launch.damage;
-    AUTO_FREE char *data = realpath(evidence->spec->data, NULL);
+    AUTO_FREE char *data = realpath(spec_data(evidence->spec), NULL);
     AUTO_STRINGS struct strings deletions = {0};
     for (size_t i = 0; data && i < damage->count; i++) {
         AUTO_FREE char *path =
@@ -106,7 +106,8 @@ static int run_first(struct evidence *evidence, struct controls *controls, struc
 {
     const struct spec *spec = evidence->spec;
     AUTO_FAULTS struct faults faults = spec_faults(spec);
-    if (sandbox_check(&spec->sandbox, &faults, spec->damage.count, err) < 0)
+    if (sandbox_check(&spec->sandbox, &faults, spec->damage.count ? spec_data(spec) : NULL, err) <
+        0)
         return -1;
     /* A control that came after the trial could find its checkpoints in a writable directory. */
     int controls_first = !spec->check ? 0 : spec->sandbox.writable.count ? 2 : 1;

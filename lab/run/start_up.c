@@ -75,6 +75,9 @@ static size_t find_point(const char *files, struct start_up *start_up)
             start_up->obstacle = xstrdup("its start-up calls on a socket of the host's");
             break;
         }
+        /* It has turned to its data, and a fork server has no data server. */
+        if (strcmp(access.path, WARM_REQUEST_MARK) == 0)
+            break;
         /* A server's is not the trial's size. But OpenMP, and glibc before 2.34, look at the
          * folder just before they make a small object. */
         bool is_folder = strcmp(access.path, "/dev/shm") == 0;
@@ -139,9 +142,10 @@ int start_up_read(const struct spec *spec, const char *files, struct start_up *s
 /* Whenever it is that the fault begins to count. */
 static bool has_like_calls(const struct start_up *start_up, const struct fault *fault)
 {
-    /* The ledger's first line ends start-up, and any use of a device but counting writes one. */
+    /* The ledger's first line ends start-up, and any use of a device but counting writes one. So
+     * does a request. */
     if (fault->point == POINT_CHECKPOINT || fault->point == POINT_BATCH ||
-        fault->point > POINT_FIRST_CUDA)
+        fault->point == POINT_HTTP || fault->point > POINT_FIRST_CUDA)
         return false;
     /* Only files are known, and not those of the kernel. */
     if (!(points[fault->point].offers & AT_FILE) || !*fault->path ||

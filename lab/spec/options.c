@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/redact.h"
+#include "faults/sandbox/data_server.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -181,6 +182,10 @@ static const struct spec_option table[] = {
 
     SUBJECT(data, string, "data", "DIR", "the dataset, of which damage and faults get a copy",
             .heading = "Faults"),
+    SUBJECT(sandbox.serve, string, "serve", "DIR|URL",
+            "serve this at $LOADERLAB_URL and s3://data, for faults at http"),
+    SUBJECT(sandbox.page_size, integer, "page-size", "N",
+            "the most keys in a page of that server's listings (1000)", .min = 1, .max = 1000),
     TRIAL(damage, repeated, "damage", "SPEC", "KIND[:FILTER]...; see data damage --help"),
     TRIAL(faults, repeated, "fault", "SPEC", "POINT:ACTION[:FILTER]...; see run --list-faults"),
     TRIAL(restarts, restarts, "restart", "N",
@@ -363,9 +368,12 @@ uint64_t spec_hash_control(const struct spec *spec)
     strings_adopt(&words,
                   xformat("%o %" PRIx64, spec->heritage.umask,
                           XXH3_64bits(spec->heritage.limits, sizeof spec->heritage.limits)));
+    if (spec->sandbox.serve)
+        strings_adopt(&words, xformat("%d", data_server_port(&spec->sandbox)));
     AUTO_FREE char *line = strings_to_shell(&words);
     /* A control has the trial's calls trapped, so that it runs at the same pace. */
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     return XXH3_64bits_withSeed(line, strlen(line),
-                                faults_points(&faults) & ~POINT_BIT(POINT_BATCH));
+                                faults_points(&faults) &
+                                    ~(POINT_BIT(POINT_BATCH) | POINT_BIT(POINT_HTTP)));
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "faults/data/damage.h"
+#include "faults/sandbox/data_server.h"
 #include "lab/spec/pattern.h"
 #include "lab/spec/variation.h"
 
@@ -71,6 +72,17 @@ static int validate_sandbox(const struct sandbox_settings *sandbox, struct error
     return 0;
 }
 
+static int validate_server(const struct sandbox_settings *sandbox, const struct faults *faults,
+                           struct error *err)
+{
+    if (sandbox->serve)
+        return data_server_check(sandbox->serve, err);
+    if (sandbox->page_size || faults_points(faults) & POINT_BIT(POINT_HTTP))
+        return error_set(err, ERROR_INPUT, "%s needs --serve, with a directory or a URL",
+                         sandbox->page_size ? "--page-size" : "a fault at http");
+    return 0;
+}
+
 static int validate_cause(const char *cause, const char *option, struct error *err)
 {
     AUTO_TRIAGE_RULES struct triage_rules *rules = cause ? triage_rules_load(NULL, err) : NULL;
@@ -126,9 +138,14 @@ int spec_validate(const struct spec *spec, struct error *err)
         if (damage_spec_check(spec->damage.items[i], err) < 0)
             return -1;
     }
-    if (spec->damage.count && !spec->data)
-        return error_set(err, ERROR_INPUT,
-                         "--damage needs --data, the dataset to damage a copy of");
+    if (validate_server(&spec->sandbox, &faults, err) < 0)
+        return -1;
+    if (spec->damage.count && !spec_data(spec))
+        return error_set(
+            err, ERROR_INPUT, "--damage needs --data, the dataset to damage a copy of%s",
+            spec->sandbox.serve
+                ? "; the replies of a URL are spoiled by --fault http:cut and http:flip"
+                : "");
     if (spec->data && access(spec->data, R_OK) < 0)
         return error_errno(err, ERROR_INPUT, "--data %s", spec->data);
     if (spec->control_command.count && !spec->check)
@@ -142,6 +159,12 @@ struct faults spec_faults(const struct spec *spec)
     struct error validated_before;
     faults_parse(&spec->faults, &faults, &validated_before);
     return faults;
+}
+
+const char *spec_data(const struct spec *spec)
+{
+    return spec->data || !spec->damage.count ? spec->data
+                                             : sandbox_served_directory(&spec->sandbox);
 }
 
 unsigned spec_spoils(const struct spec *spec)

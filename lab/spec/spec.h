@@ -101,6 +101,8 @@ void spec_free(struct spec *spec);
 int spec_validate(const struct spec *spec, struct error *err);
 /* The faults of a valid spec. */
 struct faults spec_faults(const struct spec *spec);
+/* What damage and faults get a copy of: --data, or for damage the directory of --serve. */
+const char *spec_data(const struct spec *spec);
 /* SPOILS_* of its faults and its damage together. */
 unsigned spec_spoils(const struct spec *spec);
 /* What it gets on this machine: CUDA_REAL, CUDA_STAND_IN, or CUDA_UNSET for nothing special. */

@@ -82,7 +82,8 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
         fit_restarts(answer, &faults, spec);
     /* A scenario is not to blame for what the suite's own --writable rules out. */
     if (settings->common->sandbox.writable.count &&
-        sandbox_check(&spec->sandbox, &faults, spec->damage.count, err) < 0) {
+        sandbox_check(&spec->sandbox, &faults, spec->damage.count ? spec_data(spec) : NULL, err) <
+            0) {
         err->kind = ERROR_UNSUPPORTED;
         return -1;
     }

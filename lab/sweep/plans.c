@@ -21,6 +21,8 @@ static bool is_swept(const struct sweep *sweep, int point)
         return sweep->points & POINT_BIT(point);
     if (point == POINT_CHECKPOINT)
         return sweep->spec->restarts;
+    if (point == POINT_HTTP)
+        return sweep->spec->sandbox.serve;
     return !point_is_cuda(point) || sweep->spec->sandbox.cuda != CUDA_UNSET;
 }
 
@@ -40,6 +42,8 @@ static char *failure(const struct sweep *sweep, int point, const char *action, c
 static char *usual_action(int point)
 {
     const char *errors = points[point].errors;
+    if (point == POINT_HTTP)
+        return xstrdup("status=503");
     return errors ? xformat("error=%.*s", (int)strcspn(errors, ","), errors)
                   : xstrdup("signal=KILL:who=worker");
 }

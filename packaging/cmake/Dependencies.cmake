@@ -18,6 +18,8 @@ macro(require_library name module package)
 endmacro()
 
 require_library(ARCHIVE libarchive libarchive-dev)
+require_library(CURL libcurl>=7.75 libcurl4-openssl-dev)
+require_library(EVENT libevent>=2.1 libevent-dev)
 require_library(JANSSON jansson libjansson-dev)
 require_library(JPEG libjpeg libjpeg-dev)
 require_library(PCRE2 libpcre2-8 libpcre2-dev)

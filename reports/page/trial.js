@@ -109,6 +109,10 @@ const TRIAL_PARTS = [
     fault.fired ? `${fault.count ?? 1} times`.replace(/^1 times/, "once") : "never",
     typeof fault.first_at_s === "number" && !competed ? formatSeconds(fault.first_at_s) : ""]))),
   ({damage}) => section("Damaged files", grid(["Kind", "Path", "Read"], damage?.map((file) => [file.kind, file.path, file.read ? "yes" : ""]))),
+  ({requests, competed}) => section(`Requests (${requests?.list?.length} of ${requests?.total})`,
+    grid(["At", "Request", "Range", "Status", "Bytes", "Fault", "Asked again"], requests?.list?.map((r) => [
+      competed ? "" : formatSeconds(r.at_s), `${r.method} ${r.path}`, r.range, r.status ?? "no reply", r.bytes,
+      typeof r.fault === "number" ? `F${r.fault + 1}` : "", r.retries === 0 ? "never" : r.retries]))),
   ({threads}) => section("Where each thread waits", grid(["Process", "Thread", "Name", "Role", "State", "Waits in"],
     threads?.map((t) => [t.pid, t.tid, t.name, t.role, t.state, t.waits_in]))),
   ({stacks}) => section("Python stacks", stacks?.length > 0 && stacks.map(({pid, role, rank, worker, text}) => [

@@ -1,0 +1,77 @@
+#include "faults/agent/client.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "observe/tcp.h"
+
+#include <seccomp.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+/* Forked workers hold their parent's connections too, so the eldest holder is taken. */
+static pid_t find_holder(struct connection connection, struct tcp_end *end, int *fd)
+{
+    if (!tcp_find(connection.client_port, connection.server_port, end) || !end->inode)
+        return 0;
+    AUTO_PROCESSES struct processes tree = processes_of_tree(getpid());
+    for (size_t i = 0; i < tree.count; i++) {
+        if ((*fd = tcp_descriptor(tree.items[i].pid, end)) >= 0)
+            return tree.items[i].pid;
+    }
+    return 0;
+}
+
+pid_t client_process(struct connection connection)
+{
+    struct tcp_end end;
+    int fd;
+    return find_holder(connection, &end, &fd);
+}
+
+static enum client_wait by_receive_timeout(pid_t pid, int fd)
+{
+    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    struct timeval timeout;
+    if (getsockopt(copy, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout}) < 0)
+        return CLIENT_WAITS;
+    return timeout.tv_sec || timeout.tv_usec ? CLIENT_WAITS_ON_TIMER : CLIENT_WAITS_FOR_EVER;
+}
+
+static enum client_wait look_at_thread(pid_t pid, pid_t thread, int fd, int64_t least)
+{
+    static const char *const receives[] = {"read", "readv", "recvfrom", "recvmsg", NULL};
+    char line[256], *next;
+    proc_read(line, sizeof line, "/proc/%d/syscall", thread);
+    long number = strtol(line, &next, 10);
+    AUTO_FREE char *call = next == line || number < 0
+                               ? NULL
+                               : seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, (int)number);
+    if (!call)
+        return CLIENT_WAITS;
+    int arguments[4];
+    for (size_t i = 0; i < ARRAY_LENGTH(arguments); i++)
+        arguments[i] = (int)strtoull(next, &next, 16);
+    if (index_of(receives, call) >= 0 && arguments[0] == fd)
+        return by_receive_timeout(pid, fd);
+    int milliseconds = strcmp(call, "poll") == 0 ? arguments[2]
+                       : strcmp(call, "epoll_wait") == 0 || strcmp(call, "epoll_pwait") == 0
+                           ? arguments[3]
+                           : 0;
+    return milliseconds * MILLISECOND >= least ? CLIENT_WAITS_ON_TIMER : CLIENT_WAITS;
+}
+
+enum client_wait client_look(struct connection connection, int64_t least)
+{
+    struct tcp_end end;
+    int fd;
+    pid_t pid = find_holder(connection, &end, &fd);
+    if (!pid || !end.is_established)
+        return CLIENT_GONE;
+    enum client_wait wait = CLIENT_WAITS;
+    AUTO_PROCESSES struct processes threads = processes_threads(pid);
+    for (size_t i = 0; i < threads.count; i++)
+        wait = (enum client_wait)lesser(wait, look_at_thread(pid, threads.items[i].pid, fd, least));
+    return wait;
+}

@@ -1,0 +1,21 @@
+/* The subject's end of a connection to the data server. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct connection {
+    uint16_t client_port, server_port;
+};
+
+enum client_wait {
+    CLIENT_GONE,
+    CLIENT_WAITS_FOR_EVER, /* it is blocked on the socket itself, with no timeout */
+    CLIENT_WAITS_ON_TIMER, /* a timeout of its own is running */
+    CLIENT_WAITS,          /* in short steps, or out of sight */
+};
+
+/* The process that made it, or 0 if none holds it any longer. */
+pid_t client_process(struct connection connection);
+/* A timer shorter than `least` may be only a step of a loop that polls. */
+enum client_wait client_look(struct connection connection, int64_t least);

@@ -1,0 +1,20 @@
+/* Keeps what faults/requests.h tells of, in bounded memory. */
+#pragma once
+
+#include "faults/serve/reply.h"
+
+/* One request that has ended. */
+struct logged {
+    double at_s;
+    const struct request *request;
+    const struct reply *reply;
+    int64_t offset, length; /* what it asked for; -1 for all the rest */
+    int status;             /* -1 if no reply began */
+    int64_t bytes;
+    int fault;
+    bool failed, is_whole;
+};
+
+void log_add(const struct logged *logged);
+/* Adds the `requests` event to the history. */
+int log_write(const char *history, struct error *err);
