@@ -5,7 +5,8 @@
 static const char every_option[] =
     "--shm 3m --nofile 64 --memory 320m --pids 12 --cpus 0.25 --backend docker --image i "
     "--mount a:/b --mount c --writable w --env K=V --gpus all --docker-arg=-- --cuda stand-in "
-    "--data d --damage empty --fault read:short --fault open:stall --restart=2 --seed 7 --check "
+    "--data d --serve s --page-size 2 --damage empty --fault read:short --fault open:stall "
+    "--restart=2 --seed 7 --check "
     "--same-as old "
     "--unique --inspect ranks,shuffle --samples 9 --trace-cuda --watch torch --vary hold=2 "
     "--simulate-pin --simulate-cuda --stop-after 5batches --stop-after 90s "
