@@ -43,7 +43,7 @@ enum {
 enum skip_kind {
     SKIP_OBSTACLE,     /* something is missing, and the summary says what to do */
     SKIP_INAPPLICABLE, /* the subject has nothing that the scenario is about */
-    SKIP_ADVICE,       /* it fails when it is changed from outside, even with no fault */
+    SKIP_ADVICE,       /* it fails once varied, or lost samples to damage that it could not see */
 };
 
 enum fidelity {

@@ -87,10 +87,11 @@ struct record_fault *record_add_fault(struct record *record, const char *spec)
     return fault;
 }
 
-void record_add_damage(struct record *record, const char *path, const char *kind, bool read)
+void record_add_damage(struct record *record, const struct record_damage *damage)
 {
     if (record->damage.count < LISTED_DAMAGE_MAX)
-        *APPEND(record->damage) = (struct record_damage){xstrdup(path), xstrdup(kind), read};
+        *APPEND(record->damage) = (struct record_damage){
+            xstrdup(damage->path), xstrdup(damage->kind), damage->read, damage->undetectable};
 }
 
 void record_add_thread(struct record *record, const struct record_thread *thread)

@@ -37,7 +37,8 @@ struct record_fault {
 
 struct record_damage {
     char *path, *kind;
-    bool read; /* the subject opened it, or asked for one that was deleted */
+    bool read;         /* the subject opened it, or asked for one that was deleted */
+    bool undetectable; /* it is still a valid file, which no reader could doubt */
 };
 
 struct record_thread {
@@ -233,7 +234,7 @@ PRINTF_LIKE(3) void record_add_finding(struct record *record, int outcome, const
 /* The new fault has not fired. The pointer holds until the next one is added. */
 struct record_fault *record_add_fault(struct record *record, const char *spec);
 /* Only the first 1,000 files are kept. */
-void record_add_damage(struct record *record, const char *path, const char *kind, bool read);
+void record_add_damage(struct record *record, const struct record_damage *damage);
 /* These copy the text. */
 void record_add_thread(struct record *record, const struct record_thread *thread);
 void record_add_stack(struct record *record, const struct record_stack *stack);

@@ -37,6 +37,7 @@ static const struct member damage_members[] = {
     ROW(record_damage, path, TEXT, REQUIRED),
     ROW(record_damage, kind, TEXT, REQUIRED),
     ROW(record_damage, read, FLAG, OPTIONAL),
+    ROW(record_damage, undetectable, FLAG, OPTIONAL),
     {0},
 };
 

@@ -15,9 +15,10 @@
     "loaderlab data make photos --count 1000\n"                      \
     "loaderlab data make records --format recordio --size 256x256\n" \
     "loaderlab data make rows --format jsonl-gz --count 10000 --shards 8"
-#define DAMAGE_EXAMPLES                                                   \
-    "loaderlab data damage photos broken --damage cut-scan:fraction=1%\n" \
-    "loaderlab data damage records broken --damage 'zero=4k:path=*.rec:at=25%'"
+#define DAMAGE_EXAMPLES                                                           \
+    "loaderlab data damage photos broken --damage cut-scan:fraction=1%\n"         \
+    "loaderlab data damage records broken --damage 'zero=4k:path=*.rec:at=25%'\n" \
+    "loaderlab data damage rows broken --damage cut-between"
 
 static void expect_operands(const struct command *self, const struct arguments *arguments,
                             size_t count)
@@ -129,10 +130,12 @@ static int report_damage(const struct damage_list *list, const char *json_path, 
     for (const struct damaged_file *file = list->files; file < list->files + list->count; file++) {
         AUTO_TEXT struct text path = {0};
         text_add_printable(&path, file->path, strlen(file->path), false);
-        fprintf(command_text_stream(json_path), "%-10s %9" PRId64 " -> %9" PRId64 " bytes  %s\n",
-                file->kind, file->bytes_before, file->bytes_after, text_get(&path));
-        json_array_append_new(files, json_pack("{so ss sb sI sI}", "path", json_text(file->path),
+        fprintf(command_text_stream(json_path), "%-11s %9" PRId64 " -> %9" PRId64 " bytes  %s%s\n",
+                file->kind, file->bytes_before, file->bytes_after, text_get(&path),
+                file->is_undetectable ? "  (still valid: no reader could notice)" : "");
+        json_array_append_new(files, json_pack("{so ss sb sb sI sI}", "path", json_text(file->path),
                                                "kind", file->kind, "deleted", file->deleted,
+                                               "undetectable", file->is_undetectable,
                                                "bytes_before", (json_int_t)file->bytes_before,
                                                "bytes_after", (json_int_t)file->bytes_after));
     }
@@ -181,7 +184,9 @@ static const struct command damage = {
     .name = "data damage",
     .summary = "Make a damaged copy of a directory or a file, and list what was damaged",
     .usage = "SRC DST --damage SPEC... [OPTIONS]",
-    .details = "Kinds for JPEGs: cut-header, cut-scan, cut-tail, cut-eoi, empty. Kinds for any "
+    .details = "Kinds for JPEGs: cut-header, cut-scan, cut-tail, cut-eoi, empty. Kinds for "
+               "JSONL, CSV, Parquet, Arrow, TFRecord and tar: cut-record, cut-between, cut-footer, "
+               "zero-page. Kinds for any "
                "file: truncate[=SIZE|PERCENT], tear, zero[=BYTES], flip[=BITS], delete.\n"
                "Filters: count=N (1), fraction=F, path=GLOB, at=OFFSET|PERCENT.",
     .examples = DAMAGE_EXAMPLES,

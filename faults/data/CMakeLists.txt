@@ -14,3 +14,4 @@ loaderlab_share(data FROM helpers)
 
 loaderlab_unit_tests(data faults_data)
 loaderlab_fuzz_target(damage-spec faults_data)
+loaderlab_fuzz_target(records faults_data)

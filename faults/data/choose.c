@@ -1,9 +1,11 @@
 #include "faults/data/choose.h"
 
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "faults/data/jpeg_layout.h"
+#include "faults/data/record_kinds.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -44,6 +46,43 @@ static bool counts_as_jpeg(const struct tree *tree, size_t node)
            jpeg_has_signature((struct bytes){start, sizeof start});
 }
 
+/* Mapped, since a shard may be huge and most kinds look at little of it. */
+static bool map_node(const struct tree *tree, size_t node, struct bytes *file)
+{
+    struct stat status;
+    AUTO_CLOSE int fd = open_node(tree, node);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+    size_t length = (size_t)status.st_size;
+    void *mapping = length ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    if (mapping == MAP_FAILED)
+        return false;
+    *file = (struct bytes){mapping, length};
+    return true;
+}
+
+static void unmap(struct bytes *file)
+{
+    if (file->data)
+        munmap((void *)file->data, file->length);
+}
+
+static bool is_of_population(const struct tree *tree, const struct damage_kind *kind, size_t node)
+{
+    if (!kind->records_needed)
+        return !kind->jpeg_only || counts_as_jpeg(tree, node);
+    CLEANUP(unmap) struct bytes file = {0};
+    return map_node(tree, node, &file) && has_records(file);
+}
+
+/* These are lines of text too, but they only come with the data. */
+static bool is_companion(const char *path)
+{
+    return fnmatch("@(.*|readme*|licen[cs]e*|*sums|*.@(md|y?(a)ml|toml|py|sh|log|idx|index))",
+                   basename(path), FNM_CASEFOLD | FNM_EXTMATCH) == 0 ||
+           path_tail_matches(path, ".git/*") || path_tail_matches(path, ".cache/*");
+}
+
 static size_t count_wanted(const struct tree *tree, const struct damage_spec *spec,
                            const struct candidate *candidates, size_t count)
 {
@@ -51,31 +90,21 @@ static size_t count_wanted(const struct tree *tree, const struct damage_spec *sp
         return (size_t)spec->count;
     size_t population = 0;
     for (size_t i = 0; i < count; i++)
-        population += !spec->kind->jpeg_only || counts_as_jpeg(tree, candidates[i].node);
+        population += is_of_population(tree, spec->kind, candidates[i].node);
     return (size_t)fmax(1, round(spec->fraction * (double)population));
 }
 
-/* NULL if the file cannot be read, or cannot take this damage. Mapped, since a shard may be huge
- * and most kinds look at little of it. */
+/* NULL if the file cannot be read, or cannot take this damage. */
 static struct victim *try_candidate(const struct tree *tree, const struct damage_spec *spec,
                                     const struct candidate *candidate)
 {
-    struct stat status;
-    AUTO_CLOSE int fd = open_node(tree, candidate->node);
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return NULL;
-    size_t length = (size_t)status.st_size;
-    void *mapping = length ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
-    if (mapping == MAP_FAILED)
-        return NULL;
+    CLEANUP(unmap) struct bytes file = {0};
     struct edit edit;
-    bool suits = spec->kind->plan((struct bytes){mapping, length}, &spec->parameters, &edit);
-    if (mapping)
-        munmap(mapping, length);
-    if (!suits)
+    if (!map_node(tree, candidate->node, &file) ||
+        !spec->kind->plan(file, &spec->parameters, &edit))
         return NULL;
     struct victim *victim = xcalloc(1, sizeof *victim);
-    *victim = (struct victim){spec->kind, edit, length, candidate->rank};
+    *victim = (struct victim){spec->kind, edit, file.length, candidate->rank};
     return victim;
 }
 
@@ -84,6 +113,11 @@ static int explain_shortage(const struct damage_spec *spec, size_t matched, size
 {
     if (matched == 0)
         return error_set(err, ERROR_INPUT, "no file matches");
+    if (spec->kind->records_needed)
+        return error_set(err, ERROR_INPUT,
+                         "only %zu of the %zu matching files can take it (it needs %s; truncate, "
+                         "zero and flip take any format)",
+                         chosen, matched, spec->kind->records_needed);
     const char *reason = spec->kind->jpeg_only
                              ? "it needs whole JPEG files; truncate, zero and flip take any format"
                              : "it must change a file, and no other damage may have taken it";
@@ -103,7 +137,8 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
         /* As in a fault, an absolute glob is for the real path. */
         bool is_absolute = spec->glob && *spec->glob == '/';
         AUTO_FREE char *real = reading || is_absolute ? tree_real_path(tree, i) : NULL;
-        if (!damage_spec_matches(spec, is_absolute ? real : path))
+        if (!damage_spec_matches(spec, is_absolute ? real : path) ||
+            (spec->kind->records_needed && !spec->glob && is_companion(path)))
             continue;
         if (reading && !strings_contain_sorted(&reading->all, real))
             unread++;
@@ -124,6 +159,8 @@ int choose_victims(const struct tree *tree, const struct damage_spec *spec, uint
             chosen++;
         progress_update(&progress, (int64_t)i, NULL);
     }
+    if (interrupt_check(err) < 0)
+        return -1;
     /* A count is a promise; a fraction takes what there is. */
     size_t least = spec->count > 0 ? wanted : 1;
     if (chosen >= least)

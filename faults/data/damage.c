@@ -129,6 +129,7 @@ void damage_list_victims(const struct damage_choice *choice, struct damage_list 
                 (struct damaged_file){.path = xstrdup(tree->nodes[i].path),
                                       .kind = victims[i]->kind->name,
                                       .deleted = victims[i]->edit.action == EDIT_DELETE,
+                                      .is_undetectable = victims[i]->edit.is_undetectable,
                                       .bytes_before = (int64_t)victims[i]->bytes_before,
                                       .bytes_after = (int64_t)victim_bytes_after(victims[i])};
     }

@@ -27,6 +27,7 @@ struct damaged_file {
     char *path;       /* relative to the source; its base name if the source is one file */
     const char *kind; /* static */
     bool deleted;
+    bool is_undetectable; /* it is still a valid file, which no reader could doubt */
     int64_t bytes_before, bytes_after;
 
     /* What a trial's subject did with it. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "faults/data/kinds.h"
+#include "faults/data/plan.h"
 
 enum {
     JPEG_SIGNATURE_LENGTH = 3,

@@ -4,18 +4,13 @@
 
 #include "faults/data/jpeg_layout.h"
 #include "faults/data/jpeg_pixels.h"
+#include "faults/data/record_kinds.h"
+
+#define RECORD_FORMATS "lines of text, tar, TFRecord, Arrow or Parquet"
 
 enum {
     FIRST_TAIL_BYTES = 64
 };
-
-/* A fraction is of `length`; with no position, the middle. */
-static size_t offset_within(const struct position *at, size_t length)
-{
-    if (at->unit == POSITION_BYTES)
-        return (size_t)at->bytes;
-    return at->unit == POSITION_FRACTION ? (size_t)(at->fraction * (double)length) : length / 2;
-}
 
 static bool plan_cut_header(struct bytes file, const struct damage_parameters *parameters,
                             struct edit *edit)
@@ -24,7 +19,7 @@ static bool plan_cut_header(struct bytes file, const struct damage_parameters *p
     if (!jpeg_layout_parse(file, &layout))
         return false;
     size_t header_length = layout.scans[0].start;
-    *edit = (struct edit){EDIT_CUT, .offset = offset_within(&parameters->at, header_length)};
+    *edit = (struct edit){EDIT_CUT, .offset = position_offset(&parameters->at, header_length)};
     return edit->offset < header_length;
 }
 
@@ -36,7 +31,7 @@ static bool place_in_scan(const struct jpeg_layout *layout, const struct positio
     size_t total = 0;
     for (size_t i = 0; i < layout->scan_count; i++)
         total += layout->scans[i].length;
-    *offset = offset_within(at, total);
+    *offset = position_offset(at, total);
     for (size_t i = 0, before = 0; i < layout->scan_count; before += layout->scans[i++].length) {
         const struct jpeg_scan *scan = &layout->scans[i];
         size_t origin = at->unit == POSITION_BYTES ? scan->start : before;
@@ -103,7 +98,7 @@ static bool plan_empty(struct bytes file, const struct damage_parameters *parame
 static bool plan_truncate(struct bytes file, const struct damage_parameters *parameters,
                           struct edit *edit)
 {
-    *edit = (struct edit){EDIT_CUT, .offset = offset_within(&parameters->at, file.length)};
+    *edit = (struct edit){EDIT_CUT, .offset = position_offset(&parameters->at, file.length)};
     return edit->offset < file.length;
 }
 
@@ -124,16 +119,8 @@ static bool plan_tear(struct bytes file, const struct damage_parameters *paramet
 static bool plan_zero(struct bytes file, const struct damage_parameters *parameters,
                       struct edit *edit)
 {
-    size_t offset = offset_within(&parameters->at, file.length);
-    size_t end = offset + (size_t)parameters->amount;
-    end = end < file.length ? end : file.length;
-    for (size_t i = offset; i < end; i++) {
-        if (file.data[i] != 0) {
-            *edit = (struct edit){EDIT_ZERO, .offset = offset, .count = end - offset};
-            return true;
-        }
-    }
-    return false;
+    size_t offset = position_offset(&parameters->at, file.length);
+    return plan_zeros(file, offset, offset + (size_t)parameters->amount, edit);
 }
 
 static bool plan_flip(struct bytes file, const struct damage_parameters *parameters,
@@ -143,7 +130,7 @@ static bool plan_flip(struct bytes file, const struct damage_parameters *paramet
     if (parameters->at.unit == POSITION_UNSET)
         edit->stride = file.length / edit->count;
     else
-        edit->offset = offset_within(&parameters->at, file.length);
+        edit->offset = position_offset(&parameters->at, file.length);
     return edit->offset + edit->count <= file.length;
 }
 
@@ -161,6 +148,11 @@ const struct damage_kind damage_kinds[] = {
     {"cut-tail", plan_cut_tail, .jpeg_only = true},
     {"cut-eoi", plan_cut_eoi, .jpeg_only = true, .takes_position = true},
     {"empty", plan_empty, .jpeg_only = true},
+    {"cut-record", plan_cut_record, .takes_position = true, .records_needed = RECORD_FORMATS},
+    {"cut-between", plan_cut_between, .takes_position = true,
+     .records_needed = "two or more records, batches or row groups of " RECORD_FORMATS},
+    {"cut-footer", plan_cut_footer, .records_needed = "Parquet, Arrow's file format, gzip or tar"},
+    {"zero-page", plan_zero_page, .takes_position = true, .records_needed = RECORD_FORMATS},
     {"truncate", plan_truncate, .takes_position = true, .value = VALUE_POSITION},
     {"tear", plan_tear, .value = VALUE_NONE},
     {"zero", plan_zero, .takes_position = true, .value = VALUE_BYTES, .default_amount = 4096},

@@ -94,9 +94,11 @@ void describe_execution(const struct execution *execution, struct record *record
     const struct launch_result *launch = &execution->launch;
     if (launch->backend != BACKEND_AUTO)
         record_set_text(&record->environment.backend, "%s", backend_names[launch->backend]);
-    for (size_t i = 0; i < launch->damage.count; i++)
-        record_add_damage(record, launch->damage.files[i].path, launch->damage.files[i].kind,
-                          launch->damage.files[i].was_opened);
+    for (size_t i = 0; i < launch->damage.count; i++) {
+        const struct damaged_file *file = &launch->damage.files[i];
+        record_add_damage(record, &(struct record_damage){file->path, (char *)file->kind,
+                                                          file->was_opened, file->is_undetectable});
+    }
     record_set_output(record, &execution->output);
 }
 

@@ -15,7 +15,7 @@ static struct record *full_record(void)
     record_add_finding(record, OUTCOME_HANG, "it waited for %d s", 3);
     record_add_finding(record, NO_OUTCOME, "a remark \xff");
     record_add_fault(record, "batch:stall")->fired = true;
-    record_add_damage(record, "a.jpg", "empty", true);
+    record_add_damage(record, &(struct record_damage){"a.jpg", "empty", true, true});
     record_add_thread(record, &(struct record_thread){2, 3, "python", "main", "asleep", "read"});
     record->exit.present = record->named.present = record->leaks.present = true;
     record->exit.status = 0;

@@ -8,7 +8,8 @@
 enum {
     SIGNATURE_BYTES = sizeof SIGNATURE - 1,
     ALIGNMENT = 8,
-    LAST_VERSION = 15, /* the fifth is 4 */
+    LAST_VERSION = 15,    /* the fifth is 4 */
+    FARTHEST_ROOT = 1024, /* a FlatBuffer is built backwards, so its root comes early */
     BUFFER_ENTRY_BYTES = 16,
 };
 
@@ -61,7 +62,7 @@ static bool read_message(struct window *window, int64_t at, struct message *mess
     if (length <= 0 || body % ALIGNMENT != 0 || body > window_size(window))
         return false;
     int64_t table = follow(window, at + 4);
-    if (table < 0 || table >= body)
+    if (table < 0 || table >= body || table > at + FARTHEST_ROOT)
         return false;
     int64_t version = window_number(window, find_field(window, table, MESSAGE_VERSION), 2);
     int64_t length_field = find_field(window, table, MESSAGE_BODY_LENGTH);

@@ -27,6 +27,7 @@ struct walk {
             bool is_json;
             char delimiter; /* 0 unless it is a table */
             int64_t fields;
+            int64_t start; /* after a byte order mark */
         } lines;
         struct {
             uint64_t key; /* of the last member's sample */

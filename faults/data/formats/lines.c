@@ -16,7 +16,6 @@ struct line {
     struct span text; /* without the blanks around it */
     int64_t end;
     int64_t fields, last_delimiter;
-    bool ends_in_quotes; /* its last field is quoted, and holds no quote */
 };
 
 static bool is_blank(int64_t byte)
@@ -40,21 +39,17 @@ static int64_t find_newline(struct window *window, int64_t at)
 static int64_t find_row_end(const struct walk *walk, int64_t at, struct line *line)
 {
     bool is_quoted = false, may_open = true;
-    int64_t quotes = 0;
     const uint8_t *view;
     for (size_t length; (length = window_view(walk->window, at, &view)) > 0;) {
         for (size_t i = 0; i < length; i++, at++) {
             if (view[i] == '"' && (is_quoted || may_open)) {
                 is_quoted = !is_quoted;
                 may_open = true; /* a doubled quote */
-                line->ends_in_quotes = ++quotes == 2;
             } else if (!is_quoted && view[i] == '\n') {
                 return at;
             } else if (!is_quoted && (may_open = view[i] == walk->lines.delimiter)) {
                 line->fields++;
                 line->last_delimiter = at;
-                line->ends_in_quotes = false;
-                quotes = 0;
             }
         }
     }
@@ -84,11 +79,11 @@ static bool next(struct walk *walk, struct piece *piece)
     if (!read_line(walk, &line))
         return false;
     *piece = (struct piece){{first, line.end}, .body = line.text};
-    /* Half a JSON value, a row that lacks a field, and an open quote are not sound. Half of a
+    /* Half a JSON value is not sound, nor a row with fewer fields than the one before it. Half of a
      * plain line, or of the last field, is. */
-    if (walk->lines.is_json || line.ends_in_quotes)
+    if (walk->lines.is_json)
         piece->last_detectable_cut = line.end;
-    else
+    else if (first > walk->lines.start && line.fields == walk->lines.fields)
         piece->last_detectable_cut = line.last_delimiter;
     return true;
 }
@@ -136,7 +131,7 @@ static bool start(struct walk *walk)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (window_holds(walk->window, 0, byte_order_mark, strlen(byte_order_mark)))
-        walk->next = (int64_t)strlen(byte_order_mark);
+        walk->next = walk->lines.start = (int64_t)strlen(byte_order_mark);
     struct walk ahead = *walk;
     struct line first, second;
     if (!looks_like_text(walk->window) || !read_line(&ahead, &first) || !read_line(&ahead, &second))

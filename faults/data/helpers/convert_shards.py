@@ -3,8 +3,9 @@
 import itertools
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 UNSUPPORTED = 77
 FIRST_WITH_PAGE_CHECKSUMS = 13

@@ -54,8 +54,8 @@ def read_tar(data):
     with tarfile.open(fileobj=io.BytesIO(data)) as tar:
         for member in filter(tarfile.TarInfo.isfile, tar):
             content = tar.extractfile(member).read()
-            if member.name.endswith((".jpg", ".png")) and not content.strip(b"\0"):
-                raise ValueError("no picture")
+            if member.name.endswith((".jpg", ".png", ".json")) and not content.strip(b"\0"):
+                raise ValueError("zeros are none of these")
             members.append((member.name, content.hex()))
         if data[tar.offset : tar.offset + 512] != bytes(512):
             raise ValueError("no end blocks")

@@ -8,7 +8,9 @@ static void rejects_with_the_reason(void **state)
     (void)state;
     static const char *const rejected[][2] = {
         {"", "'' is not a kind of damage; choose from cut-header, "},
-        {"cut", "did you mean cut-header, cut-scan, cut-tail or cut-eoi?"},
+        {"cut", "choose from cut-header, cut-scan, cut-tail, cut-eoi, empty, cut-record, "},
+        {"cut-rec", "did you mean cut-record?"},
+        {"cut-footer:at=5", "at does not apply to cut-footer"},
         {"cut-scan=5", "cut-scan takes no value"},
         {"cut-scan:", "'' is not a filter"},
         {"cut-scan:when=3", "'when' is not a filter"},
