@@ -42,7 +42,7 @@ loaderlab() {
   gate) [[ $* =~ --baseline ]] || more=(--min-effect 100% --ignore time,throughput,cpu,memory) ;;
   fit) more=(--repeat 1 --no-pause) ;;
   bench) more=(--samples 16 --batch 2 --size 32 --warm-up 1 --rounds 1) ;;
-  data) [[ $2 != make ]] || more=(--size 64x48) ;;
+  data) [[ $2 != make || $* =~ jsonl|parquet|arrow|tfrecord ]] || more=(--size 64x48) ;;
   esac
   while ((end < $#)) && [[ ${words[end]} != -- ]]; do ((++end)); done
   command loaderlab "${words[@]:0:end}" "${more[@]}" "${words[@]:end}"

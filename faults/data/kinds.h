@@ -6,8 +6,8 @@
 struct damage_kind {
     const char *name; /* NULL ends the table */
     damage_plan *plan;
-    bool jpeg_only, takes_position;
     const char *records_needed; /* in words, for a kind that goes by records; else NULL */
+    bool jpeg_only, takes_position;
     enum {
         VALUE_NONE,
         VALUE_POSITION,

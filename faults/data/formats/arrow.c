@@ -13,7 +13,10 @@ enum {
     BUFFER_ENTRY_BYTES = 16,
 };
 
-/* From Arrow's Message.fbs. */
+/* From Arrow's Message.fbs and File.fbs. */
+enum {
+    FOOTER_BATCHES = 3
+};
 enum {
     MESSAGE_VERSION,
     MESSAGE_TYPE,
@@ -95,25 +98,6 @@ static bool next(struct walk *walk, struct piece *piece)
     return true;
 }
 
-static bool start(struct walk *walk)
-{
-    struct message schema;
-    int64_t at = 0;
-    walk->arrow.is_file = window_holds(walk->window, 0, SIGNATURE, SIGNATURE_BYTES);
-    /* Writers pad the signature to 8 bytes, or to 64. */
-    while (walk->arrow.is_file && at < 64 && (at == 0 || window_number(walk->window, at, 8) == 0))
-        at += ALIGNMENT;
-    if (!read_message(walk->window, at, &schema) || schema.type != TYPE_SCHEMA)
-        return false;
-    walk->next = schema.body.end;
-    return true;
-}
-
-static bool resume(struct walk *walk, int64_t offset)
-{
-    return walk_resume_by_trying(walk, offset, ALIGNMENT);
-}
-
 static int64_t footer(struct walk *walk)
 {
     int64_t signature = window_size(walk->window) - SIGNATURE_BYTES;
@@ -121,6 +105,32 @@ static int64_t footer(struct walk *walk)
         return -1;
     int64_t offset = signature - 4 - window_number(walk->window, signature - 4, 4);
     return offset >= walk->next && offset < signature ? offset : -1;
+}
+
+/* As the footer tells it; -1 if there is none. */
+static int64_t find_first_batch(struct walk *walk)
+{
+    struct window *window = walk->window;
+    int64_t table = follow(window, footer(walk));
+    int64_t blocks = follow(window, find_field(window, table, FOOTER_BATCHES));
+    return window_number(window, blocks, 4) > 0 ? window_number(window, blocks + 4, 8) : -1;
+}
+
+static bool start(struct walk *walk)
+{
+    struct message schema;
+    walk->arrow.is_file = window_holds(walk->window, 0, SIGNATURE, SIGNATURE_BYTES);
+    if (read_message(walk->window, walk->arrow.is_file ? ALIGNMENT : 0, &schema) &&
+        schema.type == TYPE_SCHEMA)
+        walk->next = schema.body.end;
+    else /* Some writers pad the signature further, and Polars does not frame its schema. */
+        walk->next = find_first_batch(walk);
+    return walk->next > 0;
+}
+
+static bool resume(struct walk *walk, int64_t offset)
+{
+    return walk_resume_by_trying(walk, offset, ALIGNMENT);
 }
 
 /* The longest buffer, and of equals the last: that is values or offsets, for which zeros are sound,

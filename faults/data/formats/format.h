@@ -25,7 +25,7 @@ struct walk {
     union {
         struct {
             bool is_json;
-            char delimiter; /* 0 unless it is a table */
+            uint8_t delimiter; /* 0 unless it is a table */
             int64_t fields;
             int64_t start; /* after a byte order mark */
         } lines;
@@ -63,7 +63,8 @@ extern const struct format format_arrow, format_lines, format_parquet, format_ta
  * both, so that what the walk remembers of the last piece is right. */
 static inline bool walk_resume_by_trying(struct walk *walk, int64_t offset, int64_t alignment)
 {
-    for (offset -= offset % alignment; window_reaches(walk->window, offset + 1);
+    int64_t limit = offset + (4 << 20); /* or bytes that are no records would take minutes */
+    for (offset -= offset % alignment; offset < limit && offset < window_size(walk->window);
          offset += alignment) {
         struct piece first, second;
         walk->next = offset;

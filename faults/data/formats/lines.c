@@ -115,7 +115,7 @@ static void find_delimiter(struct walk *walk)
     for (const char *delimiter = "\t,;|"; *delimiter; delimiter++) {
         struct walk table = *walk;
         struct line head;
-        table.lines.delimiter = *delimiter;
+        table.lines.delimiter = (uint8_t)*delimiter;
         if (!read_line(&table, &head) || head.fields < 2)
             continue;
         table.lines.fields = head.fields;

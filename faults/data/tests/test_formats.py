@@ -1,6 +1,7 @@
 """Damage that goes by records, on the files of real writers, and judged by real readers."""
 
 import gzip
+import io
 import json
 import os
 import shutil
@@ -22,7 +23,7 @@ SPECS = [
     "cut-footer",
     *(f"{kind}:at={at}" for kind in ("cut-record", "cut-between", "zero-page") for at in POSITIONS),
 ]
-WITH_FOOTERS = ["*.parquet", "file.arrow", "feather.arrow", "*gz", "*.zz", "*.tar"]
+WITH_FOOTERS = ["*.parquet", "*file.arrow", "feather.arrow", "*gz", "*.zz", "*.tar"]
 
 
 class Case(NamedTuple):
@@ -179,6 +180,35 @@ def test_what_is_not_records_is_passed_over(folder):
     assert "can take it" in refusal(folder, "cut-record:at=1M")
     (file,) = damage(folder, folder.with_name("named"), "cut-between:path=*.md")
     assert file["path"] == "README.md"
+
+
+def test_a_long_tar_is_cut_between_samples_though_the_search_jumps(folder):
+    with tarfile.open(folder / "long.tar", "w") as tar:
+        for number in range(3000):
+            for suffix in ("a", "b", "c"):
+                member = tarfile.TarInfo(f"{'d' * 120}/{number}.{suffix}")
+                member.size = 1000
+                tar.addfile(member, io.BytesIO(bytes(1000)))
+    step = 3 * 5 * 512
+    for off in range(-step // 2 + 1, step // 2, 1500):
+        spec = f"cut-between:at={2900 * step + off}"
+        (file,) = damage(folder, folder.with_name("cut"), spec)
+        assert file["bytes_after"] == 2900 * step
+        shutil.rmtree(folder.with_name("cut"))
+
+
+def test_a_long_arrow_stream_is_cut_between_batches_though_the_search_jumps(folder):
+    script = """
+import pyarrow as pa, sys
+batch = pa.record_batch({"bytes": [b"\\xff" * 3000]})
+with open(sys.argv[1], "wb") as file, pa.ipc.new_stream(file, batch.schema) as writer:
+    for _ in range(7000):
+        start = file.tell()
+        writer.write_batch(batch)
+print(start)"""
+    last = int(subprocess.check_output([peer_python("trainers"), "-c", script, folder / "long"]))
+    (file,) = damage(folder, folder.with_name("cut"), f"cut-between:at={last - 1000}")
+    assert file["bytes_after"] == last
 
 
 def test_a_fraction_is_of_the_files_with_records(folder):

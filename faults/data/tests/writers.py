@@ -112,6 +112,10 @@ def write_pyarrow():
         with new(f"{name}.arrow", content.schema, options=pa.ipc.IpcWriteOptions(**options)) as out:
             out.write_table(content, 50)
 
+    # As Polars writes it: the first schema lacks the frame of a message.
+    framed = Path("file.arrow").read_bytes()
+    Path("unframed-file.arrow").write_bytes(framed[:8] + b"\4\0\0\0" * 2 + framed[16:])
+
     frame = table.to_pandas()
     frame.to_parquet("pandas.parquet", row_group_size=100)
     frame.to_feather("feather.arrow", chunksize=50)
