@@ -194,6 +194,12 @@ int data_server_stop(struct data_server *server, struct error *err)
         return 0;
     AUTO_TEXT struct text said = {0};
     spawn_read_log(log, &said);
+    /* The dynamic linker's status. */
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+        return error_set(
+            err, ERROR_SYSTEM,
+            "--serve needs libevent and libcurl (apt-get install libevent-2.1-7 libcurl4): %s",
+            text_get(&said));
     return error_set(err, ERROR_SYSTEM, "the server of --serve failed: %s",
                      said.length || !WIFSIGNALED(status) ? text_get(&said)
                                                          : signal_name(WTERMSIG(status)).text);

@@ -9,3 +9,5 @@ add_executable(data-server main.c)
 target_link_libraries(data-server PRIVATE faults_serve)
 set_target_properties(data-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_LIBEXEC_DIR})
 add_dependencies(faults data-server)
+
+loaderlab_test_program(read_all base PkgConfig::ZLIB Threads::Threads)

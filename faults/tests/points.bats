@@ -237,10 +237,10 @@ every_point_fails() {
 @test "--list-faults names every point and action" {
   run -0 loaderlab run --list-faults --json list.json
   assert_output --partial "read, pread64"
-  assert_json list.json '[.points[:16][].name] | join(" ")' \
-    "open read seek stat mmap memfd ftruncate fallocate shm_open fork thread exec pipe sendmsg checkpoint batch"
+  assert_json list.json '[.points[:17][].name] | join(" ")' \
+    "open read seek stat mmap memfd ftruncate fallocate shm_open fork thread exec pipe sendmsg checkpoint batch http"
   assert_json list.json '[.actions[].name] | join(" ")' \
-    "error retval delay stall short flip signal unlink truncate interleave fill-shm pause"
+    "error retval delay stall short flip signal unlink truncate interleave fill-shm pause status reset cut slow replace"
 }
 
 @test "where a seccomp listener is taken, syscall faults are unsupported and the rest works" {

@@ -119,5 +119,5 @@ print(sum(labels.shape[0] for _, labels in loader))' "$PHOTOS"
 @test "a build that lacks libraries names them all with their install command" {
   mkdir nothing
   PKG_CONFIG_LIBDIR=$PWD/nothing PKG_CONFIG_PATH='' run -1 cmake -S "$ROOT" -B build -G Ninja
-  assert_output --regexp "apt-get install libarchive-dev libjansson-dev .* zlib1g-dev"
+  assert_output --regexp "apt-get install libarchive-dev .* libjansson-dev .* zlib1g-dev"
 }

@@ -19,6 +19,7 @@ _AUTO = "LOADERLAB_WATCH=auto"
 # whose install(), or the function after the colon, is given that.
 _PATCHES = (
     ("LOADERLAB_TRAPS_SOCKETS", "socket", "._sockets"),
+    ("LOADERLAB_URL", "obstore.store", "._obstore"),
     ("LOADERLAB_SIMULATE_CUDA", "torch", "._torch_cuda"),
     ("LOADERLAB_SIMULATE_PIN", _DATALOADER, "._torch_pin"),
     ("LOADERLAB_VARY", _DATALOADER, "._torch_vary"),
