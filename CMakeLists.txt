@@ -33,7 +33,7 @@ include(packaging/cmake/Tests.cmake)
 
 foreach(folder base observe loader/common loader/source loader/image loader/ceiling loader/device loader
     loader/scan faults/data faults/cuda faults faults/serve reports aid/triage aid/doctor aid/rescue
-    lab lab/subjects lab/suite lab/gate lab/bench
+    aid/monitor lab lab/subjects lab/suite lab/gate lab/bench
     lab/audit lab/reproduce reproducers scenarios bench/subjects cli python examples packaging)
   add_subdirectory(${folder})
 endforeach()

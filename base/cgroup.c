@@ -51,9 +51,10 @@ static bool lists(const char *names, const char *name)
 }
 
 /* From lines of ID:CONTROLLERS:PATH. The unified hierarchy's has no controllers. */
-static char *own_path(const char *root, const char *controller)
+static char *own_path(const char *root, pid_t pid, const char *controller)
 {
-    AUTO_FREE char *table = read_at(root, "proc/self/cgroup");
+    AUTO_FREE char *file = pid ? xformat("proc/%d/cgroup", pid) : xstrdup("proc/self/cgroup");
+    AUTO_FREE char *table = read_at(root, file);
     for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
@@ -77,11 +78,11 @@ static void add_levels(struct group *group, const char *path, const char *top, c
     }
 }
 
-static struct group find_group(const char *root, const char *controller)
+static struct group find_group(const char *root, pid_t pid, const char *controller)
 {
-    AUTO_FREE char *path = own_path(root, controller);
+    AUTO_FREE char *path = own_path(root, pid, controller);
     struct group group = {.unified = !path};
-    if (!path && !(path = own_path(root, "")))
+    if (!path && !(path = own_path(root, pid, "")))
         return group;
     AUTO_FREE char *table = read_at(root, "proc/self/mountinfo");
     for (char *rest = table, *line; !group.levels.count && (line = strsep(&rest, "\n"));) {
@@ -120,7 +121,7 @@ static int64_t counter(const struct group *group, const char *file, const char *
     return number;
 }
 
-struct cgroup_memory cgroup_memory(const char *root)
+static struct cgroup_memory memory_of(const char *root, pid_t pid)
 {
     static const struct {
         const char *limit, *used, *events, *active_cache, *inactive_cache;
@@ -129,7 +130,7 @@ struct cgroup_memory cgroup_memory(const char *root)
          "total_active_file ", "total_inactive_file "},
         {"memory.max", "memory.current", "memory.events", "active_file ", "inactive_file "},
     };
-    AUTO_GROUP struct group group = find_group(root, "memory");
+    AUTO_GROUP struct group group = find_group(root, pid, "memory");
     size_t version = group.unified;
     struct cgroup_memory memory = {.limit = least_limit(&group, versions[version].limit),
                                    .used = counter(&group, versions[version].used, ""),
@@ -150,16 +151,16 @@ struct cgroup_memory cgroup_memory(const char *root)
     return memory;
 }
 
-struct cgroup_pids cgroup_pids(const char *root)
+static struct cgroup_pids pids_of(const char *root, pid_t pid)
 {
-    AUTO_GROUP struct group group = find_group(root, "pids");
+    AUTO_GROUP struct group group = find_group(root, pid, "pids");
     return (struct cgroup_pids){least_limit(&group, "pids.max"),
                                 counter(&group, "pids.events", "max ")};
 }
 
-double cgroup_cpu_quota(const char *root)
+static double cpu_quota_of(const char *root, pid_t pid)
 {
-    AUTO_GROUP struct group group = find_group(root, "cpu");
+    AUTO_GROUP struct group group = find_group(root, pid, "cpu");
     double least = group.levels.count ? INFINITY : NAN;
     for (size_t i = 0; i < group.levels.count; i++) {
         const char *level = group.levels.items[i];
@@ -171,4 +172,35 @@ double cgroup_cpu_quota(const char *root)
             least = fmin(least, allowed / span);
     }
     return least;
+}
+
+static int64_t throttled_time_of(const char *root, pid_t pid)
+{
+    AUTO_GROUP struct group group = find_group(root, pid, "cpu");
+    int64_t most = UNKNOWN;
+    for (size_t i = 0; i < group.levels.count; i++)
+        most = greater(most, number_at(group.levels.items[i], "cpu.stat",
+                                       group.unified ? "throttled_usec " : "throttled_time "));
+    return most > 0 && group.unified ? most * 1000 : most;
+}
+
+struct cgroup_memory cgroup_memory(const char *root)
+{
+    return memory_of(root, 0);
+}
+
+struct cgroup_pids cgroup_pids(const char *root)
+{
+    return pids_of(root, 0);
+}
+
+double cgroup_cpu_quota(const char *root)
+{
+    return cpu_quota_of(root, 0);
+}
+
+struct cgroup_state cgroup_state(const char *root, pid_t pid)
+{
+    return (struct cgroup_state){memory_of(root, pid), pids_of(root, pid), cpu_quota_of(root, pid),
+                                 throttled_time_of(root, pid)};
 }

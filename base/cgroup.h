@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #define UNKNOWN INT64_C(-1)
 #define UNLIMITED INT64_MAX
@@ -20,3 +21,13 @@ struct cgroup_memory cgroup_memory(const char *root);
 struct cgroup_pids cgroup_pids(const char *root);
 /* In CPUs: INFINITY if there is no quota, and NAN if that cannot be told. */
 double cgroup_cpu_quota(const char *root);
+
+struct cgroup_state {
+    struct cgroup_memory memory;
+    struct cgroup_pids pids;
+    double cpu_quota;
+    int64_t throttled; /* how long the quota has held the group back, in nanoseconds */
+};
+
+/* All of it, for the groups of any process; 0 is this one. */
+struct cgroup_state cgroup_state(const char *root, pid_t pid);

@@ -13,7 +13,7 @@ file(GENERATE OUTPUT command_list.inc CONTENT "${command_list}")
 add_executable(loaderlab_command ${sources})
 target_include_directories(loaderlab_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(loaderlab_command PRIVATE loaderlab audit reproduce suite gate bench lab faults_data
-  reports doctor triage rescue base PkgConfig::JANSSON PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
+  reports doctor triage rescue monitor base PkgConfig::JANSSON PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(loaderlab_command PROPERTIES
   OUTPUT_NAME loaderlab RUNTIME_OUTPUT_DIRECTORY ${LOADERLAB_BIN_DIR})
 

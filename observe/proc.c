@@ -1,6 +1,7 @@
 #include "observe/proc.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/units.h"
 
@@ -138,6 +139,16 @@ void process_list_files(pid_t pid, struct strings *files)
         if (proc_link(target, sizeof target, "%s/%.20s", path, entry->d_name) > 0)
             strings_add(files, target);
     }
+}
+
+void process_list_words(pid_t pid, const char *file, struct strings *words)
+{
+    struct error gone;
+    AUTO_TEXT struct text contents = {0};
+    AUTO_FREE char *path = xformat("/proc/%d/%s", pid, file);
+    file_read(path, &contents, &gone);
+    for (size_t at = 0; at < contents.length; at += strlen(contents.data + at) + 1)
+        strings_add(words, contents.data + at);
 }
 
 bool process_descends_from(pid_t pid, pid_t ancestor)

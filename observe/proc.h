@@ -47,6 +47,8 @@ bool thread_has_signal(pid_t thread, const char *set, int number);
 pid_t proc_newest_id(void);
 /* Adds what each of its descriptors leads to, as /proc names it. */
 void process_list_files(pid_t pid, struct strings *files);
+/* Adds the words of its "cmdline" or its "environ". */
+void process_list_words(pid_t pid, const char *file, struct strings *words);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 /* `root` and its descendants, those that still run, by rising PID. The caller is never among them,
  * so getpid() gives the caller's descendants. */

@@ -17,6 +17,8 @@ static struct wait wait_of_thread(pid_t pid, const struct process *thread)
     if (index_of(on_descriptor, wait.call) >= 0)
         proc_link(wait.file, sizeof wait.file, "/proc/%d/fd/%ld", thread->pid,
                   strtol(arguments, NULL, 16));
+    for (size_t i = 0; *wait.call && i < ARRAY_LENGTH(wait.arguments); i++)
+        wait.arguments[i] = strtoull(arguments, &arguments, 16);
     /* It reads "0" for a thread that runs. */
     if (proc_read(wait.kernel_function, sizeof wait.kernel_function, "/proc/%d/wchan",
                   thread->pid) <= 1)
@@ -33,6 +35,16 @@ struct waits waits_of_tree(pid_t root, size_t most)
         for (size_t k = 0; k < threads.count && waits.count < most; k++)
             waits.items[waits.count++] = wait_of_thread(tree.items[i].pid, &threads.items[k]);
     }
+    return waits;
+}
+
+struct waits waits_of_process(pid_t pid, size_t most)
+{
+    AUTO_PROCESSES struct processes threads = processes_threads(pid);
+    struct waits waits = {.count = threads.count < most ? threads.count : most};
+    waits.items = xcalloc(waits.count + 1, sizeof *waits.items);
+    for (size_t i = 0; i < waits.count; i++)
+        waits.items[i] = wait_of_thread(pid, &threads.items[i]);
     return waits;
 }
 

@@ -12,6 +12,7 @@ struct wait {
     char call[32];            /* the system call that it is in */
     char file[PATH_MAX];      /* what that call reads, writes or locks */
     char kernel_function[64]; /* where it sleeps */
+    uint64_t arguments[4];    /* the first of the call's */
 };
 
 struct waits {
@@ -23,6 +24,8 @@ struct waits {
 
 /* The first `most` threads of processes_of_tree(root). */
 struct waits waits_of_tree(pid_t root, size_t most);
+/* The first `most` threads of one process. */
+struct waits waits_of_process(pid_t pid, size_t most);
 void waits_free(struct waits *waits);
 /* "read of /data/train.rec (pipe_read)". The caller frees it. */
 NEVER_NULL char *wait_describe(const struct wait *wait);

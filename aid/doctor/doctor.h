@@ -25,5 +25,8 @@ struct checkup checkup_start(const char *root);
 void checkup_free(struct checkup *checkup);
 void checkup_examine_all(struct checkup *checkup, const struct doctor_workload *workload);
 
+/* "docker", "slurm", "host" and so on. */
+const char *doctor_platform(void);
+
 /* The bytes of "64x3x224x224" elements of `element_bytes` each. */
 int doctor_parse_shape(const char *shape, int64_t element_bytes, int64_t *bytes, struct error *err);

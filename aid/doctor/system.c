@@ -33,6 +33,11 @@ static const char *platform(const struct checkup *checkup)
     return "host";
 }
 
+const char *doctor_platform(void)
+{
+    return platform(&(struct checkup){.root = ""});
+}
+
 void examine_platform(struct checkup *checkup)
 {
     struct utsname system;

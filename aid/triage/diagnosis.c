@@ -8,7 +8,7 @@ enum {
 
 const char *const confidence_names[] = {"low", "medium", "high"};
 
-static void quotes_free(struct quotes *quotes)
+void quotes_free(struct quotes *quotes)
 {
     for (size_t i = 0; i < quotes->count; i++)
         free(quotes->items[i].text);

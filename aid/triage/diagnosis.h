@@ -18,7 +18,7 @@ extern const char *const confidence_names[];
 
 struct quotes {
     struct quote {
-        int64_t line;
+        int64_t line;      /* 0 for what was measured, and is no quote */
         char *text;        /* printable, and with no secret */
         const char *means; /* NULL if it is only context */
     } * items;
@@ -52,6 +52,7 @@ struct diagnosis {
 
 #define AUTO_DIAGNOSIS CLEANUP(diagnosis_free)
 
+void quotes_free(struct quotes *quotes);
 void diagnosis_free(struct diagnosis *diagnosis);
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
 void diagnosis_render_text(const struct diagnosis *diagnosis, struct text *out);

@@ -1,5 +1,6 @@
 #include "aid/triage/explain.h"
 
+#include "aid/triage/monitored.h"
 #include "aid/triage/ranking.h"
 #include "base/redact.h"
 
@@ -189,8 +190,14 @@ static struct strings revealed(struct sightings *sightings, const struct strings
 
 struct diagnosis explain(const struct triage_rules *rules, struct excerpt *excerpt)
 {
+    struct monitored monitored = monitored_find(rules, &excerpt->text);
+    struct quotes verdict = {0};
+    if (monitored.cause)
+        quote(&verdict, excerpt, monitored.where, "loaderlab monitor found this in the running job.");
+    monitored_blank_advice(&monitored, &excerpt->text);
     CLEANUP(sightings_free) struct sightings sightings = sightings_start(rules, excerpt);
     CLEANUP(ranking_free) struct ranking ranking = ranking_make(&sightings);
+    bool is_monitors = monitored_overrule(&monitored, &ranking);
     const struct candidate *first = &ranking.candidates[0];
     const struct cause *cause = first->cause;
     struct diagnosis diagnosis = {
@@ -206,6 +213,10 @@ struct diagnosis explain(const struct triage_rules *rules, struct excerpt *excer
         .platforms = revealed(&sightings, &rules->platforms),
         .reproduce = cause->has_reproducer ? xformat("loaderlab reproduce %s", cause->id) : NULL,
     };
+    if (is_monitors)
+        diagnosis.evidence = verdict;
+    else
+        quotes_free(&verdict);
     struct quoted quoted = {.sightings = &sightings};
     add_evidence(&quoted, &diagnosis.evidence, first);
     add_quotes(&quoted, &diagnosis.symptoms, rules_cause(rules, CAUSE_UNKNOWN), LIST_SIGNATURES);

@@ -105,9 +105,12 @@ static void add_quotes(const struct page *page, const char *heading, const struc
     for (size_t i = 0; i < quotes->count; i++) {
         if (i == 0)
             add_heading(page, heading);
-        if (quotes->items[i].means)
-            add_paragraph(page, page->markdown ? "- " : "  - ", quotes->items[i].means);
-        add_quoted_line(page, &quotes->items[i]);
+        const struct quote *quote = &quotes->items[i];
+        const char *words = quote->line ? quote->means : quote->text;
+        if (words)
+            add_paragraph(page, page->markdown ? "- " : "  - ", words);
+        if (quote->line)
+            add_quoted_line(page, quote);
     }
 }
 

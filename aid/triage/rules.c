@@ -217,11 +217,14 @@ static int load_common(struct triage_rules *rules, const char *directory, struct
         load_clues(terms, json_object_get(file, "platforms"), &rules->platforms, err) < 0 ||
         load_clues(terms, json_object_get(file, "clues"), NULL, err) < 0)
         return error_prefix(err, "%s", clues);
-    AUTO_FREE char *none = xformat("%s/none.json", directory);
-    AUTO_FREE char *unknown = xformat("%s/unknown.json", directory);
-    if (load_cause(rules, CAUSE_UNKNOWN, unknown, false, err) < 0)
-        return -1;
-    return load_cause(rules, CAUSE_NONE, none, false, err);
+    /* These have no reproducer. Only the monitor can see the last two. */
+    static const char *const ids[] = {CAUSE_UNKNOWN, CAUSE_NONE, "slow-loader", "uneven-ranks"};
+    for (size_t i = 0; i < ARRAY_LENGTH(ids); i++) {
+        AUTO_FREE char *path = xformat("%s/%s.json", directory, ids[i]);
+        if (load_cause(rules, ids[i], path, false, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int check_reference(const struct triage_rules *rules, const struct cause *cause,

@@ -1,6 +1,6 @@
-"""How a trial reaches a Python script that knows nothing of it.
+"""How a trial, or the monitor, reaches a Python script that knows nothing of it.
 
-The trial puts this folder first on PYTHONPATH, so every Python process runs this file as it starts,
+Either puts this folder first on PYTHONPATH, so every Python process runs this file as it starts,
 of whatever version. It imports little, and it runs the sitecustomize that it hides.
 """
 
@@ -37,14 +37,23 @@ def offer_stacks() -> None:
         return
 
 
-def install_hooks() -> None:
+def install(name: str, argument: object) -> None:
     """Under a name of their own, since the script may use another version of loaderlab."""
     package = "_loaderlab_injected"
-    if package in sys.modules:  # this folder is on the path twice
+    if package + name in sys.modules:  # this folder is on the path twice
         return
-    sys.modules[package] = type(sys)(package)
-    sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
-    importlib.import_module(package + "._inject").install(offer_stacks)
+    if package not in sys.modules:
+        sys.modules[package] = type(sys)(package)
+        sys.modules[package].__path__ = [os.path.join(os.path.dirname(HERE), "loaderlab")]
+    importlib.import_module(package + name).install(argument)
+
+
+def install_monitor() -> None:
+    """A real job must run whatever is wrong with this hook."""
+    try:
+        install("._monitor", os.environ["LOADERLAB_MONITOR"])
+    except Exception:
+        return
 
 
 def run_hidden_sitecustomize() -> None:
@@ -61,5 +70,7 @@ def run_hidden_sitecustomize() -> None:
 
 offer_stacks()
 if sys.version_info[:2] >= OLDEST_PYTHON and any(map(os.environ.get, HOOK_VARIABLES)):
-    install_hooks()
+    install("._inject", offer_stacks)
+if sys.version_info[:2] >= OLDEST_PYTHON:
+    install_monitor()
 run_hidden_sitecustomize()

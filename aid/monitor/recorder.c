@@ -1,0 +1,284 @@
+#include "aid/monitor/recorder.h"
+
+#include "aid/monitor/events.h"
+#include "aid/monitor/output.h"
+#include "aid/monitor/sample.h"
+#include "aid/monitor/silence.h"
+#include "base/interrupt.h"
+#include "base/numbers.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Each chore pauses for so many times the CPU time that it took, which keeps their sum to a few
+ * thousandths of one CPU, however large the job. A young job is looked at more often, since it may
+ * not get old. */
+enum {
+    PAUSE_PER_COST = 600,
+    PAUSE_PER_WRITE = 1500,
+    MOST_STALLS_PRINTED = 5,
+    TAIL_BYTES = 2048,
+    WARNING_SECONDS = 10,
+};
+#define LEAST_PAUSE (2 * MILLISECOND)
+#define EVENT_PAUSE (10 * MILLISECOND)
+
+struct chore {
+    int64_t usual_pause, longest_pause;
+    int pause_per_cost;
+    int64_t due_at;
+};
+
+struct recorder {
+    struct recording *recording;
+    struct history history;
+    struct silence silence;
+    struct stall stall;
+    struct output output;
+    struct chore quick, thorough, writing;
+    off_t output_began; /* the size of standard error, if it is a file */
+    int stalls_printed;
+    bool has_warned;
+};
+
+static int64_t own_cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
+static void put_off(struct chore *chore, const struct history *history, int64_t cpu_before)
+{
+    int64_t age = history->now - history->began_at, cost = own_cpu_time() - cpu_before;
+    int64_t pause = lesser(greater(chore->usual_pause, cost * chore->pause_per_cost),
+                           chore->longest_pause);
+    int64_t when_young = greater(age / 8 * (chore->usual_pause >= SECOND ? 4 : 1), LEAST_PAUSE);
+    chore->due_at = clock_now() + lesser(pause, greater(when_young, cost * 20));
+}
+
+static FILE *text_stream(const struct recorder *recorder)
+{
+    const struct monitor_options *options = recorder->recording->options;
+    bool has_stdout = recorder->history.is_attached &&
+                      !(options->json_path && strcmp(options->json_path, "-") == 0);
+    return options->quiet ? NULL : has_stdout ? stdout : stderr;
+}
+
+static int publish(struct recorder *recorder, bool prints, bool is_last)
+{
+    struct history *history = &recorder->history;
+    struct output *output = &recorder->output;
+    bool needs_rules = history->incident_count || history->output_tail;
+    struct finding finding =
+        report_judge(history, &recorder->stall, needs_rules ? output_rules(output) : NULL);
+    /* A warning is of use only while there is still time to act on it. */
+    if (finding.kind == FINDING_GROWTH && !recorder->has_warned &&
+        (history_seconds(history, history->now) >= WARNING_SECONDS && finding.seconds_left < 3600))
+        prints = recorder->has_warned = true;
+    AUTO_REPORT struct report report = report_make(history, &recorder->stall, finding, output->node,
+                                                   recorder->recording->command);
+    struct error err;
+    int result = output_write(output, &report, prints ? text_stream(recorder) : NULL, is_last, &err);
+    if (result < 0 && !output->has_complained)
+        output_complain("the job goes on, but a report was not written", &err);
+    output->has_complained |= result < 0;
+    return result;
+}
+
+static void follow_stall(struct recorder *recorder, bool has_timed_out)
+{
+    struct history *history = &recorder->history;
+    struct stall *stall = &recorder->stall;
+    int64_t since = silence_check(&recorder->silence, history);
+    /* A job that has been ended stirs as it dies, so only a batch shows that it has gone on. */
+    int64_t batches = 0;
+    for (size_t i = 0; i < history->rank_count; i++)
+        batches += rank_batches(history->ranks[i]);
+    bool is_over = batches != stall->batches ||
+                   (!stall->is_in_loader && !history->was_told_to_end &&
+                    recorder->silence.worked_at - stall->still_at > recorder->silence.limit);
+    if (since)
+        stall->still_at = history->now;
+    if (stall->since && !since && is_over) {
+        history->stalls++;
+        history->longest_stall = greater(history->longest_stall, stall->still_at - stall->since);
+        stall_free(stall);
+        publish(recorder, false, false);
+        if (text_stream(recorder) && recorder->stalls_printed <= MOST_STALLS_PRINTED)
+            fputs("loaderlab monitor: the job has gone on, so that was a pause.\n",
+                  text_stream(recorder));
+    }
+    if (stall->since || (!since && !has_timed_out))
+        return;
+    *stall = stall_examine(history, &recorder->recording->channel, since);
+    silence_excuse(&recorder->silence);
+    stall->batches = batches;
+    stall->still_at = history->now;
+    publish(recorder, since && ++recorder->stalls_printed <= MOST_STALLS_PRINTED, false);
+}
+
+static void take_notices(struct recorder *recorder)
+{
+    struct history *history = &recorder->history;
+    int *notices = &recorder->recording->notices;
+    struct notice notice;
+    ssize_t length = -1;
+    while (*notices >= 0 && (length = read(*notices, &notice, sizeof notice)) == sizeof notice) {
+        struct member *command = history_member(history, history->root);
+        history->was_told_to_end |= notice.kind == NOTICE_SIGNAL;
+        if (notice.kind == NOTICE_END && command) {
+            sample_end(history, command);
+            command->status = notice.status;
+            command->ended_at = command->ended_at ? command->ended_at : history->now;
+            length = 0;
+            break;
+        }
+    }
+    if (length == 0)
+        cleanup_close(notices);
+}
+
+/* Until a chore is due, a process ends or something is said. */
+static void wait_for_news(struct recorder *recorder)
+{
+    static struct pollfd waits[3 + MOST_RUNNING + MOST_ENDED];
+    static struct member *owners[ARRAY_LENGTH(waits)];
+    struct history *history = &recorder->history;
+    const struct channel *channel = &recorder->recording->channel;
+    size_t count = 0;
+    waits[count++] = (struct pollfd){recorder->recording->notices, POLLIN, 0};
+    waits[count++] = (struct pollfd){interrupt_fd(), POLLIN, 0};
+    /* A storm of events is read in pieces. */
+    int64_t rest = history->now + EVENT_PAUSE - clock_now();
+    waits[count++] = (struct pollfd){channel->slots && rest <= 0 ? channel->events : -1, POLLIN, 0};
+    for (size_t i = 0; i < history->member_count; i++) {
+        if (history->members[i]->pidfd < 0)
+            continue;
+        owners[count] = history->members[i];
+        waits[count++] = (struct pollfd){history->members[i]->pidfd, POLLIN, 0};
+    }
+    int64_t due_at = lesser(recorder->quick.due_at, recorder->writing.due_at);
+    struct timespec pause = to_timespec(greater(due_at - clock_now(), 0));
+    if (rest > 0 && rest < due_at - clock_now()) {
+        struct timespec brief = to_timespec(rest);
+        if (ppoll(waits, count, &brief, NULL) == 0) {
+            waits[2].fd = channel->slots ? channel->events : -1;
+            pause = to_timespec(greater(due_at - clock_now(), 0));
+        }
+    }
+    ppoll(waits, count, &pause, NULL);
+    history->now = clock_now();
+    for (size_t i = 3; i < count; i++) {
+        if (waits[i].revents)
+            sample_end(history, owners[i]);
+    }
+}
+
+static bool has_job_ended(const struct recorder *recorder)
+{
+    const struct member *command = history_member(&recorder->history, recorder->history.root);
+    return (!command || command->ended_at) && recorder->recording->notices < 0;
+}
+
+static bool is_told_to_leave(const struct recorder *recorder)
+{
+    struct error interrupted;
+    int64_t duration = recorder->recording->options->duration;
+    return interrupt_check(&interrupted) < 0 ||
+           (duration && recorder->history.now - recorder->history.began_at >= duration);
+}
+
+static off_t size_of_stderr(void)
+{
+    struct stat file;
+    return fstat(STDERR_FILENO, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : -1;
+}
+
+/* Only from a file: to stand between the job and a pipe or a terminal could hurt the job. */
+static char *read_output_tail(const struct recorder *recorder)
+{
+    char tail[TAIL_BYTES + 1];
+    off_t size = size_of_stderr(), from = greater(recorder->output_began, size - TAIL_BYTES);
+    if (recorder->history.is_attached || recorder->output_began < 0 || size <= from)
+        return NULL;
+    AUTO_CLOSE int file = open("/proc/self/fd/2", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? -1 : pread(file, tail, (size_t)(size - from), from);
+    tail[greater(length, 0)] = '\0';
+    if (strstr(tail, "loaderlab monitor"))
+        return NULL;
+    const char *start = from > recorder->output_began ? strchrnul(tail, '\n') : tail;
+    return xstrdup(start + strspn(start, "\n"));
+}
+
+static void take_turn(struct recorder *recorder)
+{
+    struct history *history = &recorder->history;
+    struct channel *channel = &recorder->recording->channel;
+    int64_t before = own_cpu_time();
+    take_notices(recorder);
+    bool has_timed_out = events_take(history, channel);
+    bool is_due = history->now >= recorder->quick.due_at || has_timed_out;
+    sample_slots(history, channel);
+    if (is_due) {
+        sample_quickly(history);
+        put_off(&recorder->quick, history, before);
+    }
+    if (has_job_ended(recorder))
+        return;
+    if (history->now >= recorder->thorough.due_at) {
+        before = own_cpu_time();
+        sample_thoroughly(history);
+        put_off(&recorder->thorough, history, before);
+    }
+    if (is_due)
+        follow_stall(recorder, has_timed_out);
+    if (history->now >= recorder->writing.due_at) {
+        before = own_cpu_time();
+        publish(recorder, false, false);
+        put_off(&recorder->writing, history, before);
+        recorder->writing.due_at = greater(recorder->writing.due_at, clock_now() + SECOND);
+    }
+}
+
+static void finish(struct recorder *recorder)
+{
+    struct history *history = &recorder->history;
+    struct channel *channel = &recorder->recording->channel;
+    const struct member *command = history_member(history, history->root);
+    if (has_job_ended(recorder)) {
+        history->ended_at = history->now;
+        history->status = command ? command->status : -1;
+    }
+    events_take(history, channel);
+    sample_slots(history, channel);
+    sample_quickly(history);
+    sample_slots(history, channel);
+    sample_limits(history);
+    if (history->status > 0)
+        history->output_tail = read_output_tail(recorder);
+}
+
+int recorder_run(struct recording *recording)
+{
+    static struct recorder recorder;
+    int64_t stall = recording->options->stall;
+    recorder.recording = recording;
+    recorder.silence.limit = stall;
+    recorder.quick = (struct chore){lesser(SECOND / 4, stall / 8), lesser(10 * SECOND, stall / 4),
+                                    PAUSE_PER_COST, 0};
+    recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, PAUSE_PER_COST, 0};
+    recorder.writing = (struct chore){5 * SECOND, 60 * SECOND, PAUSE_PER_WRITE, 0};
+    recorder.output_began = size_of_stderr();
+    sample_start(&recorder.history, recording->job, recording->notices < 0);
+    cleanup_close(&recording->starting_gun);
+    recorder.writing.due_at = recorder.history.now + SECOND / 4;
+    recorder.output = output_open(recording->options);
+    for (take_turn(&recorder); !has_job_ended(&recorder) && !is_told_to_leave(&recorder);
+         take_turn(&recorder))
+        wait_for_news(&recorder);
+    finish(&recorder);
+    return publish(&recorder, true, true);
+}

@@ -1,0 +1,239 @@
+#include "aid/monitor/slowness.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* A loop with no step to speak of waits all the time, so a share alone says nothing. The work that
+ * must lie behind it is counted without the time spent waiting for a CPU, which depends on what
+ * else the machine does. */
+#define LEAST_SHARE 0.3
+#define LEAST_SHARE_IN_BACKGROUND 0.9 /* a thread that prefetches hides most waits */
+#define LEAST_SPIKE_SHARE 0.05
+#define LEAST_WAITED (3 * SECOND / 2)
+#define LEAST_WORK (3 * SECOND)
+#define LEAST_WAITED_UNEXPLAINED (5 * SECOND)
+
+struct pace {
+    const struct history *history;
+    const struct rank *rank;
+    struct timing timing;
+    struct fetching sums;
+    int64_t workers;
+};
+
+static double part(int64_t some, int64_t all)
+{
+    return all > 0 ? (double)some / (double)all : 0;
+}
+
+static void blame(struct finding *finding, const char *cause, const char *bottleneck,
+                  const char *title)
+{
+    finding->kind = FINDING_SLOWNESS;
+    finding->bottleneck = xstrdup(bottleneck);
+    finding_set(finding, cause, CONFIDENCE_MEDIUM, title);
+}
+
+static void say_slow_samples(const struct history *history, struct finding *finding)
+{
+    for (size_t i = 0; i < MOST_SLOW_SAMPLES && history->slow_samples[i].sample; i++) {
+        const struct slow_sample *slow = &history->slow_samples[i];
+        say(&finding->evidence, "%s took %s, %.0f%% of it waiting and not computing.",
+            *slow->sample ? slow->sample : "a sample", about_duration(slow->took).text,
+            100 * part(slow->blocked, slow->took));
+    }
+}
+
+static bool find_slow_samples(const struct pace *pace, struct finding *finding)
+{
+    const struct fetching *sums = &pace->sums;
+    int64_t count = sums->slow_samples, time = sums->slow_time;
+    /* If every worker's first sample is slow, that is their start-up. */
+    bool is_start = pace->rank->slow_firsts == pace->rank->fetchers;
+    count -= is_start ? pace->rank->slow_firsts : 0;
+    time -= is_start ? sums->slow_first : 0;
+    int64_t usual = (sums->busy - sums->slow_time) / greater(sums->samples - sums->slow_samples, 1);
+    int64_t lost = lesser(time, pace->timing.long_waited);
+    if (count <= 0 || count * 4 > sums->samples || time / count < 10 * usual || lost < SECOND ||
+        part(lost, pace->timing.span) < LEAST_SPIKE_SHARE || pace->timing.is_in_background)
+        return false;
+    if (part(sums->slow_blocked, sums->slow_time) >= 0.5)
+        blame(finding, "slow-storage-stall", "samples",
+              "a few samples wait long, as on slow storage, and hold up the whole loader");
+    else
+        blame(finding, "slow-loader", "samples",
+              "a few samples take long to compute, and hold up the whole loader");
+    say(&finding->evidence,
+        "%" PRId64 " of %" PRId64 " samples were slow; the others took %s each. The longest wait "
+        "for a batch was %s.",
+        count, sums->samples, about_duration(greater(usual, 0)).text,
+        about_duration(pace->timing.longest_wait).text);
+    say_slow_samples(pace->history, finding);
+    say(&finding->next_steps, "load those samples by themselves. If they are slow again it is their "
+                              "files, and otherwise the storage at that moment.");
+    return true;
+}
+
+static bool find_start_up(const struct pace *pace, struct finding *finding)
+{
+    int64_t restarts = 0;
+    for (size_t i = 0; i < pace->rank->loader_count; i++)
+        restarts += greater(pace->rank->loaders[i].loader.epochs - 1, 0);
+    /* An epoch's first batch has to be made, however it starts. */
+    int64_t lost =
+        pace->timing.starting - restarts * (pace->sums.busy / greater(pace->rank->fetches, 1));
+    if (!restarts || pace->workers == 0 || lost < LEAST_WORK || lost * 2 < pace->timing.waited ||
+        part(lost, pace->timing.span) < LEAST_SHARE)
+        return false;
+    blame(finding, "slow-loader", "start-up", "training waits for the loader to start each epoch");
+    say(&finding->evidence, "after the first epoch it started %" PRId64 " times, at %s each.",
+        restarts, about_duration(lost / restarts).text);
+    say(&finding->next_steps, "keep the workers between epochs (persistent_workers=True), and move "
+                              "work out of worker_init_fn and __iter__.");
+    return true;
+}
+
+static void blame_computing(const struct pace *pace, struct finding *finding)
+{
+    const struct history *history = pace->history;
+    int64_t ranks = 0;
+    for (size_t i = 0; i < history->rank_count; i++)
+        ranks += history->ranks[i] == pace->rank || history->ranks[i]->number != pace->rank->number;
+    int64_t throttled = history->cgroup.throttled - history->cgroup_at_start.throttled;
+    bool is_throttled = part(throttled, pace->timing.span) >= 0.2;
+    if (part(pace->sums.queued, pace->sums.busy) >= 0.3 || is_throttled) {
+        blame(finding, "slow-loader", "cpus", "the loader is slow, because it has too few CPUs");
+        if (is_throttled)
+            say(&finding->evidence, "the CPU quota held the job back for %s.",
+                about_duration(throttled).text);
+        say(&finding->next_steps,
+            "give the job more than its %.3g CPUs, or run less beside it. More workers will not help.",
+            history->cpus);
+    } else if ((double)(greater(pace->workers, 1) * ranks + 1) <= history->cpus) {
+        blame(finding, "slow-loader", "workers",
+              "the loader is slow, because it has too few workers");
+        say(&finding->next_steps, "raise num_workers from %" PRId64 ": the job has %.3g CPUs.",
+            greater(pace->workers, 0), history->cpus);
+    } else {
+        blame(finding, "slow-loader", "cpu",
+              "the loader is slow, because its samples take long to compute");
+    }
+}
+
+/* Its workers work all the time: on what? */
+static bool find_steady_work(const struct pace *pace, struct finding *finding)
+{
+    const struct fetching *sums = &pace->sums;
+    int64_t work = sums->busy - sums->queued - sums->slow_first;
+    if (work < LEAST_WORK || part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
+        return false;
+    double blocked = fmax(part(sums->busy - sums->queued - sums->computing, sums->busy), 0);
+    bool is_throttled = pace->history->cgroup.throttled - pace->history->cgroup_at_start.throttled >
+                        pace->timing.span / 5;
+    say(&finding->evidence,
+        "a batch takes %s to make: %.0f%% computing, %.0f%% waiting for a CPU, and %.0f%% waiting "
+        "for something else, such as storage, the network, a lock or a sleep.",
+        about_duration(sums->busy / greater(pace->rank->fetches, 1)).text,
+        100 * part(sums->computing, sums->busy), 100 * fmin(part(sums->queued, sums->busy), 1),
+        100 * blocked);
+    if (blocked >= 0.5 && !is_throttled)
+        blame(finding, "slow-storage-stall", "storage",
+              "the loader is slow, because it waits for storage or the like");
+    else
+        blame_computing(pace, finding);
+    return true;
+}
+
+static bool find_unexplained(const struct pace *pace, struct finding *finding)
+{
+    if (pace->timing.waited < LEAST_WAITED_UNEXPLAINED)
+        return false;
+    if (pace->rank->fetchers && pace->workers > 0) {
+        blame(finding, "slow-loader", "hand-over",
+              "the loader is slow, though its workers are mostly idle");
+        say(&finding->evidence, "its workers spent only %s making batches.",
+            about_duration(pace->sums.busy).text);
+        say(&finding->next_steps, "look at the sampler, and at what a batch costs to hand over: "
+                                  "few large tensors are cheaper than many small objects.");
+    } else {
+        blame(finding, "slow-loader", "loader", NULL);
+        say(&finding->evidence, "the job kept %.1f of its %.3g CPUs busy.",
+            part(pace->history->cpu_time, pace->history->now - pace->history->began_at),
+            pace->history->cpus);
+    }
+    finding->confidence = CONFIDENCE_LOW;
+    return true;
+}
+
+/* For a loader whose samples cannot be seen. */
+static bool find_spikes(const struct pace *pace, struct finding *finding)
+{
+    const struct timing *timing = &pace->timing;
+    int64_t batches = rank_batches(pace->rank);
+    if (pace->rank->fetchers || timing->is_in_background || timing->longest_wait < SECOND ||
+        timing->long_waits * 10 > batches || timing->long_waited < LEAST_WAITED ||
+        part(timing->long_waited, timing->span) < 2 * LEAST_SPIKE_SHARE)
+        return false;
+    blame(finding, "slow-loader", "samples", "a few batches take long, and training waits for them");
+    finding->confidence = CONFIDENCE_LOW;
+    say(&finding->evidence, "%" PRId64 " of %" PRId64 " batches were slow; the slowest took %s.",
+        timing->long_waits, batches, about_duration(timing->longest_wait).text);
+    return true;
+}
+
+const struct rank *slowness_worst_rank(const struct history *history)
+{
+    const struct rank *worst = NULL;
+    for (size_t i = 0; i < history->rank_count; i++) {
+        if (!worst || rank_timing(history, history->ranks[i]).waited >
+                          rank_timing(history, worst).waited)
+            worst = history->ranks[i];
+    }
+    return worst;
+}
+
+static void clear(const struct pace *pace, struct finding *finding)
+{
+    bool is_model = pace->timing.share < LEAST_SHARE && pace->timing.span > 0;
+    finding_set(finding, "none", CONFIDENCE_MEDIUM,
+                is_model ? "the loader keeps up, and the model's step sets the pace"
+                         : "nothing was found wrong with the loader");
+    finding->bottleneck = is_model ? xstrdup("model") : NULL;
+    if (!is_model && pace->timing.span > 0)
+        say(&finding->evidence, pace->timing.is_in_background
+                                    ? "that was in a thread that fetches ahead of the step."
+                                    : "that is too little to call the loader slow.");
+}
+
+struct finding slowness_find(const struct history *history)
+{
+    struct finding finding = {0};
+    const struct rank *rank = slowness_worst_rank(history);
+    if (!rank) {
+        finding_set(&finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
+        return finding;
+    }
+    struct pace pace = {history, rank, rank_timing(history, rank), rank->sums,
+                        rank_main_loader(rank)->loader.workers};
+    AUTO_FREE char *who = rank->number >= 0 ? xformat("rank %" PRId64, rank->number)
+                                            : xstrdup("the training loop");
+    say(&finding.evidence, "%s waited for data for %.0f%% of the time: %s of %s, over %" PRId64
+                           " batches.",
+        who, 100 * pace.timing.share, about_duration(pace.timing.waited).text,
+        about_duration(pace.timing.span).text, rank_batches(rank));
+    if (history->paused_at) {
+        finding_set(&finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
+        say(&finding.evidence, "the job was stopped for a while, so its speed is not judged.");
+        return finding;
+    }
+    double least = pace.timing.is_in_background ? LEAST_SHARE_IN_BACKGROUND : LEAST_SHARE;
+    bool waits = pace.timing.share >= least && pace.timing.waited >= LEAST_WAITED;
+    if (!find_slow_samples(&pace, &finding) && !find_spikes(&pace, &finding) &&
+        !(waits && (find_start_up(&pace, &finding) || find_steady_work(&pace, &finding) ||
+                    find_unexplained(&pace, &finding))))
+        clear(&pace, &finding);
+    return finding;
+}
