@@ -1,0 +1,206 @@
+/* The diagnoses on made-up histories, where no load on the machine can move a figure. */
+#include "aid/monitor/failure.h"
+#include "aid/monitor/growth.h"
+#include "aid/monitor/ranks.h"
+#include "aid/monitor/slowness.h"
+#include "base/tests/unit.h"
+
+#include <sys/wait.h>
+
+enum {
+    RANK_PID = 100,
+    WORKER_PID = 101
+};
+
+static struct history history;
+static struct rank rank;
+static struct member trainer, worker;
+static struct finding finding;
+
+/* 100 s, in which two workers made 1,000 batches and the loop waited for 1 s. */
+static int make_sound_job(void **state)
+{
+    (void)state;
+    finding_free(&finding);
+    rank = (struct rank){RANK_PID, -1, .loader_count = 1, .fetchers = 2, .fetches = 1000};
+    rank.loaders[0] = (struct slot){.batches = 1000, .last_at = 101 * SECOND};
+    rank.loaders[0].loader =
+        (struct loader_slot){.workers = 2, .epochs = 1, .first_at = SECOND, .waited = SECOND};
+    rank.sums = (struct fetching){.samples = 8000, .busy = 50 * SECOND, .computing = 50 * SECOND};
+    trainer = (struct member){RANK_PID, .rank = RANK_PID, .role = ROLE_RANK};
+    worker = (struct member){WORKER_PID, RANK_PID, RANK_PID, .role = ROLE_WORKER};
+    history = (struct history){RANK_PID,          .now = 101 * SECOND, .members = {&trainer, &worker},
+                               .member_count = 2, .ranks = {&rank},    .rank_count = 1,
+                               .cpus = 16,        .memory_available = GIB};
+    return 0;
+}
+
+static void assert_pace(const char *cause, const char *bottleneck)
+{
+    finding_free(&finding);
+    finding = slowness_find(&history);
+    assert_string_equal(finding.cause, cause);
+    assert_string_equal(finding.bottleneck ? finding.bottleneck : "", bottleneck);
+}
+
+static void make_it_wait(int64_t computing, int64_t queued)
+{
+    rank.loaders[0].loader.waited = 80 * SECOND;
+    rank.sums.busy = 200 * SECOND;
+    rank.sums.computing = computing * SECOND;
+    rank.sums.queued = queued * SECOND;
+}
+
+static void each_bottleneck_is_told_from_the_others(void **state)
+{
+    (void)state;
+    assert_pace("none", "model");
+    make_it_wait(20, 0);
+    assert_pace("slow-storage-stall", "storage");
+    make_it_wait(190, 0);
+    assert_pace("slow-loader", "workers");
+    history.cpus = 2;
+    assert_pace("slow-loader", "cpu");
+    make_it_wait(80, 120);
+    assert_pace("slow-loader", "cpus");
+    make_it_wait(20, 0);
+    history.cgroup.throttled = 80 * SECOND;
+    assert_pace("slow-loader", "cpus");
+    rank.sums = (struct fetching){.samples = 8000, .busy = 4 * SECOND, .computing = 4 * SECOND};
+    assert_pace("slow-loader", "hand-over");
+    rank.loaders[0].loader.waited = SECOND;
+    rank.loaders[0].loader.starting = 60 * SECOND;
+    rank.loaders[0].loader.epochs = 20;
+    assert_pace("slow-loader", "start-up");
+}
+
+static void slow_samples_count_only_if_training_waited_for_them(void **state)
+{
+    (void)state;
+    rank.sums.slow_samples = 3;
+    rank.sums.slow_time = rank.sums.slow_blocked = 12 * SECOND;
+    assert_pace("none", "model");
+    rank.loaders[0].loader.waited = rank.loaders[0].loader.long_waited = 11 * SECOND;
+    assert_pace("slow-storage-stall", "samples");
+    rank.sums.slow_blocked = 0;
+    assert_pace("slow-loader", "samples");
+    /* Both workers open something on their first sample. */
+    rank.sums.slow_samples = rank.slow_firsts = 2;
+    rank.sums.slow_first = 12 * SECOND;
+    assert_pace("none", "model");
+}
+
+static void a_thread_that_prefetches_may_wait(void **state)
+{
+    (void)state;
+    make_it_wait(20, 0);
+    rank.loaders[0].loader.is_in_background = true;
+    assert_pace("none", "");
+}
+
+static void growth_comes_with_its_time_left(void **state)
+{
+    (void)state;
+    for (int second = 0; second < 100; second++)
+        series_add(&worker.memory, second, (double)(second * MIB));
+    finding = growth_find(&history);
+    assert_string_equal(finding.cause, "worker-oom");
+    assert_in_range(finding.seconds_left, 1020, 1028);
+    trainer.descriptor_limit = 1024;
+    for (int second = 0; second < 100; second++)
+        series_add(&trainer.descriptors, second, second * 5);
+    finding_free(&finding);
+    finding = growth_find(&history);
+    assert_string_equal(finding.cause, "fd-exhausted");
+    assert_in_range(finding.seconds_left, 100, 110);
+    /* Neither would meet its limit for days. */
+    trainer.descriptor_limit = 1 << 30;
+    history.memory_available = 1024 * GIB;
+    finding_free(&finding);
+    finding = growth_find(&history);
+    assert_null(finding.cause);
+}
+
+static struct incident *kill_worker(int number)
+{
+    history.incidents[0] = (struct incident){
+        100 * SECOND,        WORKER_PID,           RANK_PID,        ROLE_WORKER, .batches = 1000,
+        .who = "worker 0", .sample = "sample 7", .status = number};
+    history.incident_count = 1;
+    return history.incidents;
+}
+
+static void assert_failure(const char *cause, enum confidence confidence)
+{
+    finding_free(&finding);
+    finding = failure_find(&history, NULL, true);
+    assert_string_equal(finding.cause, cause);
+    assert_int_equal(finding.confidence, confidence);
+}
+
+static void a_kill_is_for_want_of_memory_only_if_the_kernel_says_so(void **state)
+{
+    (void)state;
+    struct incident *death = kill_worker(SIGKILL);
+    assert_failure("unknown", CONFIDENCE_LOW);
+    death->oom_kills = 1;
+    assert_failure("worker-oom", CONFIDENCE_HIGH);
+    assert_contains(finding.evidence.items[0], "Worker 0 was killed by SIGKILL");
+    assert_contains(finding.evidence.items[0], "on sample 7");
+}
+
+static void a_bus_error_goes_by_how_full_shm_was(void **state)
+{
+    (void)state;
+    kill_worker(SIGBUS);
+    history.shm = (struct shm){.size = 64 * MIB, .peak = 63 * MIB, .names_seen = 1};
+    assert_failure("shm-exhausted", CONFIDENCE_HIGH);
+    history.shm.size = 64 * GIB;
+    assert_failure("worker-crash", CONFIDENCE_MEDIUM);
+}
+
+static void a_death_long_survived_is_not_the_cause(void **state)
+{
+    (void)state;
+    kill_worker(SIGSEGV)->batches = 100;
+    finding = failure_find(&history, NULL, true);
+    assert_null(finding.cause);
+}
+
+static void the_rank_that_is_waited_for_is_named(void **state)
+{
+    (void)state;
+    struct rank_view items[] = {{0, 9, POSITION_STEP, .is_in_collective = true},
+                                {1, 9, POSITION_STEP, .is_in_collective = false},
+                                {2, 9, POSITION_STEP, .is_in_collective = true}};
+    struct rank_views views = {items, 3};
+    ranks_say_who_waits(&views, &finding.evidence);
+    assert_contains(finding.evidence.items[0], "wait for rank 1, not in a collective");
+    assert_false(ranks_find_uneven(&views, &finding));
+    items[2].position = POSITION_LOADER;
+    ranks_say_who_waits(&views, &finding.evidence);
+    assert_contains(finding.evidence.items[2], "wait for rank 2, still in the loader");
+    /* To be done with as many batches is only to be ahead. */
+    items[2] = (struct rank_view){2, 9, POSITION_PAST_EPOCH, .has_run_out = true};
+    assert_false(ranks_find_uneven(&views, &finding));
+    items[2].batches = 8;
+    assert_true(ranks_find_uneven(&views, &finding));
+    assert_string_equal(finding.cause, "uneven-ranks");
+}
+
+#define TEST(name) cmocka_unit_test_setup(name, make_sound_job)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_bottleneck_is_told_from_the_others),
+        TEST(slow_samples_count_only_if_training_waited_for_them),
+        TEST(a_thread_that_prefetches_may_wait),
+        TEST(growth_comes_with_its_time_left),
+        TEST(a_kill_is_for_want_of_memory_only_if_the_kernel_says_so),
+        TEST(a_bus_error_goes_by_how_full_shm_was),
+        TEST(a_death_long_survived_is_not_the_cause),
+        TEST(the_rank_that_is_waited_for_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,90 @@
+"""A PyTorch job with one planted trouble, or none. Usage: MODE"""
+
+import os
+import signal
+import sys
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+from torch.utils.data import DataLoader
+
+MODE = sys.argv[1]
+RANK = int(os.environ.get("RANK", -1))
+POOL = ThreadPoolExecutor(1)
+
+
+class Photos:
+    def __init__(self):
+        self.paths = [f"/photos/{index}.jpg" for index in range(512)]
+        self.kept = []
+        if MODE == "zip":
+            with zipfile.ZipFile(sys.argv[2], "w") as archive:
+                for path in self.paths:
+                    archive.writestr(path, os.urandom(20000))
+            self.archive = zipfile.ZipFile(sys.argv[2])
+
+    def __len__(self):
+        return 496 if MODE == "uneven" and RANK == 0 else 512
+
+    def __getitem__(self, index):
+        if MODE == "leak" or (MODE == "cache" and len(self.kept) < 160):
+            self.kept.append(b"x" * (512 << 10))
+        if MODE == "slow":
+            time.sleep(0.01)
+        if MODE == "zip":
+            for _ in range(50):
+                self.archive.read(self.paths[index])
+        if index == 77:
+            self.misbehave()
+        return torch.tensor([index])
+
+    def misbehave(self):
+        if MODE in ("SIGSEGV", "SIGKILL"):
+            os.kill(os.getpid(), signal.Signals[MODE])
+        if MODE == "spike":
+            time.sleep(3)
+        if MODE == "deadlock" or (MODE == "stuck-rank" and RANK == 1):
+            POOL.submit(int).result()
+        if MODE in ("raises", "caught"):
+            raise OSError(5, "Input/output error", f"https://host/77?token={os.environ['API_TOKEN']}")
+
+
+def log():
+    while True:
+        print("metrics", file=sys.stderr, flush=True)
+        time.sleep(0.2)
+
+
+def train():
+    start = "spawn" if MODE == "spawn" else "fork"
+    loader = DataLoader(Photos(), 8, num_workers=2, multiprocessing_context=start)
+    for step, batch in enumerate(loader):
+        print(batch.sum().item())
+        if RANK >= 0:
+            torch.distributed.all_reduce(batch)
+        if MODE == "model":
+            time.sleep(0.05)
+        if MODE == "heartbeat" and step == 3:
+            threading.Thread(target=log, daemon=True).start()
+            threading.Event().wait()
+        if MODE == "hook-fails" and step == 3:
+            sys.modules["_loaderlab_injected._monitor.loaders"].monotonic_ns = None
+
+
+if __name__ == "__main__":
+    if MODE in ("deadlock", "stuck-rank"):
+        POOL.submit(int).result()
+    if RANK >= 0:
+        torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=RANK, world_size=2)
+    try:
+        train()
+    except OSError:
+        if MODE != "caught":
+            raise
+    if MODE == "caught":
+        torch.ones(2, 3) @ torch.ones(2, 3)
+    if MODE == "uneven":
+        threading.Event().wait()
