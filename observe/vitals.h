@@ -30,6 +30,6 @@ bool process_is_forked(pid_t pid);
 /* Calls `visit` for each child, those that have ended too. Unlike processes_of_tree it looks at no
  * other process, unless the kernel keeps no lists of children. */
 void process_visit_children(pid_t pid, void (*visit)(void *context, pid_t child), void *context);
-/* As waitpid would give it, or -1. Anybody can learn it until the parent has reaped the process, and
- * from Linux 6.15 on afterwards too, by `pidfd`, which may be -1. */
+/* As waitpid would give it, or -1. Anybody can learn it until the parent has reaped the process,
+ * and from Linux 6.15 on afterwards too, by `pidfd`, which may be -1. */
 int process_wait_status(pid_t pid, int pidfd);

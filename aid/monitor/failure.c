@@ -38,7 +38,8 @@ static void read_error(const struct triage_rules *rules, struct incident *incide
 {
     if (incident->cause)
         return;
-    bool is_in_loader = strcmp(incident->where, "dataset") == 0 || strcmp(incident->where, "loader") == 0;
+    bool is_in_loader =
+        strcmp(incident->where, "dataset") == 0 || strcmp(incident->where, "loader") == 0;
     AUTO_FREE char *text =
         xformat("%sTraceback (most recent call last):\n%s\n",
                 incident->role == ROLE_WORKER ? "Caught an error in DataLoader worker process 0.\n"
@@ -56,7 +57,8 @@ static void say_shm(const struct history *history, const struct incident *incide
         say(&finding->evidence, "/dev/shm %s.", shm->exists ? "cannot be written" : "is missing");
     else
         say(&finding->evidence, "/dev/shm has %s. %s were in use then, and at most %s were seen.",
-            format_size(shm->size).text, format_size(incident ? incident->shm_used : shm->used).text,
+            format_size(shm->size).text,
+            format_size(incident ? incident->shm_used : shm->used).text,
             format_size(shm->peak).text);
 }
 
@@ -75,8 +77,9 @@ static void add_context(const struct history *history, const struct incident *in
     int64_t refused = history->cgroup.pids.limit_hits - history->cgroup_at_start.pids.limit_hits;
     if (name && name->removed_at && strstr(error, "No such file")) {
         finding_set(finding, "shm-unlinked", CONFIDENCE_HIGH, NULL);
-        say(&finding->evidence, "the segment %s was in /dev/shm, and was removed within %s of the "
-                                "job's start, before it was opened.",
+        say(&finding->evidence,
+            "the segment %s was in /dev/shm, and was removed within %s of the "
+            "job's start, before it was opened.",
             name->name, about_seconds(history_seconds(history, name->removed_at)).text);
     }
     if (starts_with(finding->cause, "shm-"))
@@ -99,8 +102,8 @@ static void heed_limits(const struct history *history, const struct incident *in
                         struct finding *finding)
 {
     int64_t limit = incident->descriptor_limit;
-    if (incident->descriptors < 0 ||
-        (is_cause(finding, "fd-exhausted") && incident->descriptors + DESCRIPTORS_MARGIN >= limit)) {
+    if (incident->descriptors < 0 || (is_cause(finding, "fd-exhausted") &&
+                                      incident->descriptors + DESCRIPTORS_MARGIN >= limit)) {
         finding_set(finding, "fd-exhausted", CONFIDENCE_HIGH, NULL);
         say(&finding->evidence, "it had %" PRId64 " files open, and its limit is %" PRId64 ".",
             incident->descriptors < 0 ? limit : incident->descriptors, limit);
@@ -179,7 +182,8 @@ static void explain_kill(const struct history *history, const struct incident *d
     if (death->oom_kills > 0) {
         finding_set(finding, "worker-oom",
                     is_worker && memory->oom_kills != UNKNOWN ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
-                    is_worker ? NULL : "the job used up its memory, and the kernel killed a process");
+                    is_worker ? NULL
+                              : "the job used up its memory, and the kernel killed a process");
         say(&finding->evidence, "the kernel's count of out-of-memory kills rose by %" PRId64 ".",
             death->oom_kills);
         if (memory->limit != UNKNOWN && memory->limit != UNLIMITED)
@@ -193,8 +197,9 @@ static void explain_kill(const struct history *history, const struct incident *d
                               : "something outside the job killed it");
         if (death->oom_kills == 0)
             say(&finding->evidence, "the kernel counted no out-of-memory kill.");
-        say(&finding->next_steps, "ask the scheduler's log, and that of any watchdog such as earlyoom "
-                                  "or systemd-oomd, who sent the signal.");
+        say(&finding->next_steps,
+            "ask the scheduler's log, and that of any watchdog such as earlyoom "
+            "or systemd-oomd, who sent the signal.");
     }
     if (trend.grows)
         say(&finding->evidence, "its memory had grown from %s to %s in %s.",
@@ -211,7 +216,8 @@ static void explain_bus_error(const struct history *history, const struct incide
 {
     const struct shm *shm = &history->shm;
     bool was_full = shm->size > 0 && shm->peak >= shm->size - shm->size / 8;
-    bool is_tight = shm->size > 0 && shm->size - shm->peak <= GIB && shm->names_seen;
+    bool is_tight = shm->size > 0 && shm->size - shm->peak <= GIB && shm->names_seen &&
+                    !starts_with(death->sample, "sample "); /* batches are written after that */
     finding_set(finding, was_full || is_tight ? "shm-exhausted" : "worker-crash",
                 was_full ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM, NULL);
     say_shm(history, death, finding);
@@ -284,7 +290,21 @@ static bool is_echo_of_death(const struct history *history, const struct inciden
             strstr(incident->error, "exited unexpectedly"));
 }
 
-/* A kill of the whole job takes its workers too, and a helper's death is the job's own affair. */
+/* A job may run a program that fails, and carry on. A shell's last command is a helper too. */
+static bool is_helpers_affair(const struct history *history, const struct incident *incident)
+{
+    if (!incident->is_of_helper || (!incident->error && incident->oom_kills > 0))
+        return false;
+    for (size_t i = 0; i < history->incident_count; i++) {
+        const struct incident *other = &history->incidents[i];
+        if (!other->is_of_helper && other->error && other->at > incident->at &&
+            !strstr(other->error, "CalledProcessError") && !strstr(other->error, "ProcessExited"))
+            return true;
+    }
+    return incident->rank || history->now - incident->at > 10 * SECOND;
+}
+
+/* A kill of the whole job takes its workers too. */
 static bool is_beside_the_point(const struct history *history, const struct incident *death)
 {
     if (death->error || death->oom_kills > 0)
@@ -292,10 +312,8 @@ static bool is_beside_the_point(const struct history *history, const struct inci
     const struct member *owner = history_member(history, death->rank ? death->rank : history->root);
     if (!owner || owner->pid == death->pid)
         return false;
-    if (owner->ended_at && owner->status == death->status && death->status == SIGKILL &&
-        owner->ended_at - death->at < SECOND / 2)
-        return true;
-    return death->role == ROLE_OTHER && death->rank;
+    return owner->ended_at && (owner->status == SIGKILL || owner->status < 0) &&
+           death->status == SIGKILL && owner->ended_at - death->at < SECOND / 2;
 }
 
 static bool counts(const struct history *history, const struct incident *incident, bool has_failed)
@@ -304,7 +322,8 @@ static bool counts(const struct history *history, const struct incident *inciden
                         (incident->oom_kills <= 0 && !*incident->sample)))
         return false;
     return !history_has_survived(history, incident) && !was_caught(history, incident) &&
-           !is_echo_of_death(history, incident) && !is_beside_the_point(history, incident);
+           !is_echo_of_death(history, incident) && !is_beside_the_point(history, incident) &&
+           !is_helpers_affair(history, incident);
 }
 
 /* For a program that the hook does not reach, or that only printed its error. */
@@ -319,7 +338,8 @@ static void find_in_output(const struct history *history, const struct triage_ru
         finding->seconds = history_seconds(history, history->now);
         finding_set(finding, CAUSE_UNKNOWN, CONFIDENCE_LOW,
                     "the job failed, but no exception or death was seen that says why");
-        say(&finding->next_steps, "give the job's own output, with this report, to loaderlab triage.");
+        say(&finding->next_steps,
+            "give the job's own output, with this report, to loaderlab triage.");
     }
     if (!finding->error && cause_is_definite(cause) && confidence > CONFIDENCE_LOW) {
         finding_set(finding, cause, CONFIDENCE_MEDIUM, NULL);
@@ -344,6 +364,7 @@ struct finding failure_find(struct history *history, const struct triage_rules *
                             bool has_failed)
 {
     struct finding first = {0};
+    bool is_of_thread = false; /* which may have had nothing to do with loading */
     for (size_t i = 0; i < history->incident_count; i++) {
         struct incident *incident = &history->incidents[i];
         if (!counts(history, incident, has_failed))
@@ -354,11 +375,14 @@ struct finding failure_find(struct history *history, const struct triage_rules *
             incident->error ? explain_error(history, incident) : explain_death(history, incident);
         finding.seconds = history_seconds(history, incident->at);
         /* A symptom may be noticed just before its cause. What comes much later only follows. */
-        bool is_clearer = first.cause && is_cause(&first, CAUSE_UNKNOWN) &&
-                          cause_is_definite(finding.cause) && finding.seconds - first.seconds < 1;
+        bool is_clearer =
+            first.cause && !cause_is_definite(first.cause) && cause_is_definite(finding.cause) &&
+            (is_of_thread ||
+             (is_cause(&first, CAUSE_UNKNOWN) && finding.seconds - first.seconds < 1));
         if (!first.cause || is_clearer) {
             finding_free(&first);
             first = finding_copy(&finding);
+            is_of_thread = incident->error && strcmp(incident->where, "thread") == 0;
         }
     }
     if (has_failed && history->ended_at && !cause_is_definite(first.cause) && !first.error)

@@ -19,10 +19,10 @@ struct finding {
     enum finding_kind kind;
     char *cause;
     enum confidence confidence;
-    char *title;      /* NULL for the cause's own */
-    char *bottleneck; /* or NULL */
-    char *error;      /* the traceback that shows it, or NULL */
-    double seconds;   /* when it began, since the job did */
+    char *title;         /* NULL for the cause's own */
+    char *bottleneck;    /* or NULL */
+    char *error;         /* the traceback that shows it, or NULL */
+    double seconds;      /* when it began, since the job did */
     double seconds_left; /* until growth meets its limit; 0 if there is none */
     struct strings evidence, next_steps;
 };

@@ -22,6 +22,13 @@ static double rate_of(struct trend trend)
     return (trend.to - trend.from) / trend.seconds;
 }
 
+/* Of a loader whose samples the hook cannot see, once it has had time to fill its queues. */
+static bool has_batches_unseen(const struct history *history, const struct member *member)
+{
+    const struct rank *rank = history_rank(history, member->rank);
+    return rank && !rank->fetchers && rank_main_loader(rank)->loader.epoch_batches >= SLOT_POINTS;
+}
+
 /* The hook's points show a life too short for ours. Ours also show pages that stop being shared. */
 struct trend growth_of_member(const struct history *history, const struct member *member)
 {
@@ -30,9 +37,21 @@ struct trend growth_of_member(const struct history *history, const struct member
     for (int64_t i = 0; i < lesser(fetcher->point_count, SLOT_POINTS); i++)
         series_add(&by_batch, history_seconds(history, fetcher->points[i].at),
                    (double)fetcher->points[i].bytes);
-    struct trend own = series_trend(&by_batch, LEAST_MEMORY);
-    struct trend seen = series_trend(&member->memory, LEAST_MEMORY);
-    return own.grows ? own : seen.seconds >= LEAST_WATCHED ? seen : (struct trend){0};
+    struct trend trend = series_trend(&by_batch, LEAST_MEMORY);
+    if (trend.grows)
+        return trend;
+    /* What a spawned worker imports is not among the hook's points. */
+    if (fetcher->point_count < SLOT_POINTS / 2)
+        trend = series_trend(&member->anonymous, LEAST_MEMORY);
+    if (trend.seconds < LEAST_WATCHED)
+        trend = series_trend(&member->memory, LEAST_MEMORY);
+    bool is_at_work = !member->fetcher.pid ? !history->rank_count
+                                           : fetcher->point_count > 0 &&
+                                                 history_seconds(history, fetcher->points[0].at) <
+                                                     trend.until - trend.seconds / 2;
+    return trend.seconds >= LEAST_WATCHED && (is_at_work || has_batches_unseen(history, member))
+               ? trend
+               : (struct trend){0};
 }
 
 /* Makes it the finding, if it is the soonest. */
@@ -97,15 +116,16 @@ static void find_in_workers(const struct history *history, struct finding *findi
     if (growing > 1)
         say(&finding->evidence, "%d workers grew like that.", growing);
     say_memory_left(history, rate, finding);
-    say(&finding->next_steps, "look for a list, a dict or a cache that the dataset adds to for each "
-                              "sample.");
+    say(&finding->next_steps,
+        "look for a list, a dict or a cache that the dataset adds to for each "
+        "sample.");
 }
 
 /* Its memory is the model's too, so this is a lead at best. */
 static void find_in_training(const struct history *history, const struct member *member,
                              struct finding *finding)
 {
-    struct trend trend = series_trend(&member->memory, 4 * LEAST_MEMORY);
+    struct trend trend = series_trend(&member->anonymous, 4 * LEAST_MEMORY);
     if (member->role != ROLE_RANK || !member->fetcher.pid || !trend.grows ||
         trend.seconds < LEAST_WATCHED_TRAINING ||
         !is_soonest(finding, "worker-oom", (double)history->memory_available / rate_of(trend),
@@ -161,7 +181,8 @@ static bool is_shm_ours(const struct history *history, struct trend trend)
 static void find_in_shm(const struct history *history, struct finding *finding)
 {
     const struct shm *shm = &history->shm;
-    struct trend trend = series_trend(&history->shm_used, fmin(LEAST_MEMORY, (double)shm->size / 8));
+    struct trend trend =
+        series_trend(&history->shm_used, fmin(LEAST_MEMORY, (double)shm->size / 8));
     if (!trend.grows || shm->size <= 0 || trend.seconds < LEAST_WATCHED / 2.0 ||
         !is_shm_ours(history, trend) ||
         !is_soonest(finding, "shm-exhausted", ((double)shm->size - trend.to) / rate_of(trend),
@@ -169,7 +190,8 @@ static void find_in_shm(const struct history *history, struct finding *finding)
         return;
     AUTO_FREE char *names = shm_describe_names(shm);
     finding->title = xstrdup("/dev/shm keeps filling up");
-    say(&finding->evidence, "the use of /dev/shm grew from %s to %s in %s, and had not levelled off.",
+    say(&finding->evidence,
+        "the use of /dev/shm grew from %s to %s in %s, and had not levelled off.",
         format_size((int64_t)trend.from).text, format_size((int64_t)trend.to).text,
         about_seconds(trend.seconds).text);
     say(&finding->evidence, "at that rate its %s would be full in %s. It has %s.",

@@ -92,6 +92,11 @@ static int64_t batches_of(const struct history *history, pid_t pid)
     return batches;
 }
 
+int64_t history_batches(const struct history *history)
+{
+    return batches_of(history, 0);
+}
+
 bool history_has_survived(const struct history *history, const struct incident *incident)
 {
     const struct rank *rank = history_rank(history, incident->rank);
@@ -122,6 +127,8 @@ struct incident *history_add_incident(struct history *history, const struct memb
 {
     if (history->incident_count == MOST_INCIDENTS)
         drop_incident(history);
+    const struct member *parent = history_member(history, member->parent);
+    bool is_rank_to_be = parent && member->declared_rank != parent->declared_rank;
     struct incident *incident = &history->incidents[history->incident_count++];
     for (; incident > history->incidents && incident[-1].at > at; incident--)
         *incident = incident[-1];
@@ -129,6 +136,8 @@ struct incident *history_add_incident(struct history *history, const struct memb
                                   .pid = member->pid,
                                   .rank = member->rank,
                                   .role = member->role,
+                                  .is_of_helper = member->role == ROLE_OTHER &&
+                                                  member->pid != history->root && !is_rank_to_be,
                                   .batches = batches_of(history, member->rank),
                                   .who = member_describe(history, member),
                                   .shm_used = history->shm.used,
@@ -168,7 +177,7 @@ char *member_describe(const struct history *history, const struct member *member
         text_addf(&words, "the process %s", *member->name ? member->name : "that it started");
     if (member->role != ROLE_RANK && number >= 0)
         text_addf(&words, " of rank %" PRId64, number);
-    text_addf(&words, " (pid %d)", member->pid);
+    text_addf(&words, " (pid %d)", abs(member->pid));
     return text_take(&words);
 }
 
@@ -196,7 +205,8 @@ struct timing rank_timing(const struct history *history, const struct rank *rank
     int64_t first = INT64_MAX, last = 0;
     for (size_t i = 0; i < rank->loader_count; i++)
         timing.is_in_background &= rank->loaders[i].loader.is_in_background != 0;
-    for (const struct slot *slot = rank->loaders; slot < rank->loaders + rank->loader_count; slot++) {
+    for (const struct slot *slot = rank->loaders; slot < rank->loaders + rank->loader_count;
+         slot++) {
         const struct loader_slot *loader = &slot->loader;
         if (!slot->batches || (loader->is_in_background && !timing.is_in_background))
             continue;
@@ -204,7 +214,7 @@ struct timing rank_timing(const struct history *history, const struct rank *rank
         int64_t end = member && member->ended_at ? member->ended_at : history->now;
         int64_t waiting = slot->since && member ? greater(end - slot->since, 0) : 0;
         first = lesser(first, loader->first_at);
-        last = greater(last, waiting ? end : slot->last_at);
+        last = greater(last, waiting ? end : slot->last_at - loader->stopping);
         timing.waited += loader->waited + loader->starting + waiting;
         timing.starting += loader->starting;
         timing.long_waits += loader->long_waits;

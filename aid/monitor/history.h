@@ -41,8 +41,8 @@ struct member {
     int64_t looks, looks_in_io, descriptor_limit;
     struct vitals vitals;
     struct footprint footprint;
-    struct slot fetcher; /* its pid is 0 if it has none */
-    struct series cpu, memory, descriptors, mappings;
+    struct slot fetcher;                                         /* its pid is 0 if it has none */
+    struct series cpu, anonymous, memory, descriptors, mappings; /* the third is private memory */
 };
 
 struct rank {
@@ -63,7 +63,8 @@ struct incident {
     int64_t at;
     pid_t pid, rank;
     enum role role;
-    int64_t batches; /* that its rank had taken by then */
+    bool is_of_helper; /* neither the command, nor a rank, nor a worker */
+    int64_t batches;   /* that its rank had taken by then */
     char *who, *sample;
     int64_t shm_used;
 
@@ -74,7 +75,7 @@ struct incident {
     char *where; /* dataset, loader, queue, thread, process or uncaught */
     char *error, *moved_file;
     int64_t descriptors, descriptor_limit, mappings; /* the first is -1 if none was left */
-    const char *cause;                               /* what triage makes of `error`; NULL till then */
+    const char *cause; /* what triage makes of `error`; NULL till then */
     enum confidence confidence;
 };
 
@@ -103,9 +104,9 @@ struct history {
     int64_t began_at, now;
     double began_on; /* in seconds since 1970 */
     int64_t ended_at;
-    int status;          /* the command's, or -1 */
-    bool was_told_to_end; /* by Ctrl-C or a like signal */
-    int64_t paused_at;   /* when a rank was last seen stopped, as by Ctrl-Z */
+    int status;                    /* the command's, or -1 */
+    bool was_told_to_end;          /* by Ctrl-C or a like signal */
+    int64_t paused_at;             /* when a rank was last seen stopped, as by Ctrl-Z */
     int64_t stalls, longest_stall; /* after which it went on */
 
     struct member *members[MOST_RUNNING + MOST_ENDED]; /* by birth */
@@ -126,6 +127,7 @@ struct history {
     struct shm shm;
     struct cgroup_state cgroup, cgroup_at_start;
     int64_t memory_available, machine_oom_kills, machine_oom_kills_at_start, mapping_limit;
+    int64_t oom_kill_seen_at;
     double cpus;
     int64_t cpu_time; /* of all its processes, while they were followed */
     struct series shm_used, shared_memory, private_memory, cpu, throttled, processes;
@@ -143,6 +145,7 @@ struct incident *history_add_incident(struct history *history, const struct memb
                                       int64_t at);
 /* Whether the loader went on well beyond the batches that were in flight at the time. */
 bool history_has_survived(const struct history *history, const struct incident *incident);
+int64_t history_batches(const struct history *history);
 /* Since the job began; UNKNOWN if the kernel does not say. */
 int64_t history_oom_kills(const struct history *history);
 

@@ -247,10 +247,12 @@ int monitor_attach(const struct monitor_options *options, pid_t pid, struct erro
     interrupt_catch();
     descriptors_raise_limit(RECORDER_DESCRIPTORS);
     if (!options->quiet && !options->duration)
-        fprintf(stderr, "loaderlab monitor: watching process %d until it ends. Ctrl-C prints the "
-                        "report, and leaves the job running.\n",
+        fprintf(stderr,
+                "loaderlab monitor: watching process %d until it ends. Ctrl-C prints the "
+                "report, and leaves the job running.\n",
                 pid);
-    if (recorder_run(&(struct recording){options, pid, line, .notices = -1, .starting_gun = -1}) < 0)
+    if (recorder_run(&(struct recording){options, pid, line, .notices = -1, .starting_gun = -1}) <
+        0)
         return error_set(err, ERROR_SYSTEM, "the report could not be written");
     return 0;
 }

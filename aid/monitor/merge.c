@@ -104,7 +104,8 @@ static int compare_ranks(const void *left, const void *right)
 static void add_node(struct report *merged, const struct report *node, bool is_said)
 {
     struct rank_views *ranks = &merged->ranks;
-    ranks->items = xrealloc(ranks->items, ranks->count + node->ranks.count + 1, sizeof *ranks->items);
+    ranks->items =
+        xrealloc(ranks->items, ranks->count + node->ranks.count + 1, sizeof *ranks->items);
     for (size_t i = 0; i < node->ranks.count; i++)
         ranks->items[ranks->count++] = node->ranks.items[i];
     for (size_t i = 0; i < node->stack_count; i++) {
@@ -112,6 +113,7 @@ static void add_node(struct report *merged, const struct report *node, bool is_s
         report_add_stack(merged, heading, node->stacks[i].text);
     }
     json_array_extend(merged->nodes, node->nodes);
+    merged->batches += node->batches;
     merged->is_final &= node->is_final;
     if (node->seconds > merged->seconds)
         merged->seconds = node->seconds;
@@ -163,7 +165,7 @@ int monitor_merge(const struct monitor_options *options, const struct strings *p
         if (add_path(&reports, paths->items[i], err) < 0)
             return -1;
     }
-    const char *folder = options->out                     ? options->out
+    const char *folder = options->out                    ? options->out
                          : is_directory(paths->items[0]) ? paths->items[0]
                                                          : ".";
     if (!reports.count || directory_make(folder, err) < 0)
@@ -171,6 +173,9 @@ int monitor_merge(const struct monitor_options *options, const struct strings *p
     AUTO_REPORT struct report merged = merge(&reports);
     CLEANUP(output_free) struct output output = {options, .stem = path_below(folder, MERGED)};
     bool is_stdout_taken = options->json_path && strcmp(options->json_path, "-") == 0;
-    return output_write(&output, &merged, options->quiet ? NULL : is_stdout_taken ? stderr : stdout,
+    return output_write(&output, &merged,
+                        options->quiet    ? NULL
+                        : is_stdout_taken ? stderr
+                                          : stdout,
                         true, err);
 }

@@ -114,10 +114,10 @@ int output_write(struct output *output, const struct report *report, FILE *strea
                  struct error *err)
 {
     const char *json_path = output->options->json_path;
-    AUTO_DIAGNOSIS struct diagnosis diagnosis = report_diagnose(
-        report, cause_is_definite(report->finding.cause) || !report->finding.title
-                    ? output_rules(output)
-                    : NULL);
+    AUTO_DIAGNOSIS struct diagnosis diagnosis =
+        report_diagnose(report, cause_is_definite(report->finding.cause) || !report->finding.title
+                                    ? output_rules(output)
+                                    : NULL);
     AUTO_TEXT struct text text = {0};
     render_report_text(report, &diagnosis, &text);
     AUTO_JSON json_t *tree = report_to_json(report, &diagnosis);

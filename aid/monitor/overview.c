@@ -38,9 +38,10 @@ static void say_loaders(const struct history *history, struct strings *sentences
 {
     const struct rank *worst = slowness_worst_rank(history);
     if (!worst)
-        say(sentences, history->is_attached
-                           ? "a job that is already running has no hook, so its batches were not seen."
-                           : "no Python loader that the monitor knows was seen, so no batch was timed.");
+        say(sentences,
+            history->is_attached
+                ? "a job that is already running has no hook, so its batches were not seen."
+                : "no Python loader that the monitor knows was seen, so no batch was timed.");
     for (size_t i = 0; worst && i < worst->loader_count && i < MOST_LOADERS_SAID; i++)
         say_loader(&worst->loaders[i], sentences);
     AUTO_TEXT struct text shares = {0};
@@ -85,8 +86,9 @@ static void say_processes(const struct history *history, struct strings *sentenc
     if (workers)
         say(sentences, "%s.", text_get(&words));
     if (mappings)
-        say(sentences, "no process had more than %" PRId64 " descriptors or %" PRId64
-                       " mappings at its last look.",
+        say(sentences,
+            "no process had more than %" PRId64 " descriptors or %" PRId64
+            " mappings at its last look.",
             descriptors, mappings);
 }
 
@@ -122,13 +124,14 @@ struct strings overview_sentences(const struct history *history)
     say_machine(history, &sentences);
     if (history->cuda_place)
         say(&sentences, "CUDA began %s%s%s%s.", *history->cuda_place ? "at " : "in native code",
-            history->cuda_place, history->fork_place ? ", and a process was forked after it at " : "",
+            history->cuda_place,
+            history->fork_place ? ", and a process was forked after it at " : "",
             history->fork_place ? history->fork_place : "");
     if (history->errors)
         say(&sentences, "exceptions seen in all: %" PRId64 ".", history->errors);
     if (history->stalls)
-        say(&sentences, "pauses after which it went on: %" PRId64 ", of up to %s.",
-            history->stalls, about_duration(history->longest_stall).text);
+        say(&sentences, "pauses after which it went on: %" PRId64 ", of up to %s.", history->stalls,
+            about_duration(history->longest_stall).text);
     return sentences;
 }
 

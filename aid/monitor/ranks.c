@@ -118,8 +118,8 @@ bool ranks_find_uneven(const struct rank_views *views, struct finding *finding)
     finding_set(finding, "uneven-ranks", CONFIDENCE_MEDIUM, NULL);
     strings_free(&finding->next_steps);
     say(&finding->evidence,
-        "the loader of rank %" PRId64 " came to its end after %" PRId64 " batches, while rank %" PRId64
-        " began the step of batch %" PRId64 ".",
+        "the loader of rank %" PRId64 " came to its end after %" PRId64
+        " batches, while rank %" PRId64 " began the step of batch %" PRId64 ".",
         done->number, done->batches, left->number, left->batches);
     return true;
 }

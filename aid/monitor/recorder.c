@@ -27,7 +27,7 @@ enum {
 
 struct chore {
     int64_t usual_pause, longest_pause;
-    int pause_per_cost;
+    int pause_per_cost, least_pause_per_cost;
     int64_t due_at;
 };
 
@@ -53,10 +53,9 @@ static int64_t own_cpu_time(void)
 static void put_off(struct chore *chore, const struct history *history, int64_t cpu_before)
 {
     int64_t age = history->now - history->began_at, cost = own_cpu_time() - cpu_before;
-    int64_t pause = lesser(greater(chore->usual_pause, cost * chore->pause_per_cost),
-                           chore->longest_pause);
-    int64_t when_young = greater(age / 8 * (chore->usual_pause >= SECOND ? 4 : 1), LEAST_PAUSE);
-    chore->due_at = clock_now() + lesser(pause, greater(when_young, cost * 20));
+    int64_t usual = greater(chore->usual_pause, cost * chore->pause_per_cost);
+    int64_t when_young = greater(greater(age / 8, LEAST_PAUSE), cost * chore->least_pause_per_cost);
+    chore->due_at = clock_now() + lesser(lesser(usual, when_young), chore->longest_pause);
 }
 
 static FILE *text_stream(const struct recorder *recorder)
@@ -78,46 +77,62 @@ static int publish(struct recorder *recorder, bool prints, bool is_last)
     if (finding.kind == FINDING_GROWTH && !recorder->has_warned &&
         (history_seconds(history, history->now) >= WARNING_SECONDS && finding.seconds_left < 3600))
         prints = recorder->has_warned = true;
-    AUTO_REPORT struct report report = report_make(history, &recorder->stall, finding, output->node,
-                                                   recorder->recording->command);
+    AUTO_REPORT struct report report =
+        report_make(history, &recorder->stall, finding, output->node, recorder->recording->command);
     struct error err;
-    int result = output_write(output, &report, prints ? text_stream(recorder) : NULL, is_last, &err);
+    int result =
+        output_write(output, &report, prints ? text_stream(recorder) : NULL, is_last, &err);
     if (result < 0 && !output->has_complained)
         output_complain("the job goes on, but a report was not written", &err);
     output->has_complained |= result < 0;
     return result;
 }
 
+static void end_stall(struct recorder *recorder)
+{
+    struct history *history = &recorder->history;
+    struct stall *stall = &recorder->stall;
+    bool was_reported = stall->kind == STALL_REPORTED;
+    if (was_reported) {
+        history->stalls++;
+        history->longest_stall = greater(history->longest_stall, stall->still_at - stall->since);
+    }
+    stall_free(stall);
+    if (!was_reported)
+        return;
+    publish(recorder, false, false);
+    if (text_stream(recorder) && recorder->stalls_printed <= MOST_STALLS_PRINTED)
+        fputs("loaderlab monitor: the job has gone on, so that was a pause.\n",
+              text_stream(recorder));
+}
+
 static void follow_stall(struct recorder *recorder, bool has_timed_out)
 {
     struct history *history = &recorder->history;
     struct stall *stall = &recorder->stall;
-    int64_t since = silence_check(&recorder->silence, history);
-    /* A job that has been ended stirs as it dies, so only a batch shows that it has gone on. */
-    int64_t batches = 0;
-    for (size_t i = 0; i < history->rank_count; i++)
-        batches += rank_batches(history->ranks[i]);
-    bool is_over = batches != stall->batches ||
-                   (!stall->is_in_loader && !history->was_told_to_end &&
-                    recorder->silence.worked_at - stall->still_at > recorder->silence.limit);
-    if (since)
+    int64_t since = silence_check(&recorder->silence, history), batches = history_batches(history);
+    /* A job that has been ended stirs as it dies, so a little work does not show that it goes on.
+     */
+    bool has_worked = !stall->is_in_loader && !history->was_told_to_end &&
+                      recorder->silence.worked_at - stall->still_at > recorder->silence.limit;
+    if (stall->since && since != stall->since && (batches != stall->batches || has_worked))
+        end_stall(recorder);
+    enum stall_kind kind = since           ? STALL_REPORTED
+                           : has_timed_out ? STALL_TIMED_OUT
+                                           : STALL_SUSPECTED;
+    if (kind == STALL_SUSPECTED)
+        since = silence_suspect(&recorder->silence, history);
+    if (kind == STALL_REPORTED)
         stall->still_at = history->now;
-    if (stall->since && !since && is_over) {
-        history->stalls++;
-        history->longest_stall = greater(history->longest_stall, stall->still_at - stall->since);
-        stall_free(stall);
-        publish(recorder, false, false);
-        if (text_stream(recorder) && recorder->stalls_printed <= MOST_STALLS_PRINTED)
-            fputs("loaderlab monitor: the job has gone on, so that was a pause.\n",
-                  text_stream(recorder));
-    }
-    if (stall->since || (!since && !has_timed_out))
+    if ((stall->since && kind <= stall->kind) || (!since && !has_timed_out))
         return;
-    *stall = stall_examine(history, &recorder->recording->channel, since);
+    stall_free(stall);
+    *stall = stall_examine(history, &recorder->recording->channel, kind, since);
     silence_excuse(&recorder->silence);
     stall->batches = batches;
     stall->still_at = history->now;
-    publish(recorder, since && ++recorder->stalls_printed <= MOST_STALLS_PRINTED, false);
+    if (kind == STALL_REPORTED)
+        publish(recorder, ++recorder->stalls_printed <= MOST_STALLS_PRINTED, false);
 }
 
 static void take_notices(struct recorder *recorder)
@@ -268,9 +283,9 @@ int recorder_run(struct recording *recording)
     recorder.recording = recording;
     recorder.silence.limit = stall;
     recorder.quick = (struct chore){lesser(SECOND / 4, stall / 8), lesser(10 * SECOND, stall / 4),
-                                    PAUSE_PER_COST, 0};
-    recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, PAUSE_PER_COST, 0};
-    recorder.writing = (struct chore){5 * SECOND, 60 * SECOND, PAUSE_PER_WRITE, 0};
+                                    PAUSE_PER_COST, PAUSE_PER_COST / 6, 0};
+    recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, PAUSE_PER_COST, PAUSE_PER_COST, 0};
+    recorder.writing = (struct chore){5 * SECOND, 30 * SECOND, PAUSE_PER_WRITE, PAUSE_PER_COST, 0};
     recorder.output_began = size_of_stderr();
     sample_start(&recorder.history, recording->job, recording->notices < 0);
     cleanup_close(&recording->starting_gun);

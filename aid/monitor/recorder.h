@@ -18,7 +18,7 @@ struct recording {
     pid_t job;
     const char *command; /* with no secret */
     struct channel channel;
-    int notices; /* -1 if the monitor has attached to the job */
+    int notices;      /* -1 if the monitor has attached to the job */
     int starting_gun; /* it closes this once it knows how things stood before the job; or -1 */
 };
 

@@ -47,7 +47,8 @@ static _Noreturn void become_witness(int testimony, pid_t launcher)
 void relay_start(struct relay *relay, pid_t job)
 {
     sigset_t signals = relay_signals();
-    *relay = (struct relay){.job = job, .signals = signalfd(-1, &signals, SFD_CLOEXEC), .testimony = -1};
+    *relay =
+        (struct relay){.job = job, .signals = signalfd(-1, &signals, SFD_CLOEXEC), .testimony = -1};
     int ends[2];
     pid_t launcher = getpid();
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)

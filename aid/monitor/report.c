@@ -17,7 +17,8 @@ enum {
 
 static bool was_interrupted(const struct history *history)
 {
-    int number = history->status > 0 && WIFSIGNALED(history->status) ? WTERMSIG(history->status) : 0;
+    int number =
+        history->status > 0 && WIFSIGNALED(history->status) ? WTERMSIG(history->status) : 0;
     return history->was_told_to_end || number == SIGINT || number == SIGTERM || number == SIGHUP ||
            number == SIGPIPE;
 }
@@ -29,7 +30,23 @@ static bool has_failed(const struct history *history)
 
 static bool is_stalled(const struct history *history, const struct stall *stall)
 {
-    return stall->since && (!history->ended_at || history->status != 0 || was_interrupted(history));
+    bool was_ended = history->ended_at && (history->status != 0 || was_interrupted(history));
+    return stall->since && (was_ended || (!history->ended_at && stall->kind == STALL_REPORTED));
+}
+
+/* Whatever ends a job that hangs is not why it hung. But a slow read may end in an error. */
+static bool explains_more(const struct stall *stall, const struct finding *failure)
+{
+    if (!failure->cause)
+        return true;
+    bool is_later = failure->seconds > stall->finding.seconds + 1;
+    bool is_timeout = failure->error && (strcasestr(failure->error, "timed out") ||
+                                         strcasestr(failure->error, "timeout"));
+    if (cause_is_definite(failure->cause) && !(is_timeout && failure->confidence < CONFIDENCE_HIGH))
+        return is_later && stall->finding.confidence > failure->confidence;
+    if (failure->error && !is_timeout)
+        return stall->finding.confidence == CONFIDENCE_HIGH;
+    return is_later || is_timeout || cause_is_definite(stall->finding.cause);
 }
 
 /* A wrapper may hide the status, and a rank may fail long before its launcher ends. */
@@ -38,7 +55,8 @@ static bool has_uncaught_error(const struct history *history)
     for (size_t i = 0; i < history->incident_count; i++) {
         const struct incident *incident = &history->incidents[i];
         if (incident->role == ROLE_RANK && !history_has_survived(history, incident) &&
-            (incident->error ? strcmp(incident->where, "uncaught") == 0 : !was_interrupted(history)))
+            (incident->error ? strcmp(incident->where, "uncaught") == 0
+                             : !was_interrupted(history)))
             return true;
     }
     return false;
@@ -51,18 +69,24 @@ struct finding report_judge(struct history *history, const struct stall *stall,
     bool has_lost_batch = stands_still && (stall->is_in_loader || !history->rank_count);
     AUTO_FINDING struct finding failure = failure_find(
         history, rules, has_failed(history) || has_lost_batch || has_uncaught_error(history));
-    AUTO_FINDING struct finding growth = growth_find(history);
-    /* Whatever ends a job that hangs is not why it hung. */
-    if (stands_still && (!failure.cause || failure.seconds > stall->finding.seconds + 1 ||
-                         (!cause_is_definite(failure.cause) && cause_is_definite(stall->finding.cause))))
+    if (stands_still && explains_more(stall, &failure))
         return finding_copy(&stall->finding);
-    if (stands_still)
+    if (stands_still && failure.seconds <= stall->finding.seconds + 1)
         strings_extend(&failure.evidence, &stall->finding.evidence);
-    if (failure.cause && growth.cause && strcmp(failure.cause, growth.cause) != 0)
-        strings_extend(&failure.evidence, &growth.evidence);
-    if (failure.cause || growth.cause)
-        return finding_copy(failure.cause ? &failure : &growth);
-    return slowness_find(history);
+    struct finding other = growth_find(history);
+    /* A scheduler's kill says nothing of the loader. */
+    bool is_from_outside = history->status == SIGKILL && !cause_is_definite(failure.cause) &&
+                           !failure.error && history_oom_kills(history) == 0;
+    if (failure.cause && !is_from_outside) {
+        if (other.cause && strcmp(failure.cause, other.cause) != 0)
+            strings_extend(&failure.evidence, &other.evidence);
+        finding_free(&other);
+        return finding_copy(&failure);
+    }
+    if (!other.cause)
+        other = slowness_find(history);
+    strings_extend(&other.evidence, &failure.evidence);
+    return other;
 }
 
 void report_add_stack(struct report *report, const char *heading, const char *text)
@@ -139,6 +163,7 @@ struct report report_make(const struct history *history, const struct stall *sta
         .setting = overview_setting(history),
         .is_final = history->ended_at != 0,
         .status = history->status,
+        .batches = history_batches(history),
         .began_on = history->began_on,
         .seconds = history_seconds(history, history->now),
         .data_wait_share = worst ? rank_timing(history, worst).share : 0,
@@ -150,9 +175,10 @@ struct report report_make(const struct history *history, const struct stall *sta
     if (stands_still) {
         add_stacks(&report, &stall->stacks);
         free(report.ranks.items);
-        report.ranks = (struct rank_views){xcalloc(stall->views.count + 1, sizeof(struct rank_view)),
-                                           stall->views.count};
-        memcpy(report.ranks.items, stall->views.items, stall->views.count * sizeof(struct rank_view));
+        report.ranks = (struct rank_views){
+            xcalloc(stall->views.count + 1, sizeof(struct rank_view)), stall->views.count};
+        memcpy(report.ranks.items, stall->views.items,
+               stall->views.count * sizeof(struct rank_view));
     }
     redact_all(&report.finding.evidence);
     redact_all(&report.seen);

@@ -17,6 +17,7 @@ struct report {
     char *setting; /* its frameworks and its platform, by which triage chooses remedies */
     bool is_final;
     int status; /* as waitpid gives it, or -1 */
+    int64_t batches;
     double began_on, seconds, data_wait_share;
     struct finding finding;
     struct strings seen;

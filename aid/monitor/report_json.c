@@ -32,13 +32,15 @@ json_t *report_to_json(const struct report *report, const struct diagnosis *diag
             json_object_get(json, "evidence"),
             json_pack("{si so}", "line", 0, "text", json_text(finding->evidence.items[i])));
     for (size_t i = 0; i < report->stack_count; i++)
-        json_array_append_new(stacks, json_pack("{so so}", "who", json_text(report->stacks[i].heading),
-                                                "text", json_text(report->stacks[i].text)));
+        json_array_append_new(stacks,
+                              json_pack("{so so}", "who", json_text(report->stacks[i].heading),
+                                        "text", json_text(report->stacks[i].text)));
     int status = report->status;
     // clang-format off
     json_object_update_new(json, json_pack(
-        "{si sf so so ss so so so sb so so so sf sf sf so so so so so sO}",
+        "{si sI sf so so ss so so so sb so so so sf sf sf so so so so so sO}",
         "monitor", MONITOR_SCHEMA,
+        "batches", (json_int_t)report->batches,
         "data_wait_share", report->data_wait_share,
         "bottleneck", json_text(finding->bottleneck),
         "seconds_left", finding->seconds_left > 0 ? json_real(finding->seconds_left) : json_null(),
@@ -88,9 +90,9 @@ static struct rank_views ranks_from_json(const json_t *list)
         const json_t *item = json_array_get(list, views.count);
         int position = index_of(position_names, json_get_string(item, "position"));
         views.items[views.count] = (struct rank_view){
-            json_get_integer(item, "rank"),          json_get_integer(item, "batches"),
+            json_get_integer(item, "rank"),           json_get_integer(item, "batches"),
             position < 0 ? POSITION_ENDED : position, json_get_bool(item, "ran_out"),
-            json_get_bool(item, "in_collective"),    json_get_number(item, "data_wait_share")};
+            json_get_bool(item, "in_collective"),     json_get_number(item, "data_wait_share")};
     }
     return views;
 }
@@ -112,6 +114,7 @@ int report_from_json(const json_t *json, struct report *report, struct error *er
         .setting = xstrdup(json_get_string(json, "setting")),
         .is_final = json_get_bool(json, "final"),
         .status = -1,
+        .batches = json_get_integer(json, "batches"),
         .began_on = json_get_number(json, "began_on"),
         .seconds = json_get_number(json, "seconds"),
         .data_wait_share = json_get_number(json, "data_wait_share"),

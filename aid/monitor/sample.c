@@ -27,11 +27,14 @@ static int64_t read_number(const char *path, const char *label)
 
 void sample_limits(struct history *history)
 {
+    int64_t oom_kills = history_oom_kills(history);
     /* A job that has ended leaves its groups, which the recorder shares unless it attached. */
     struct cgroup_state now = cgroup_state("", history->is_attached ? history->root : 0);
     if (now.memory.limit != UNKNOWN || !history->ended_at)
         history->cgroup = now;
     history->machine_oom_kills = read_number("/proc/vmstat", "oom_kill ");
+    if (history_oom_kills(history) > oom_kills)
+        history->oom_kill_seen_at = history->now;
     int64_t free_kib = read_number("/proc/meminfo", "MemAvailable:");
     history->memory_available =
         lesser(history->cgroup.memory.available, free_kib < 0 ? UNLIMITED : free_kib * 1024);
@@ -55,6 +58,7 @@ void sample_start(struct history *history, pid_t root, bool is_attached)
     sample_limits(history);
     history->cgroup_at_start = history->cgroup;
     history->machine_oom_kills_at_start = history->machine_oom_kills;
+    history->oom_kill_seen_at = 0;
     history_follow(history, root, 0);
 }
 
@@ -75,11 +79,16 @@ static void identify(const struct history *history, struct member *member)
 
 struct member *sample_newcomer(struct history *history, pid_t pid, pid_t parent)
 {
+    struct member *known = history_member(history, pid);
+    if (known && (!known->ended_at || pid == history->root))
+        return known;
     struct process process;
-    if (history_member(history, pid))
-        return history_member(history, pid);
-    struct member *member =
-        history_follow(history, pid, process_read(pid, &process) ? process.parent : parent);
+    bool exists = process_read(pid, &process);
+    if (known && (!exists || process.state == 'Z' || process.state == 'X'))
+        return known;
+    if (known) /* its PID has been given out again */
+        known->pid = -pid;
+    struct member *member = history_follow(history, pid, exists ? process.parent : parent);
     if (member)
         identify(history, member);
     return member;
@@ -116,6 +125,7 @@ static void look_at(struct history *history, struct member *member)
     snprintf(member->name, sizeof member->name, "%s", process.name);
     double seconds = history_seconds(history, history->now);
     series_add(&member->cpu, seconds, to_seconds(vitals.cpu_time));
+    series_add(&member->anonymous, seconds, (double)vitals.anonymous);
     if (vitals.descriptors >= 0)
         series_add(&member->descriptors, seconds, (double)vitals.descriptors);
     if (process.state == 'T' && (member->role == ROLE_RANK || member->pid == history->root))
@@ -130,12 +140,6 @@ struct family {
 static void meet_child(void *context, pid_t child)
 {
     const struct family *family = context;
-    struct member *old = history_member(family->history, child);
-    struct process process;
-    /* Its PID has been given out again. */
-    if (old && old->ended_at && process_read(child, &process) && process.state != 'Z' &&
-        process.state != 'X')
-        old->pid = -old->pid;
     if (child != getpid())
         sample_newcomer(family->history, child, family->parent);
 }
@@ -281,7 +285,10 @@ static void bury(struct history *history, struct member *member)
     sample_limits(history);
     struct incident *death = history_add_incident(history, member, member->ended_at);
     death->status = member->status;
-    death->oom_kills = history_oom_kills(history);
+    /* A large process takes a while to die. An earlier kill was another's. */
+    bool is_recent = history->oom_kill_seen_at > member->ended_at - 30 * SECOND;
+    death->oom_kills =
+        is_recent ? history_oom_kills(history) : lesser(history_oom_kills(history), 0);
     death->sample = member->fetcher.since ? sample_describe(&member->fetcher) : xstrdup("");
 }
 

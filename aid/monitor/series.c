@@ -57,11 +57,12 @@ static struct trend trend_from(const struct series *series, size_t first, double
         before = fmax(before, point->value);
     double step = (levels[PARTS - 1] - levels[0]) / (PARTS - 1);
     double last = fmaxf(end[-1].value, end[-2].value);
-    bool grows = step * PARTS >= least && last - before >= least / 2 &&
-                 last - levels[PARTS - 1] >= step / 8;
+    bool grows =
+        step * PARTS >= least && last - before >= least / 2 && last - levels[PARTS - 1] >= step / 8;
     for (size_t i = 1; i < PARTS; i++)
         grows &= levels[i] - levels[i - 1] >= step * 0.4;
-    return (struct trend){grows, start->value, last, end[-1].seconds - start->seconds};
+    return (struct trend){grows, start->value, last, end[-1].seconds - start->seconds,
+                          end[-1].seconds};
 }
 
 /* Growth that began late shows only in the last half or quarter. */

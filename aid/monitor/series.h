@@ -20,11 +20,11 @@ struct series {
 
 struct trend {
     bool grows;
-    double from, to; /* values */
-    double seconds;  /* between them */
+    double from, to;       /* values */
+    double seconds, until; /* the time between them, and that of the latter */
 };
 
 void series_add(struct series *series, double seconds, double value);
-/* Whether it has risen steadily by `least` or more, to new heights, and was still rising at its end.
- * A warm-up, a step, a cache that has filled and a sawtooth are no growth. */
+/* Whether it has risen steadily by `least` or more, to new heights, and was still rising at its
+ * end. A warm-up, a step, a cache that has filled and a sawtooth are no growth. */
 struct trend series_trend(const struct series *series, double least);

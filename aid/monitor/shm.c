@@ -30,7 +30,8 @@ void shm_start(struct shm *shm, pid_t pid)
     if (!pid || access(shm->path, F_OK) < 0)
         snprintf(shm->path, sizeof shm->path, "/dev/shm");
     shm->notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (shm->notifier >= 0 && inotify_add_watch(shm->notifier, shm->path, IN_CREATE | IN_DELETE) < 0)
+    if (shm->notifier >= 0 &&
+        inotify_add_watch(shm->notifier, shm->path, IN_CREATE | IN_DELETE) < 0)
         cleanup_close(&shm->notifier);
     measure(shm);
     shm->used_at_start = shm->used;

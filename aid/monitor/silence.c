@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#define LEAST_SUSPECT (3 * SECOND)
 enum {
     /* What goes on showing signs of life gets so many times the limit. */
     PATIENCE = 10,
@@ -75,6 +76,19 @@ static void look_for_work(struct silence *silence, const struct history *history
         now + lesser(greater(pace, (clock_now() - now) * PAUSE_PER_COST), silence->limit / 4);
 }
 
+int64_t silence_suspect(const struct silence *silence, const struct history *history)
+{
+    for (size_t i = 0; i < history->rank_count; i++) {
+        const struct rank *rank = history->ranks[i];
+        int64_t since = last_batch_at(history, rank), waited = history->now - since;
+        if (rank_waits_since(rank) && waited >= LEAST_SUSPECT &&
+            waited >= PATIENCE * rank_timing(history, rank).longest_wait &&
+            (!is_starting(rank) || history->now - silence->worked_at >= LEAST_SUSPECT))
+            return since;
+    }
+    return 0;
+}
+
 void silence_excuse(struct silence *silence)
 {
     silence->looked_at = 0;
@@ -100,8 +114,8 @@ int64_t silence_check(struct silence *silence, const struct history *history)
             return since;
     }
     /* A loop may only poll or log; and a rank that waits in NCCL for one that has left, spins. */
-    bool may_only_seem_busy = in_epoch && (now - silence->computed_at >= limit ||
-                                           in_epoch < history->rank_count);
+    bool may_only_seem_busy =
+        in_epoch && (now - silence->computed_at >= limit || in_epoch < history->rank_count);
     if (now - batch_at >= limit && is_idle)
         return greater(batch_at, silence->worked_at);
     return now - batch_at >= PATIENCE * limit && may_only_seem_busy ? batch_at : 0;

@@ -15,6 +15,8 @@ struct silence {
 
 /* Since when the job has stood still, if that is for the limit or more; otherwise 0. */
 int64_t silence_check(struct silence *silence, const struct history *history);
+/* Since when a rank has waited for a batch, if that is unusually long; otherwise 0. */
+int64_t silence_suspect(const struct silence *silence, const struct history *history);
 /* What the job has done since the last check, it did only to give its stacks. */
 void silence_excuse(struct silence *silence);
 /* Since when the rank has waited for a batch, or 0. */

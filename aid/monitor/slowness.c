@@ -72,8 +72,9 @@ static bool find_slow_samples(const struct pace *pace, struct finding *finding)
         count, sums->samples, about_duration(greater(usual, 0)).text,
         about_duration(pace->timing.longest_wait).text);
     say_slow_samples(pace->history, finding);
-    say(&finding->next_steps, "load those samples by themselves. If they are slow again it is their "
-                              "files, and otherwise the storage at that moment.");
+    say(&finding->next_steps,
+        "load those samples by themselves. If they are slow again it is their "
+        "files, and otherwise the storage at that moment.");
     return true;
 }
 
@@ -110,7 +111,8 @@ static void blame_computing(const struct pace *pace, struct finding *finding)
             say(&finding->evidence, "the CPU quota held the job back for %s.",
                 about_duration(throttled).text);
         say(&finding->next_steps,
-            "give the job more than its %.3g CPUs, or run less beside it. More workers will not help.",
+            "give the job more than its %.3g CPUs, or run less beside it. More workers will not "
+            "help.",
             history->cpus);
     } else if ((double)(greater(pace->workers, 1) * ranks + 1) <= history->cpus) {
         blame(finding, "slow-loader", "workers",
@@ -149,7 +151,9 @@ static bool find_steady_work(const struct pace *pace, struct finding *finding)
 
 static bool find_unexplained(const struct pace *pace, struct finding *finding)
 {
-    if (pace->timing.waited < LEAST_WAITED_UNEXPLAINED)
+    const struct member *member = history_member(pace->history, pace->rank->pid);
+    int64_t queued = pace->sums.queued + (member ? member->vitals.cpu_wait : 0);
+    if (pace->timing.waited - pace->timing.longest_wait - queued < LEAST_WAITED_UNEXPLAINED)
         return false;
     if (pace->rank->fetchers && pace->workers > 0) {
         blame(finding, "slow-loader", "hand-over",
@@ -177,7 +181,8 @@ static bool find_spikes(const struct pace *pace, struct finding *finding)
         timing->long_waits * 10 > batches || timing->long_waited < LEAST_WAITED ||
         part(timing->long_waited, timing->span) < 2 * LEAST_SPIKE_SHARE)
         return false;
-    blame(finding, "slow-loader", "samples", "a few batches take long, and training waits for them");
+    blame(finding, "slow-loader", "samples",
+          "a few batches take long, and training waits for them");
     finding->confidence = CONFIDENCE_LOW;
     say(&finding->evidence, "%" PRId64 " of %" PRId64 " batches were slow; the slowest took %s.",
         timing->long_waits, batches, about_duration(timing->longest_wait).text);
@@ -188,8 +193,8 @@ const struct rank *slowness_worst_rank(const struct history *history)
 {
     const struct rank *worst = NULL;
     for (size_t i = 0; i < history->rank_count; i++) {
-        if (!worst || rank_timing(history, history->ranks[i]).waited >
-                          rank_timing(history, worst).waited)
+        if (!worst ||
+            rank_timing(history, history->ranks[i]).waited > rank_timing(history, worst).waited)
             worst = history->ranks[i];
     }
     return worst;
@@ -218,11 +223,11 @@ struct finding slowness_find(const struct history *history)
     }
     struct pace pace = {history, rank, rank_timing(history, rank), rank->sums,
                         rank_main_loader(rank)->loader.workers};
-    AUTO_FREE char *who = rank->number >= 0 ? xformat("rank %" PRId64, rank->number)
-                                            : xstrdup("the training loop");
-    say(&finding.evidence, "%s waited for data for %.0f%% of the time: %s of %s, over %" PRId64
-                           " batches.",
-        who, 100 * pace.timing.share, about_duration(pace.timing.waited).text,
+    AUTO_FREE char *who =
+        rank->number >= 0 ? xformat("rank %" PRId64, rank->number) : xstrdup("the training loop");
+    say(&finding.evidence,
+        "%s waited for data for %.0f%% of the time: %s of %s, over %" PRId64 " batches.", who,
+        100 * pace.timing.share, about_duration(pace.timing.waited).text,
         about_duration(pace.timing.span).text, rank_batches(rank));
     if (history->paused_at) {
         finding_set(&finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");

@@ -102,20 +102,21 @@ static bool is_on_own_lock(const struct wait *wait, const char *python)
 }
 
 static struct stack take_stack(const struct history *history, const struct channel *channel,
-                               const struct member *member, bool has_time)
+                               const struct member *member, bool may_ask)
 {
     AUTO_WAITS struct waits waits = waits_of_process(member->pid, MOST_THREADS);
     AUTO_TEXT struct text dump = {0};
-    if (has_time && channel_reaches(channel, member->pid))
+    if (may_ask && channel_reaches(channel, member->pid))
         ask_hook(channel, member->pid, &waits, &dump);
-    if (has_time && !dump.length && (member->role != ROLE_OTHER || !history->rank_count))
+    if (may_ask && !dump.length && (member->role != ROLE_OTHER || !history->rank_count))
         ask_py_spy(member->pid, &dump);
     struct stack stack = {member->pid, member_describe(history, member), .python = tidy(&dump),
                           .threads = waits.count};
     const struct wait *first = waits.items;
-    AUTO_FREE char *call = waits.count && (*first->call || *first->kernel_function)
-                               ? (*first->call ? wait_describe(first) : xstrdup(first->kernel_function))
-                               : NULL;
+    AUTO_FREE char *call =
+        waits.count && (*first->call || *first->kernel_function)
+            ? (*first->call ? wait_describe(first) : xstrdup(first->kernel_function))
+            : NULL;
     stack.waits_in = xformat("%s%s%s", process_state_name(waits.count ? first->thread.state : 'Z'),
                              call ? " in " : "", call ? call : "");
     stack.is_on_own_lock = waits.count && is_on_own_lock(first, stack.python);
@@ -132,7 +133,7 @@ struct stacks stacks_take(const struct history *history, const struct channel *c
             const struct member *member = history->members[i];
             if (!member->ended_at && member->role == order[pass])
                 stacks.items[stacks.count++] =
-                    take_stack(history, channel, member, clock_now() < deadline);
+                    take_stack(history, channel, member, channel && clock_now() < deadline);
         }
     }
     return stacks;
@@ -184,7 +185,8 @@ static void add_frame(struct text *out, const char *line)
 static void add_thread(struct text *out, char *frames)
 {
     for (char *line; (line = strsep(&frames, "\n")) && *line;) {
-        bool is_start = strstr(line, "/threading.py") || strstr(line, "/multiprocessing/process.py");
+        bool is_start =
+            strstr(line, "/threading.py") || strstr(line, "/multiprocessing/process.py");
         if (is_start && (ends_with(line, " in run") || strstr(line, " in _bootstrap")))
             return;
         add_frame(out, line);

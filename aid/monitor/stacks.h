@@ -6,8 +6,8 @@
 struct stack {
     pid_t pid;
     char *who;
-    char *waits_in; /* its first thread, as the kernel tells */
-    char *python;   /* all its threads; "" if it gave none */
+    char *waits_in;      /* its first thread, as the kernel tells */
+    char *python;        /* all its threads; "" if it gave none */
     bool is_on_own_lock; /* its first thread waits, with no timeout, on a lock of this process's */
     size_t threads;
 };
@@ -17,6 +17,7 @@ struct stacks {
     size_t count;
 };
 
+/* With no `channel` it asks no process anything, and has only what the kernel tells. */
 struct stacks stacks_take(const struct history *history, const struct channel *channel);
 const struct stack *stacks_find(const struct stacks *stacks, pid_t pid);
 /* The frames of the thread that runs the script or the worker. The caller frees them. */

@@ -50,18 +50,20 @@ static bool holds_up_loader(const struct member *member, const struct stack *sta
            !has_any(frames, idle);
 }
 
-/* Whether it has no thread that could release the lock: at most its queue's. */
+/* Whether it has no thread that could release the lock: at most those that hand batches over. */
 static bool is_alone(const struct stack *stack)
 {
-    return stack->threads == 1 || (stack->threads == 2 && strstr(stack->python, " in _feed\n"));
+    bool feeds = strstr(stack->python, " in _feed\n"),
+         serves = strstr(stack->python, " in _serve\n");
+    return stack->threads == 1u + feeds + serves;
 }
 
 static void find_in_suspect(const struct member *member, const struct stack *stack,
                             struct finding *finding)
 {
     static const char *const remote[] = {"/socket.py", "/ssl.py", "/http/client.py", NULL};
-    static const char *const reading[] = {"in read of /", "in pread64 of /", "in openat",
-                                          "fifo_open", "wait_for_partner", NULL};
+    static const char *const reading[] = {"in read of /", "in pread64 of /",  "in openat",
+                                          "fifo_open",    "wait_for_partner", NULL};
     AUTO_FREE char *frames = stack_main_thread(stack);
     if (member->role == ROLE_WORKER && member->is_forked && member->threads_at_fork != 0 &&
         stack->is_on_own_lock && is_alone(stack)) {
@@ -75,7 +77,8 @@ static void find_in_suspect(const struct member *member, const struct stack *sta
                 "the fork left behind %" PRId64 " of its parent's threads, of which %" PRId64
                 " ran the job's Python code.",
                 member->threads_at_fork, member->python_threads_at_fork);
-    } else if (member->state == 'D' || has_any(frames, remote) || has_any(stack->waits_in, reading)) {
+    } else if (member->state == 'D' || has_any(frames, remote) ||
+               has_any(stack->waits_in, reading)) {
         finding_set(finding, "slow-storage-stall", CONFIDENCE_MEDIUM,
                     "the loader has stalled in a read from storage or the network");
     } else if (member->state == 'T') {
@@ -146,7 +149,7 @@ static void examine_step(const struct history *history, struct stall *stall)
 }
 
 struct stall stall_examine(const struct history *history, const struct channel *channel,
-                           int64_t since)
+                           enum stall_kind kind, int64_t since)
 {
     const struct rank *waiting = NULL;
     for (size_t i = 0; !since && i < history->member_count; i++) {
@@ -158,7 +161,8 @@ struct stall stall_examine(const struct history *history, const struct channel *
     }
     if (!since)
         return (struct stall){0};
-    struct stall stall = {since, .stacks = stacks_take(history, channel),
+    struct stall stall = {kind, since,
+                          .stacks = stacks_take(history, kind == STALL_SUSPECTED ? NULL : channel),
                           .views = ranks_view(history)};
     stall.finding.kind = FINDING_STALL;
     stall.finding.seconds = history_seconds(history, since);
@@ -178,7 +182,10 @@ struct stall stall_examine(const struct history *history, const struct channel *
     else
         examine_step(history, &stall);
     ranks_say_who_waits(&stall.views, &stall.finding.evidence);
-    if (!cause_is_definite(stall.finding.cause))
+    if (!cause_is_definite(stall.finding.cause) && kind == STALL_SUSPECTED)
+        say(&stall.finding.next_steps, "it was ended before --stall had passed. To get its Python "
+                                       "stacks, wait for that or give a shorter one.");
+    else if (!cause_is_definite(stall.finding.cause))
         say(&stall.finding.next_steps, "read the stacks below. If such a pause is usual for this "
                                        "job, give a longer --stall.");
     return stall;

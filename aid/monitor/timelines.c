@@ -2,9 +2,11 @@
 
 #include "aid/monitor/finding.h"
 #include "base/json.h"
+#include "base/machine.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/resource.h>
 
 enum {
     MOST_LINES = 8,
@@ -19,7 +21,8 @@ static json_t *describe_line(const char *name, const struct series *series, bool
         const struct point *point = &series->points[i];
         double value = point->value;
         if (is_sum)
-            value = fmax(value - point[-1].value, 0) / fmax(point->seconds - point[-1].seconds, 1e-3);
+            value =
+                fmax(value - point[-1].value, 0) / fmax(point->seconds - point[-1].seconds, 1e-3);
         json_array_append_new(points, json_pack("[ff]", (double)point->seconds, value));
     }
     return json_pack("{so so}", "name", json_text(name), "points", points);
@@ -28,9 +31,10 @@ static json_t *describe_line(const char *name, const struct series *series, bool
 static json_t *add_chart(json_t *charts, const char *title, const char *unit, int64_t limit)
 {
     json_t *lines = json_array();
-    json_array_append_new(charts, json_pack("{ss ss sI so}", "title", title, "unit", unit, "limit",
-                                            (json_int_t)(limit == UNLIMITED || limit < 0 ? 0 : limit),
-                                            "lines", lines));
+    json_array_append_new(charts,
+                          json_pack("{ss ss sI so}", "title", title, "unit", unit, "limit",
+                                    (json_int_t)(limit == UNLIMITED || limit < 0 ? 0 : limit),
+                                    "lines", lines));
     return lines;
 }
 
@@ -41,8 +45,8 @@ static void add_rank_charts(const struct history *history, json_t *charts)
     size_t first = history->rank_count > MOST_LINES ? history->rank_count - MOST_LINES : 0;
     for (size_t i = first; i < history->rank_count; i++) {
         const struct rank *rank = history->ranks[i];
-        AUTO_FREE char *name =
-            rank->number >= 0 ? xformat("rank %" PRId64, rank->number) : xformat("pid %d", rank->pid);
+        AUTO_FREE char *name = rank->number >= 0 ? xformat("rank %" PRId64, rank->number)
+                                                 : xformat("pid %d", rank->pid);
         json_array_append_new(waits, describe_line(name, &rank->waited, true));
         json_array_append_new(batches, describe_line(name, &rank->batches, true));
     }
@@ -56,7 +60,8 @@ static void add_job_charts(const struct history *history, json_t *charts)
         json_array_append_new(cpu, describe_line("throttled", &history->throttled, true));
     json_t *memory = add_chart(charts, "Memory of the job", "bytes", history->cgroup.memory.limit);
     json_array_append_new(memory, describe_line("private", &history->private_memory, false));
-    json_array_append_new(memory, describe_line("shared, as mapped", &history->shared_memory, false));
+    json_array_append_new(memory,
+                          describe_line("shared, as mapped", &history->shared_memory, false));
     json_array_append_new(add_chart(charts, "/dev/shm", "bytes", history->shm.size),
                           describe_line("in use", &history->shm_used, false));
     json_array_append_new(add_chart(charts, "Processes", "count", 0),
@@ -66,15 +71,17 @@ static void add_job_charts(const struct history *history, json_t *charts)
 /* Those that died, then the ranks, and then the largest. */
 static double interest_of(const struct member *member)
 {
-    return member->memory.count < 2 ? 0
-                                    : 4e15 * member->is_buried + 1e15 * (member->role == ROLE_RANK) +
-                                          (double)member->footprint.private_memory + 1;
+    return member->anonymous.count < 2
+               ? 0
+               : 4e15 * member->is_buried + 1e15 * (member->role == ROLE_RANK) +
+                     (double)member->vitals.anonymous + 1;
 }
 
 static void add_member_charts(const struct history *history, json_t *charts)
 {
     json_t *cpu = add_chart(charts, "CPUs by process", "count", 0);
     json_t *memory = add_chart(charts, "Private memory by process", "bytes", 0);
+    json_t *anonymous = add_chart(charts, "Memory by process, with what forks share", "bytes", 0);
     json_t *files = add_chart(charts, "Descriptors by process", "count", 0);
     json_t *mappings = add_chart(charts, "Mappings by process", "count", history->mapping_limit);
     for (size_t i = 0; i < history->member_count && json_array_size(cpu) < MOST_LINES; i++) {
@@ -87,6 +94,7 @@ static void add_member_charts(const struct history *history, json_t *charts)
         AUTO_FREE char *name = member_describe(history, member);
         json_array_append_new(cpu, describe_line(name, &member->cpu, true));
         json_array_append_new(memory, describe_line(name, &member->memory, false));
+        json_array_append_new(anonymous, describe_line(name, &member->anonymous, false));
         json_array_append_new(files, describe_line(name, &member->descriptors, false));
         json_array_append_new(mappings, describe_line(name, &member->mappings, false));
     }
@@ -145,6 +153,15 @@ static json_t *describe_incident(const struct history *history, const struct inc
                      json_text(what));
 }
 
+/* What the recorder has cost, beside what the job has used. */
+static json_t *describe_cost(const struct history *history)
+{
+    struct rusage own;
+    getrusage(RUSAGE_SELF, &own);
+    return json_pack("{sf sI sf}", "cpu_s", to_seconds(cpu_time_used(RUSAGE_SELF)), "peak_bytes",
+                     (json_int_t)own.ru_maxrss * KIB, "job_cpu_s", to_seconds(history->cpu_time));
+}
+
 json_t *timelines_describe(const struct history *history, const char *node)
 {
     json_t *charts = json_array(), *loaders = json_array(), *processes = json_array();
@@ -159,12 +176,14 @@ json_t *timelines_describe(const struct history *history, const char *node)
     }
     for (size_t i = 0; i < history->member_count; i++) {
         const struct member *member = history->members[i];
-        if (i + MOST_ROWS >= history->member_count || member->role == ROLE_RANK || member->is_buried)
+        if (i + MOST_ROWS >= history->member_count || member->role == ROLE_RANK ||
+            member->is_buried)
             json_array_append_new(processes, describe_member(history, member));
     }
     for (size_t i = 0; i < history->incident_count; i++)
         json_array_append_new(incidents, describe_incident(history, &history->incidents[i]));
-    return json_pack("{so sf so so so so}", "name", json_text(node), "seconds",
-                     history_seconds(history, history->now), "loaders", loaders, "processes",
-                     processes, "incidents", incidents, "charts", charts);
+    return json_pack("{so so sf so so so so}", "name", json_text(node), "cost",
+                     describe_cost(history), "seconds", history_seconds(history, history->now),
+                     "loaders", loaders, "processes", processes, "incidents", incidents, "charts",
+                     charts);
 }

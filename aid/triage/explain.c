@@ -193,7 +193,8 @@ struct diagnosis explain(const struct triage_rules *rules, struct excerpt *excer
     struct monitored monitored = monitored_find(rules, &excerpt->text);
     struct quotes verdict = {0};
     if (monitored.cause)
-        quote(&verdict, excerpt, monitored.where, "loaderlab monitor found this in the running job.");
+        quote(&verdict, excerpt, monitored.where,
+              "loaderlab monitor found this in the running job.");
     monitored_blank_advice(&monitored, &excerpt->text);
     CLEANUP(sightings_free) struct sightings sightings = sightings_start(rules, excerpt);
     CLEANUP(ranking_free) struct ranking ranking = ranking_make(&sightings);

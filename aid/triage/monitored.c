@@ -45,8 +45,9 @@ struct monitored monitored_find(const struct triage_rules *rules, const struct t
         struct span where;
         if (regex_find(verdicts, text->data, text->length, from - strlen(opening), &where)) {
             struct monitored verdict = read_verdict(rules, text, where);
-            int weight =
-                verdict.cause ? weight_of(&verdict, starts_with(text->data + from, ", so far")) : -1;
+            int weight = verdict.cause
+                             ? weight_of(&verdict, starts_with(text->data + from, ", so far"))
+                             : -1;
             if (weight >= most) {
                 most = weight;
                 best = verdict;

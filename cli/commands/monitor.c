@@ -45,16 +45,18 @@ static int run(const struct command *self, int argc, char **argv)
 
 const struct command command_monitor = {
     .name = "monitor",
-    .summary = "Run a real job, unchanged, and explain why its loader dies, hangs, leaks or is slow",
+    .summary =
+        "Run a real job, unchanged, and explain why its loader dies, hangs, leaks or is slow",
     .usage = "[OPTIONS] -- COMMAND...\n"
              "[OPTIONS] --pid PID\n"
              "[OPTIONS] --merge DIR|FILE...",
     .details = "It needs no sandbox, root or ptrace. The command keeps its input, output, signals "
                "and exit status; the report goes to standard error.",
-    .examples = "loaderlab monitor -- python train.py\n"
-                "loaderlab monitor --stall 5m -- loaderlab rescue -- torchrun --nproc-per-node 8 train.py\n"
-                "loaderlab monitor --pid 4242 --stall 10s --for 1m\n"
-                "loaderlab monitor --merge node1/loaderlab-monitor node2/loaderlab-monitor",
+    .examples =
+        "loaderlab monitor -- python train.py\n"
+        "loaderlab monitor --stall 5m -- loaderlab rescue -- torchrun --nproc-per-node 8 train.py\n"
+        "loaderlab monitor --pid 4242 --stall 10s --for 1m\n"
+        "loaderlab monitor --merge node1/loaderlab-monitor node2/loaderlab-monitor",
     .page = "monitor.md",
     .run = run,
 };

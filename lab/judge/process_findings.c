@@ -1,5 +1,6 @@
 /* Findings on how a trial's processes ended. */
 #include "lab/judge/findings.h"
+#include "lab/judge/waiting.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -140,6 +141,7 @@ static void add_hang(const struct history *history, struct record *record)
     if (history->trickled)
         text_add(&text, ", though a logger, launcher or the like still ran");
     add_ranks(history, &text);
+    waiting_describe(history, &text);
     for (size_t i = 0; i < history->thread_count; i++) {
         const struct stuck_thread *thread = &history->threads[i];
         if (strcmp(thread->role, "main") == 0) {

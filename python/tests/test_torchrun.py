@@ -46,6 +46,7 @@ def test_a_missing_sampler_gives_each_sample_twice(trial):
 def test_a_rank_that_is_stuck_is_a_hang_with_each_stack_by_rank_and_worker(trial):
     record = trial("--stall", "2s", "--expect", "hang", script_options=["--stuck"])
     assert "rank 0 had 1 batches, rank 1 had 1" in record["summary"]
+    assert "the other ranks waited in a collective for rank 1;" in record["summary"]
     stacks = {(s["rank"], s["role"], s["worker"]): s["text"] for s in record["stacks"]}
     assert "in all_reduce" in stacks[0, "main", None] and "in wait" in stacks[1, "main", None]
     assert all("_worker_loop" in stacks[rank, "worker", n] for rank in (0, 1) for n in (0, 1))

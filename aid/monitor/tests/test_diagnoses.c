@@ -29,9 +29,10 @@ static int make_sound_job(void **state)
     rank.sums = (struct fetching){.samples = 8000, .busy = 50 * SECOND, .computing = 50 * SECOND};
     trainer = (struct member){RANK_PID, .rank = RANK_PID, .role = ROLE_RANK};
     worker = (struct member){WORKER_PID, RANK_PID, RANK_PID, .role = ROLE_WORKER};
-    history = (struct history){RANK_PID,          .now = 101 * SECOND, .members = {&trainer, &worker},
-                               .member_count = 2, .ranks = {&rank},    .rank_count = 1,
-                               .cpus = 16,        .memory_available = GIB};
+    history =
+        (struct history){RANK_PID,          .now = 101 * SECOND,    .members = {&trainer, &worker},
+                         .member_count = 2, .ranks = {&rank},       .rank_count = 1,
+                         .cpus = 16,        .memory_available = GIB};
     return 0;
 }
 
@@ -124,7 +125,7 @@ static void growth_comes_with_its_time_left(void **state)
 static struct incident *kill_worker(int number)
 {
     history.incidents[0] = (struct incident){
-        100 * SECOND,        WORKER_PID,           RANK_PID,        ROLE_WORKER, .batches = 1000,
+        100 * SECOND,      WORKER_PID,           RANK_PID,        ROLE_WORKER, .batches = 1000,
         .who = "worker 0", .sample = "sample 7", .status = number};
     history.incident_count = 1;
     return history.incidents;
@@ -155,6 +156,10 @@ static void a_bus_error_goes_by_how_full_shm_was(void **state)
     kill_worker(SIGBUS);
     history.shm = (struct shm){.size = 64 * MIB, .peak = 63 * MIB, .names_seen = 1};
     assert_failure("shm-exhausted", CONFIDENCE_HIGH);
+    history.shm.peak = 20 * MIB;
+    assert_failure("worker-crash", CONFIDENCE_MEDIUM);
+    history.incidents[0].sample = "";
+    assert_failure("shm-exhausted", CONFIDENCE_MEDIUM);
     history.shm.size = 64 * GIB;
     assert_failure("worker-crash", CONFIDENCE_MEDIUM);
 }

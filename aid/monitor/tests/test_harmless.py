@@ -103,8 +103,8 @@ def test_the_end_of_its_output_is_seen_while_it_runs(monitor):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_killed_or_stopped_part_changes_nothing(monitor, victim, number):
     # More events than the pipe holds, and a Python that starts afterwards.
-    source = f"""
-import os, subprocess, sys
+    source = """
+import subprocess, sys
 print("ready", flush=True)
 sys.stdin.readline()
 for _ in range(200):

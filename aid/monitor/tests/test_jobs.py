@@ -73,7 +73,9 @@ def test_a_leak_is_flagged_with_the_time_left(torch_job):
 @pytest.mark.parametrize(("name", "cause"), [("SIGSEGV", "worker-crash"), ("SIGKILL", "unknown")])
 def test_a_death_is_told_with_its_sample(torch_job, name, cause):
     job = torch_job(name).finish()
-    assert_verdict(job, cause, "Worker 1 (pid", f"killed by {name}", "on sample 77 (/photos/77.jpg)")
+    assert_verdict(
+        job, cause, "Worker 1 (pid", f"killed by {name}", "on sample 77 (/photos/77.jpg)"
+    )
 
 
 def test_an_error_is_told_without_its_secret_and_leaves_the_traceback_alone(torch_job):
@@ -105,7 +107,9 @@ def test_a_deadlock_is_explained_while_it_lasts(torch_job):
 
 def test_a_logger_does_not_hide_a_stuck_step(torch_job):
     job = torch_job("heartbeat", "--stall", "1s")
-    job.report_with(title="the job has stalled in the training step: it hangs, but not in the loader")
+    job.report_with(
+        title="the job has stalled in the training step: it hangs, but not in the loader"
+    )
     assert_verdict(job, "unknown", "in train")
 
 
@@ -164,7 +168,9 @@ def test_another_program_is_read_from_its_log_file(monitor, tmp_path):
 
 
 def test_triage_takes_a_jobs_last_word():
-    interim = "Report of loaderlab monitor, so far: x.\n\nCause: fork-deadlock (high confidence): y\n"
+    interim = (
+        "Report of loaderlab monitor, so far: x.\n\nCause: fork-deadlock (high confidence): y\n"
+    )
     last = "Report of loaderlab monitor: x.\n\nCause: {} (medium confidence): y\n"
     assert triage(interim) == ("fork-deadlock", "high")
     assert triage(interim + last.format("none")) == ("none", "medium")

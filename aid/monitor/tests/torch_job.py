@@ -49,7 +49,9 @@ class Photos:
         if MODE == "deadlock" or (MODE == "stuck-rank" and RANK == 1):
             POOL.submit(int).result()
         if MODE in ("raises", "caught"):
-            raise OSError(5, "Input/output error", f"https://host/77?token={os.environ['API_TOKEN']}")
+            raise OSError(
+                5, "Input/output error", f"https://host/77?token={os.environ['API_TOKEN']}"
+            )
 
 
 def log():
@@ -78,7 +80,9 @@ if __name__ == "__main__":
     if MODE in ("deadlock", "stuck-rank"):
         POOL.submit(int).result()
     if RANK >= 0:
-        torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=RANK, world_size=2)
+        torch.distributed.init_process_group(
+            "gloo", f"file://{sys.argv[2]}", rank=RANK, world_size=2
+        )
     try:
         train()
     except OSError:

@@ -34,6 +34,20 @@ def _open(path: str, name: str) -> int:
     return os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
 
+class _Stacks:
+    """faulthandler holds this until the job's files are closed, and so the board too. The board
+    closes its descriptor as it goes, and the job may have given that number to a file of its own."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor, self.board = descriptor, _board
+
+    def fileno(self) -> int:
+        return self.descriptor
+
+    def flush(self) -> None:
+        pass
+
+
 def connect(address: str) -> bool:
     """False if the monitor has gone, or is another user's."""
     global is_on, _board, _events, _events_inode, _tickets
@@ -50,7 +64,7 @@ def connect(address: str) -> bool:
         descriptor = _open(*board)
         _board = memoryview(mmap.mmap(descriptor, 0))
         os.close(descriptor)
-        faulthandler.register(STACKS_SIGNAL, _open(*stacks))
+        faulthandler.register(STACKS_SIGNAL, _Stacks(_open(*stacks)))
     except OSError:
         return False
     os.register_at_fork(after_in_child=_leave_slots)
@@ -60,7 +74,9 @@ def connect(address: str) -> bool:
 
 def tell(kind: str, *fields: object) -> None:
     """Drops the event if the pipe is full. Only the last field may hold a tab."""
-    words = [str(field).replace("\t", " ") for field in (kind, os.getpid(), monotonic_ns(), *fields)]
+    words = [
+        str(field).replace("\t", " ") for field in (kind, os.getpid(), monotonic_ns(), *fields)
+    ]
     event = "\t".join(words).replace("\0", " ").encode(errors="replace")
     try:
         # The job may have closed our descriptor, and given its number to a file of its own.

@@ -20,7 +20,7 @@ _told = _told_at = 0
 
 
 def hide_frame(error: BaseException) -> None:
-    """Keeps the calling wrapper out of the traceback that the job prints (Python 3.11 and later)."""
+    """Keeps the calling wrapper out of the traceback that the job prints, from Python 3.11 on."""
     if error.__traceback__:
         error.__traceback__ = error.__traceback__.tb_next
 
@@ -39,7 +39,9 @@ def _describe_one(error: BaseException) -> str:
     while trace:
         code = trace.tb_frame.f_code
         if trace.tb_frame.f_globals.get("__package__") != __package__:
-            frames.append(f'  File "{code.co_filename}", line {trace.tb_lineno}, in {code.co_name}\n')
+            frames.append(
+                f'  File "{code.co_filename}", line {trace.tb_lineno}, in {code.co_name}\n'
+            )
         trace = trace.tb_next
     try:
         message = _cut(str(error).strip(), _MOST_MESSAGE)
@@ -128,8 +130,10 @@ def watch_multiprocessing(traceback: Any) -> None:
 
     @functools.wraps(real)
     def print_exc(*args: Any, **kwargs: Any) -> Any:
-        caller, error = sys._getframe(1).f_globals.get("__name__"), sys.exc_info()[1]
-        where = {"multiprocessing.process": "process", "multiprocessing.queues": "queue"}.get(caller)
+        caller, error = sys._getframe(1).f_globals.get("__name__", ""), sys.exc_info()[1]
+        where = {"multiprocessing.process": "process", "multiprocessing.queues": "queue"}.get(
+            caller
+        )
         if where and isinstance(error, Exception):
             tell(where, error)
         return real(*args, **kwargs)

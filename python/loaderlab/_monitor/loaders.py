@@ -30,7 +30,8 @@ from .channel import BATCHES, LAST_AT, NUMBER, SINCE
     LONG_WAITS,
     LONG_WAITED,
     LONGEST_WAIT,
-) = range(channel.FIRST_OWN, channel.FIRST_OWN + 13)
+    STOPPING,
+) = range(channel.FIRST_OWN, channel.FIRST_OWN + 14)
 
 _LONG_WAIT = 100_000_000
 _MOST_LOADERS = 16
@@ -48,6 +49,8 @@ class _Meter(channel.Slot):
         words = self.words
         words[NUMBER] = _rank()
         words[EPOCHS] += 1
+        words[STARTING] += words[STOPPING]
+        words[STOPPING] = 0
         words[EPOCH_BATCHES], words[IS_IN_EPOCH] = 0, 1
 
     def ask(self, thread: int) -> None:
@@ -69,8 +72,10 @@ class _Meter(channel.Slot):
                 words[LONG_WAITED] += waited
             if waited > words[LONGEST_WAIT]:
                 words[LONGEST_WAIT] = waited
+        elif words[EPOCH_BATCHES]:
+            words[STOPPING] += waited
         elif words[BATCHES]:
-            words[STARTING] += waited  # and stopping, which comes of starting anew each epoch
+            words[STARTING] += waited
         else:
             words[FIRST_START] += waited
             words[FIRST_AT] = now

@@ -65,7 +65,10 @@ def _offset(descriptor: int) -> tuple[int, int] | None:
     """Of a file that is open for reading only."""
     try:
         file = os.fstat(descriptor)
-        if stat.S_ISREG(file.st_mode) and not os.lstat(f"/proc/self/fd/{descriptor}").st_mode & 0o200:
+        if (
+            stat.S_ISREG(file.st_mode)
+            and not os.lstat(f"/proc/self/fd/{descriptor}").st_mode & 0o200
+        ):
             return file.st_ino, os.lseek(descriptor, 0, os.SEEK_CUR)
     except OSError:
         pass
@@ -74,12 +77,12 @@ def _offset(descriptor: int) -> tuple[int, int] | None:
 
 def _after_fork() -> None:
     _offsets.clear()
-    channel.tell("forked", *_threads)
     try:
+        channel.tell("forked", *_threads)
         descriptors = [int(name) for name in os.listdir("/proc/self/fd")[3:_MOST_FILES]]
-    except OSError:
-        return
-    _offsets.update((each, offset) for each in descriptors if (offset := _offset(each)))
+        _offsets.update((each, offset) for each in descriptors if (offset := _offset(each)))
+    except Exception as error:  # as when no descriptor is left
+        channel.pass_on_signal(error)
 
 
 def moved_file() -> str:

@@ -53,7 +53,10 @@ def _name_of(entry: object) -> str:
 
 
 def _is_subset(dataset: object) -> bool:
-    return (type(dataset).__module__, type(dataset).__name__) == ("torch.utils.data.dataset", "Subset")
+    return (type(dataset).__module__, type(dataset).__name__) == (
+        "torch.utils.data.dataset",
+        "Subset",
+    )
 
 
 def _table_of(dataset: object) -> tuple[list[Any], Any]:
@@ -67,7 +70,8 @@ def _table_of(dataset: object) -> tuple[list[Any], Any]:
         if isinstance(table, (list, tuple)) and type(table) in (list, tuple) and table:
             # A list of strings may be the text to train on, which is nobody else's to read.
             name = _name_of(table[0])
-            if name and (os.path.splitext(name)[1][1:].isalnum() or "/" in name.partition(" ")[0]):
+            word = name.partition(" ")[0]
+            if "/" in word or (word == name and os.path.splitext(name)[1][1:].isalnum()):
                 return renumberings, table
     return [], ()
 
@@ -271,12 +275,16 @@ def watch_torch(fetch: Any) -> None:
 
 def watch_gluon(dataloader: Any) -> None:
     for name in ("_worker_fn", "_thread_worker_fn"):
-        _wrap(dataloader, name, 0, lambda args: (None, "each" if type(args[0]) is list else "whole"))
+        _wrap(
+            dataloader, name, 0, lambda args: (None, "each" if type(args[0]) is list else "whole")
+        )
 
 
 def watch_recordio(recordio: Any) -> None:
     """A reader seeks and then reads, so two threads must not be in it at once."""
-    real, readers, told = recordio.MXIndexedRecordIO.read_idx, {}, set()
+    real = recordio.MXIndexedRecordIO.read_idx
+    readers: dict[tuple[int, int], int] = {}
+    told: set[tuple[int, int]] = set()
 
     @functools.wraps(real)
     def read_idx(self: Any, idx: Any) -> Any:
