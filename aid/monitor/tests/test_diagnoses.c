@@ -104,6 +104,9 @@ static void growth_comes_with_its_time_left(void **state)
     (void)state;
     for (int second = 0; second < 100; second++)
         series_add(&worker.memory, second, (double)(second * MIB));
+    /* Until it has made a batch, that is its start-up. */
+    assert_null(growth_find(&history).cause);
+    worker.fetcher = (struct slot){WORKER_PID, .fetcher.point_count = 1};
     finding = growth_find(&history);
     assert_string_equal(finding.cause, "worker-oom");
     assert_in_range(finding.seconds_left, 1020, 1028);
