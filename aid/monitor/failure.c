@@ -193,7 +193,7 @@ static void explain_kill(const struct history *history, const struct incident *d
         finding_set(finding, "worker-oom", trend.grows ? CONFIDENCE_MEDIUM : CONFIDENCE_LOW, NULL);
     } else {
         finding_set(finding, CAUSE_UNKNOWN, CONFIDENCE_LOW,
-                    is_worker ? "something outside the job killed a worker"
+                    is_worker ? "a worker was killed, and not by the kernel for want of memory"
                               : "something outside the job killed it");
         if (death->oom_kills == 0)
             say(&finding->evidence, "the kernel counted no out-of-memory kill.");

@@ -69,7 +69,8 @@ static void say_processes(const struct history *history, struct strings *sentenc
         if (member->role != ROLE_WORKER)
             continue;
         workers++;
-        deaths += member->is_buried;
+        /* Some loaders end their idle workers so. */
+        deaths += member->is_buried && (member->status != SIGKILL || member->fetcher.since);
         memory = greater(memory, member->footprint.private_memory);
         looks += member->looks;
         looks_in_io += member->looks_in_io;
