@@ -181,6 +181,18 @@ static void read_end(const json_t *end, struct history *history)
     history->shm_usage = json_object_get(end, "shm_usage");
 }
 
+/* It comes after the end. A fault that was aimed at bytes which never went out has not fired. */
+static void read_requests(const json_t *event, struct history *history)
+{
+    requests_read(event, &history->requests);
+    for (size_t i = 0; i < history->fault_count; i++) {
+        struct fault_total *fault = &history->faults[i];
+        int64_t unmet = json_integer_value(json_array_get(history->requests.unmet, i));
+        fault->count = unmet > 0 && unmet >= fault->count ? 0 : fault->count - greater(unmet, 0);
+        fault->first_at = fault->count ? fault->first_at : NAN;
+    }
+}
+
 static void read_event(json_t *event, struct history *history)
 {
     const char *kind = json_get_string(event, "event");
@@ -214,7 +226,7 @@ static void read_event(json_t *event, struct history *history)
         history->server_wait = (enum server_wait)json_get_integer(event, "wait");
         history->server_wait_s = json_get_number(event, "seconds");
     } else if (strcmp(kind, "requests") == 0) {
-        requests_read(event, &history->requests);
+        read_requests(event, history);
     } else if (strcmp(kind, "leak") == 0) {
         history->was_forced = json_get_bool(event, "forced");
         read_strings(event, "processes", &history->leaked_processes);

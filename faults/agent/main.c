@@ -185,6 +185,8 @@ static json_t *totals(const struct agent *agent)
 
 static void finish(struct agent *agent)
 {
+    /* The server then answers by itself, so a subject that is asked to end can finish its reads. */
+    cleanup_close(&agent->serving.link);
     shm_sample(&agent->shm);
     disks_look(&agent->disks);
     access_log_close();

@@ -60,11 +60,24 @@ static void exchange_free(struct exchange *exchange)
     free(exchange);
 }
 
+static bool breaks_off(const struct exchange *exchange)
+{
+    enum action action = exchange->answer.action;
+    return action == ACTION_RESET || action == ACTION_CUT || action == ACTION_STALL;
+}
+
 static void on_close(struct evhttp_connection *connection, void *context)
 {
     (void)connection;
-    struct evhttp_request *http = ((struct exchange *)context)->http;
-    exchange_free(context);
+    struct exchange *exchange = context;
+    struct evhttp_request *http = exchange->http;
+    struct logged *logged = &exchange->logged;
+    bool is_flipped = exchange->answer.action == ACTION_FLIP;
+    logged->is_unmet =
+        exchange->stage == STAGE_BODY &&
+        (is_flipped ? logged->bytes <= spoil_first_flip(&exchange->flips) : breaks_off(exchange));
+    logged->failed &= !logged->is_unmet;
+    exchange_free(exchange);
     /* Where the client has left, libevent parts the request from its connection. */
     if (!evhttp_request_get_connection(http))
         evhttp_request_free(http);
@@ -105,12 +118,6 @@ static void fetch_replaced(struct exchange *exchange)
     copy_headers(&exchange->given_headers, exchange->request.headers);
     exchange->stage = STAGE_FETCH_ANEW;
     fetch(exchange);
-}
-
-static bool breaks_off(const struct exchange *exchange)
-{
-    enum action action = exchange->answer.action;
-    return action == ACTION_RESET || action == ACTION_CUT || action == ACTION_STALL;
 }
 
 static void decide(struct exchange *exchange)

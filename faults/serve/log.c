@@ -55,9 +55,20 @@ static bool note_retry(const struct logged *logged, const char *path)
     return is_retry;
 }
 
+static void count_unmet(size_t fault)
+{
+    requests.unmet = requests.unmet ? requests.unmet : json_array();
+    while (json_array_size(requests.unmet) <= fault)
+        json_array_append_new(requests.unmet, json_integer(0));
+    json_t *count = json_array_get(requests.unmet, fault);
+    json_integer_set(count, json_integer_value(count) + 1);
+}
+
 static void count(const struct logged *logged)
 {
     enum request_kind kind = logged->request->kind;
+    if (logged->is_unmet)
+        count_unmet((size_t)logged->fault);
     requests.total++;
     requests.failed += logged->failed;
     requests.bytes += logged->bytes;
@@ -87,10 +98,15 @@ void log_add(const struct logged *logged)
         return;
     const char *range = request_header(request, "Range");
     struct request_entry *entry = &entries[requests.count++];
-    *entry = (struct request_entry){
-        logged->at_s,   request->method, take_pointer(&path), range ? xstrndup(range, 100) : NULL,
-        logged->status, logged->bytes,   logged->fault,       logged->failed,
-        .retries = -1};
+    *entry = (struct request_entry){logged->at_s,
+                                    request->method,
+                                    take_pointer(&path),
+                                    range ? xstrndup(range, 100) : NULL,
+                                    logged->status,
+                                    logged->bytes,
+                                    logged->fault,
+                                    .retries = -1,
+                                    .failed = logged->failed};
     if (!is_new_failure || failure_count == FAILURES_MAX)
         return;
     entry->retries = 0;

@@ -13,6 +13,7 @@ struct logged {
     int64_t bytes;
     int fault;
     bool failed, is_whole;
+    bool is_unmet; /* the client left before the place where the fault was to strike */
 };
 
 void log_add(const struct logged *logged);

@@ -64,12 +64,23 @@ struct flips spoil_plan_flips(const struct serve_answer *answer, const struct re
     return (struct flips){greater(at, 0), at < 0 ? length / count : 1, count, answer->draw};
 }
 
+static int64_t place_of_flip(const struct flips *flips, int64_t number, uint64_t *state)
+{
+    *state = random_derive(flips->seed, (uint64_t)number);
+    return flips->first + number * flips->stride +
+           (int64_t)random_below(state, (uint64_t)flips->stride);
+}
+
+int64_t spoil_first_flip(const struct flips *flips)
+{
+    return place_of_flip(flips, 0, &(uint64_t){0});
+}
+
 void spoil_flip(const struct flips *flips, int64_t offset, uint8_t *bytes, size_t length)
 {
     for (int64_t i = 0; i < flips->count; i++) {
-        uint64_t state = random_derive(flips->seed, (uint64_t)i);
-        int64_t at = flips->first + i * flips->stride +
-                     (int64_t)random_below(&state, (uint64_t)flips->stride) - offset;
+        uint64_t state;
+        int64_t at = place_of_flip(flips, i, &state) - offset;
         if (at >= 0 && at < (int64_t)length)
             bytes[at] ^= 1U << random_below(&state, 8);
     }

@@ -15,6 +15,7 @@ struct flips {
 };
 
 struct flips spoil_plan_flips(const struct serve_answer *answer, const struct reply *reply);
+int64_t spoil_first_flip(const struct flips *flips);
 /* `bytes` are those from `offset` in the body. */
 void spoil_flip(const struct flips *flips, int64_t offset, uint8_t *bytes, size_t length);
 /* S3 has the checksum of a whole object for a client that asks. It takes reading the file, so only

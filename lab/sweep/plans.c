@@ -60,7 +60,8 @@ void plans_add_counters(const struct plans *plans, bool warm, struct strings *fa
     if (warm && !plans->is_split && !has_after)
         return;
     for (int point = 0; points[point].name; point++) {
-        if (!is_swept(sweep, point) || (has_filter(sweep, "path=") && !points[point].has_path))
+        if (!is_swept(sweep, point) || (has_filter(sweep, "path=") && !points[point].has_path) ||
+            (has_filter(sweep, "request=") && point != POINT_HTTP))
             continue;
         AUTO_FREE char *action = usual_action(point);
         bool is_whole = has_after || point == POINT_BATCH;

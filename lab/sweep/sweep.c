@@ -60,7 +60,8 @@ static int run_clean(struct sweeping *sweeping, struct error *err)
     /* A subject that spins seems to make progress, and would otherwise hold the sweep up. */
     struct spec *base = &sweeping->replayer.base;
     int64_t ample = (int64_t)(clean->seconds * 20 + 60) * SECOND + 3 * base->stall;
-    if (base->timeout == spec_defaults().timeout && ample < base->timeout)
+    /* A client may rightly retry a server for minutes. */
+    if (base->timeout == spec_defaults().timeout && ample < base->timeout && !base->sandbox.serve)
         base->timeout = ample;
     return 0;
 }

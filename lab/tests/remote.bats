@@ -107,6 +107,20 @@ struck() {
   assert_outcome hang
 }
 
+@test "a job that is cut short can still fetch while it ends" {
+  trial --serve shards --check --stop-after 1batches --grace 1m --fault http:delay=1ms -- /usr/bin/python3 -c '
+import os, signal, subprocess, urllib.request
+def fetch(): return len(urllib.request.urlopen(os.environ["LOADERLAB_URL"] + "/0.txt").read())
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+worker = subprocess.Popen("cat", stdin=subprocess.PIPE)
+with open(os.environ["LOADERLAB_LEDGER"], "a") as ledger:
+    ledger.write(f"begin\ts\t{os.getpid()}\nsample\ts\t0\t{fetch()}\nbatch\ts\n")
+signal.sigwait([signal.SIGINT])
+fetch()'
+  assert_success
+  assert_json "$RECORD" '[.requests.list[].bytes]' '[120,120]'
+}
+
 @test "it goes on serving a job that is started again" {
   trial --serve shards --restart --fault batch:signal=KILL:when=2 -- "${JOB[@]}"
   assert_json "$RECORD" '.requests.total >= 6' true

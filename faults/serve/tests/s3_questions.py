@@ -1,7 +1,7 @@
 """Usage: s3_questions.py fill BUCKET DIR | ask BUCKET
 
 Fills a bucket from a folder, or prints what boto3 is told about it, one answer a line. The endpoint
-and the credentials are the environment's. An answer has nothing in it that is a server's own choice.
+and the credentials are the environment's. Answers leave out what a server may choose.
 """
 
 import hashlib

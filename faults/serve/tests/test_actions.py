@@ -70,6 +70,17 @@ def test_a_cut_beyond_the_body_never_fires(faulty, whole):
     assert client.record["outcome"] == "not-fired"
 
 
+@pytest.mark.parametrize("action", ["cut", "flip"])
+def test_a_fault_has_not_fired_if_the_client_left_before_its_place(faulty, lines, action):
+    with open(lines / "large", "wb") as file:
+        file.truncate(1 << 30)
+    with faulty(f"{action}:at=99%") as client, contextlib.closing(client.connect()) as connection:
+        connection.request("GET", "/data/large")
+        with connection.getresponse() as reply:
+            assert reply.read(3) == bytes(3)
+    assert (client.record["outcome"], client.record["requests"]["failed"]) == ("not-fired", 0)
+
+
 def test_only_the_missing_bytes_make_a_retry(faulty):
     with faulty("cut=10:when=1") as client:
         client.ask("a.jsonl", {"Range": "bytes=0-99"})
@@ -205,7 +216,7 @@ class Recorder(http.server.BaseHTTPRequestHandler):
         self.close_connection = self.path.endswith("broken")
         self.wfile.write(b"8\r\n01234567\r\n" + (b"" if self.close_connection else b"0\r\n\r\n"))
 
-    do_GET = do_PUT = do_POST = do_DELETE = answer  # noqa: N815
+    do_GET = do_PUT = do_POST = do_DELETE = answer
 
 
 @pytest.fixture
