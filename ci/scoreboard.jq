@@ -1,4 +1,5 @@
-# Records to a Markdown table of ci/scoreboard, or to nothing if one of $subjects has not run.
+# Records to a Markdown table of ci/scoreboard, or to nothing if one of the subjects among
+# $words has not run. $apart has the families that have tables of their own, each as FAMILY/.
 
 def cell:
   if . == null or .verdict == "skip" then ""
@@ -14,8 +15,12 @@ def share(member): map(.named[member] | values) | "\(map(select(.)) | length) of
 
 def count(verdicts): map(select(.verdict | IN(verdicts))) | length | tostring;
 
-(reduce .[] as $record ({}; .[$record.name] = $record) | [.[]]) as $latest
-| ($subjects | split(" ") | map(. as $subject | $latest | map(select(.labels.subject == $subject)))) as $columns
+def is_for_this_table:
+  "\(.labels.family)/"
+  | if $words | contains("/") then IN($words | splits(" ")) else IN($apart | splits(" ")) | not end;
+
+(reduce (.[] | select(is_for_this_table)) as $record ({}; .[$record.name] = $record) | [.[]]) as $latest
+| ($words | split(" ") | map(select(endswith("/") | not)) | map(. as $subject | $latest | map(select(.labels.subject == $subject)))) as $columns
 | select($columns | all(any(.verdict != "skip")))
 | ($columns | add)
 | (["Scenario"] + ($columns | map("\(.[0].labels.subject) \(.[0].suite.version)")) | row),

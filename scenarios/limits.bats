@@ -18,7 +18,7 @@ load "$LOADERLAB_SCENARIO_LIB"
 }
 
 @test "descriptors run out in mid-epoch" {
-  requires data folder
+  requires local-data folder
   prefers skips-bad
   trial --fault "open:error=EMFILE:path=$FILES:$MIDWAY+"
   promise explains-errors error --says 'Too many open files'

@@ -4,7 +4,7 @@
 load "$LOADERLAB_SCENARIO_LIB"
 
 interleave() {
-  requires recordio
+  requires recordio local-data
   trial --fault "read:interleave:path=$FILES:when=2"
   twin shared-file-offset
   accept ok error

@@ -4,7 +4,7 @@
 load "$LOADERLAB_SCENARIO_LIB"
 
 setup() {
-  requires data
+  requires local-data
 }
 
 @test "one read fails with EIO" {

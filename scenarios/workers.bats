@@ -15,7 +15,7 @@ read_by_workers() {
 }
 
 @test "one crashes while it holds a sample" {
-  requires data read-calls worker-processes
+  requires local-data read-calls worker-processes
   read_by_workers
   trial --fault "read:signal=SEGV:who=worker:path=$FILES:$MIDWAY"
   promise replaces-workers ok
@@ -50,7 +50,7 @@ read_by_workers() {
 }
 
 @test "every replacement crashes too" {
-  requires data read-calls worker-processes
+  requires local-data read-calls worker-processes
   read_by_workers
   trial --fault "read:signal=SEGV:who=worker:path=$FILES:$MIDWAY+"
   promise explains-errors --says 'SEGV|Segmentation|signal 11'
@@ -74,7 +74,7 @@ read_by_workers() {
 
 # bats test_tags=one-size
 @test "one is stuck in a read, and there is a timeout" {
-  requires data read-calls worker-processes worker-timeout
+  requires local-data read-calls worker-processes worker-timeout
   read_by_workers
   trial --fault "read:stall:who=worker:path=$FILES:$MIDWAY"
   promise replaces-workers ok
@@ -83,7 +83,7 @@ read_by_workers() {
 
 # bats test_tags=one-size
 @test "a thread is stuck in a read, and there is a timeout" {
-  requires data read-calls worker-threads worker-timeout
+  requires local-data read-calls worker-threads worker-timeout
   trial --fault "read:stall:path=$FILES:$MIDWAY"
   promise explains-errors --says "\\Q${FILES##*\*}"
   accept ok error

@@ -121,11 +121,12 @@ machine_without() {
   done
 }
 
-# record DIR SUBJECT VERDICT OUTCOME
+# record DIR SUBJECT VERDICT OUTCOME [FAMILY]
 record() {
   mkdir -p "$1/records"
-  jq -n --arg subject "$2" --arg verdict "$3" --arg outcome "$4" '{name: $subject, verdict: $verdict, outcome: $outcome,
-    fidelity: "real", suite: {version: "1"}, labels: {family: "f", scenario: "s", subject: $subject}}' >"$1/records/$2.json"
+  jq -n --arg subject "$2" --arg verdict "$3" --arg outcome "$4" --arg family "${5:-f}" '{name: ($family + $subject),
+    verdict: $verdict, outcome: $outcome, fidelity: "real", suite: {version: "1"},
+    labels: {family: $family, scenario: "s", subject: $subject}}' >"$1/records/$2${5:-}.json"
 }
 
 @test "scoreboard rewrites the tables that its records fill, and the last record counts" {
@@ -140,6 +141,16 @@ record() {
   assert_line '| f: s | ok | **hang** |'
   refute_line 'old first'
   assert_line 'old second'
+}
+
+@test "scoreboard keeps a family that has a table of its own out of the others" {
+  mkdir docs
+  printf '<!-- scoreboard: %s -->\n<!-- end of scoreboard -->\n' a 'g/ a' >docs/peers.md
+  record all a pass ok
+  record all a fail hang g
+  run -0 ci/scoreboard all
+  run -0 grep -E '^\| ([fg]:|\*failed)' docs/peers.md
+  assert_output "$(printf '| %s |\n' 'f: s | ok' '*failed* | 0' 'g: s | **hang**' '*failed* | 1')"
 }
 
 @test "findings wants the heading's outcome from a replay, and DEFECT from a script" {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "faults/accesses.h"
+#include "lab/suite/fetches.h"
 
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -171,7 +172,8 @@ static struct data_files describe(struct kind *kind, const char *given, const ch
 {
     strings_sort(&kind->paths);
     struct data_files files = {.place = given ? xstrdup(given) : find_home(&kind->paths),
-                               .suffix = xstrdup(kind->suffix)};
+                               .suffix = xstrdup(kind->suffix),
+                               .weight = kind->weight};
     /* A trial copies the place, so it must not hold the script's own surroundings. */
     if (!given &&
         (!*files.place || path_is_within(here, files.place) || path_is_within(out, files.place))) {
@@ -181,6 +183,8 @@ static struct data_files describe(struct kind *kind, const char *given, const ch
     for (size_t i = 0; i < kind->paths.count; i++) {
         const char *path = kind->paths.items[i];
         if (path_is_within(path, files.place)) {
+            free(files.example);
+            files.example = xstrdup(path);
             files.count++;
             files.is_nested |= strrchr(path, '/') > path + strlen(files.place);
         }
@@ -214,12 +218,64 @@ struct data_files data_files_find(const struct spec *spec, const struct executio
         return (struct data_files){0};
     struct data_files files = describe(best, given, here, real_out);
     files.glob = choose_glob(&files, opened);
+    AUTO_FREE char *folder = xstrdup(files.example);
+    *strrchr(folder, '/') = '\0';
+    files.is_listed = json_object_get(opened, folder);
     return files;
+}
+
+/* By the URL's path. Only the first requests are listed, so an object of which only the size was
+ * asked counts too. */
+static void add_fetched(struct kinds *kinds, const struct history *history)
+{
+    AUTO_JSON json_t *bytes = json_object(), *late = json_object();
+    for (size_t i = 0; i < history->requests.count; i++) {
+        const struct request_entry *request = &history->requests.items[i];
+        const char *path = request->path;
+        if (!request_got_object(request))
+            continue;
+        int64_t sum = json_integer_value(json_object_get(bytes, path)) + request->bytes;
+        json_object_set_new_nocheck(bytes, path, json_integer(sum));
+        if (request->at_s >= history->first_line_at)
+            json_object_set_new_nocheck(late, path, json_true());
+    }
+    const char *path;
+    json_t *sum;
+    json_object_foreach (bytes, path, sum) {
+        if (!is_like(suffix_of(path), NEVER_DATA))
+            add_file(kinds, path, json_integer_value(sum), json_object_get(late, path));
+    }
+}
+
+struct data_files data_files_find_fetched(const struct spec *spec, const struct execution *run)
+{
+    CLEANUP(kinds_free) struct kinds kinds = {0};
+    add_fetched(&kinds, &run->launch.history);
+    const struct kind *best = NULL;
+    for (size_t i = 0; i < kinds.count; i++) {
+        const struct kind *kind = &kinds.items[i];
+        bool may_be_listings = !*kind->suffix && kinds.count > 1 &&
+                               (int64_t)kind->paths.count <= run->launch.history.requests.lists;
+        if (!may_be_listings && (!best || kind->weight > best->weight))
+            best = kind;
+    }
+    if (!best || !run->launch.history.requests.gets)
+        return (struct data_files){0};
+    return (struct data_files){
+        .place = xstrdup(spec->sandbox.serve),
+        .suffix = xstrdup(best->suffix),
+        .example = xstrdup(best->paths.items[0]),
+        .glob = xformat("*%s%s", *best->suffix ? "." : "", best->suffix),
+        .count = best->paths.count,
+        .weight = best->weight,
+        .is_listed = run->launch.history.requests.lists,
+    };
 }
 
 void data_files_free(struct data_files *files)
 {
     free(files->place);
     free(files->suffix);
+    free(files->example);
     free(files->glob);
 }

@@ -6,6 +6,7 @@
 #include "lab/evidence/saves.h"
 #include "lab/spec/options.h"
 #include "lab/suite/data_files.h"
+#include "lab/suite/fetches.h"
 #include "lab/suite/loaders.h"
 
 #include <inttypes.h>
@@ -267,6 +268,12 @@ static void learn_calls(struct learner *learner, const struct count *count, bool
     }
 }
 
+static char *tell_files(const struct data_files *files, const char *noun)
+{
+    return xformat("%zu %s%s%s%s%s", files->count, *files->suffix ? "." : "", files->suffix,
+                   *files->suffix ? " " : "", noun, files->count == 1 ? "" : "s");
+}
+
 static void learn_data(struct learner *learner, const struct data_files *files, bool is_given)
 {
     if (!files->place) {
@@ -280,13 +287,71 @@ static void learn_data(struct learner *learner, const struct data_files *files, 
         return;
     }
     set_found(learner, "DATA", xstrdup(files->place));
-    set_found(learner, "SUFFIX", xstrdup(files->suffix));
+    set_found(learner, "EXAMPLE", xstrdup(files->example));
     set_found(learner, "FILES", xstrdup(files->glob));
     STRINGS_ADD(&learner->features, files->is_nested ? NULL : "flat-data");
+    AUTO_FREE char *read = tell_files(files, "file");
     strings_adopt(&learner->subject->found,
-                  xformat("Its data is %s, of which it read %zu %s%s%sfile%s.", files->place,
-                          files->count, *files->suffix ? "." : "", files->suffix,
-                          *files->suffix ? " " : "", files->count == 1 ? "" : "s"));
+                  xformat("Its data is %s, of which it read %s.", files->place, read));
+}
+
+/* Few datasets fill a page, so a further run has pages of one key. */
+static int learn_paging(struct learner *learner, const struct execution *first, struct error *err)
+{
+    const struct requests *requests = &first->launch.history.requests;
+    if (requests->next_pages)
+        STRINGS_ADD(&learner->features, "lists", "fills-pages");
+    if (requests->next_pages || !requests->lists)
+        return 0;
+    AUTO_LOOK struct look look = {0};
+    if (take_look(learner, &look, (const char *const[]){"--page-size=1", NULL}, err) < 0)
+        return -1;
+    const struct execution *paged = &look.evidence.trial;
+    AUTO_FREE char *failure = went_well(&look) ? NULL : tell_failure(&look);
+    if (failure)
+        set_found(
+            learner, "PAGING_FAILURE",
+            xformat("--page-size 1: the script cannot take this, even with no fault %s", failure));
+    else if (paged->launch.history.requests.next_pages)
+        strings_add(&learner->features, "lists");
+    else if (paged->launch.history.ending == END_EXIT &&
+             paged->account.delivered < first->account.delivered)
+        set_found(learner, "PAGING_FAILURE",
+                  xstrdup("--page-size 1: the script reads only the first page of a listing, so it "
+                          "would lose all but 1,000 objects of a larger dataset"));
+    return 0;
+}
+
+static int learn_fetches(struct learner *learner, const struct look *first,
+                         const struct data_files *objects, struct error *err)
+{
+    const struct requests *requests = &first->evidence.trial.launch.history.requests;
+    struct strings *found = &learner->subject->found;
+    set_found(learner, "SERVE",
+              xstrdup(first->spec.sandbox.serve ? first->spec.sandbox.serve : ""));
+    if (!objects->place) {
+        strings_add(found,
+                    first->spec.sandbox.serve
+                        ? "It fetched nothing from --serve: have it read $LOADERLAB_URL/PATH "
+                          "or s3://data/PATH."
+                        : "The family remote is left out: if it can read from S3 or a URL, "
+                          "give --serve DIR.");
+        return 0;
+    }
+    struct fetch_habits habits = fetch_habits_of(requests, objects->glob);
+    strings_add(&learner->features, "fetches");
+    STRINGS_ADD(&learner->features, habits.reads_ranges ? "ranges" : NULL);
+    STRINGS_ADD(&learner->features, habits.probes ? "probes" : NULL);
+    STRINGS_ADD(&learner->features, is_directory(objects->place) ? NULL : "proxied");
+    set_found(learner, "OBJECTS", xstrdup(objects->glob));
+    set_found(learner, "OBJECT_EXAMPLE", xstrdup(objects->example));
+    set_found(learner, "FETCHED_BYTES", xformat("%" PRId64, requests->bytes));
+    AUTO_FREE char *fetched = tell_files(objects, "object");
+    strings_adopt(found,
+                  xformat("It %sfetched %s%s from %s, %s.", objects->is_listed ? "listed and " : "",
+                          requests->total > (int64_t)requests->count ? "at least " : "", fetched,
+                          objects->place, habits.reads_ranges ? "in ranges" : "each at once"));
+    return learn_paging(learner, &first->evidence.trial, err);
 }
 
 static void learn_gpu(struct learner *learner, const struct count *count)
@@ -312,16 +377,28 @@ static int learn_by_counting(struct learner *learner, const struct look *first, 
 {
     AUTO_DATA_FILES struct data_files files =
         data_files_find(&first->spec, &first->evidence.trial, learner->settings->out);
+    AUTO_DATA_FILES struct data_files objects =
+        data_files_find_fetched(&first->spec, &first->evidence.trial);
+    bool is_fetched =
+        objects.place && (!files.place || (!first->spec.data && objects.weight >= files.weight));
     bool has_gpu = is_torch && (machine_has_gpu() || may_simulate_gpu(learner));
     CLEANUP(count_free)
-    struct count reads = {learner, files.place ? read_counters : NULL, .glob = files.glob};
+    struct count reads = {learner, files.place && !is_fetched ? read_counters : NULL,
+                          .glob = files.glob};
     CLEANUP(count_free)
     struct count gpu = {learner, has_gpu ? gpu_counters : NULL, .glob = "",
                         .option = machine_has_gpu() ? "--cuda=real" : "--simulate-cuda"};
     struct count *counts[] = {&reads, &gpu};
     if (pool_run(&learner->runner->pool, ARRAY_LENGTH(counts), run_count, counts, err) < 0)
         return -1;
-    learn_data(learner, &files, first->spec.data);
+    if (!(is_fetched ? objects : files).is_listed)
+        strings_add(&learner->features, "names-shards");
+    if (is_fetched)
+        strings_add(&learner->features, "fetched-data");
+    else
+        learn_data(learner, &files, first->spec.data);
+    if (learn_fetches(learner, first, &objects, err) < 0)
+        return -1;
     learn_calls(learner, &reads, true);
     learn_calls(learner, &gpu, false); /* its scenarios are skips that tell of the failure */
     if (has_gpu)
@@ -376,6 +453,17 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
     return 0;
 }
 
+static bool may_lack_store(const struct look *look)
+{
+    static const char *const signs[] = {"LOADERLAB_URL", "s3://", "NoCredentialsError",
+                                        "EndpointConnectionError"};
+    for (size_t i = 0; !look->spec.sandbox.serve && i < ARRAY_LENGTH(signs); i++) {
+        if (strstr(look->record->output_tail, signs[i]))
+            return true;
+    }
+    return false;
+}
+
 int first_run_learn(struct subject *subject, const struct suite_settings *settings,
                     struct runner *runner, struct error *err)
 {
@@ -399,7 +487,9 @@ int first_run_learn(struct subject *subject, const struct suite_settings *settin
     if (!went_well(&first) &&
         (outcome == OUTCOME_INCONCLUSIVE || first.evidence.trial.account.lines == 0)) {
         AUTO_FREE char *failure = tell_failure(&first);
-        return error_set(err, ERROR_INPUT, "it does not pass with no fault %s", failure);
+        return error_set(err, ERROR_INPUT, "it does not pass with no fault %s%s", failure,
+                         may_lack_store(&first) ? ". A trial has no network: give --serve DIR"
+                                                : "");
     }
     return learn_from(&learner, &first, err);
 }

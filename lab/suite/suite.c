@@ -215,11 +215,27 @@ static enum turn turn_of(const struct scenario_answer *answer)
     if (answer->timed)
         return TURN_TIMED;
     for (size_t i = 0; i < answer->options.count; i++) {
-        if (fnmatch("@(*:stall*|*:signal=STOP*|killed*)", answer->options.items[i], FNM_EXTMATCH) ==
-            0)
+        if (fnmatch("@(*:stall*|*:signal=STOP*|killed*|http:status=*+)", answer->options.items[i],
+                    FNM_EXTMATCH) == 0)
             return TURN_WAITING;
     }
     return answer->races ? TURN_WAITING : TURN_OTHER;
+}
+
+/* The first trial runs alone, to show how much memory one takes. So it should not be one that
+ * waits.
+ */
+static void lead_with_quick_trial(struct suite *suite, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t index = suite->queue[i];
+        const struct scenario_answer *answer = suite->plan.trials[index].answer;
+        if (answer->has_trial && turn_of(answer) != TURN_WAITING) {
+            memmove(suite->queue + 1, suite->queue, i * sizeof *suite->queue);
+            suite->queue[0] = index;
+            return;
+        }
+    }
 }
 
 static int run_unfinished(struct suite *suite, struct error *err)
@@ -233,6 +249,7 @@ static int run_unfinished(struct suite *suite, struct error *err)
                 suite->queue[count++] = i;
         }
     }
+    lead_with_quick_trial(suite, count);
     suite->progress = progress_start("suite", (int64_t)plan->count);
     if (pool_run(&suite->runner.pool, count, run_queued, suite, err) == 0)
         return 0;

@@ -1,6 +1,7 @@
 #include "lab/suite/trial.h"
 
 #include "base/files.h"
+#include "faults/data/damage.h"
 #include "lab/spec/options.h"
 
 #include <fnmatch.h>
@@ -91,9 +92,10 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
     if (spec->data || !(spec_spoils(spec) & SPOILS_FILES))
         return 0;
     spec->data = answer->data;
-    return spec->data ? 0
-                      : error_set(err, ERROR_UNSUPPORTED,
-                                  "the files of %s are unknown: give --data", trial->subject->name);
+    return spec->data || spec->sandbox.serve
+               ? 0
+               : error_set(err, ERROR_UNSUPPORTED, "the files of %s are unknown: give --data",
+                           trial->subject->name);
 }
 
 /* The record of a scenario whose trial could not be run. */
@@ -104,6 +106,33 @@ static struct record *record_failure(const struct error *err)
     return judge_statement((struct statement){err->kind == ERROR_UNSUPPORTED ? STATEMENT_UNSUPPORTED
                                                                              : STATEMENT_BROKEN,
                                               err->message, NULL});
+}
+
+/* Whether it goes by records, and no file has those that it needs, as a stream has no footer. */
+static const struct damage_kind *find_unfit_damage(const struct spec *spec)
+{
+    AUTO_DAMAGE_CHOICE struct damage_choice choice = {0};
+    CLEANUP(damage_spec_free) struct damage_spec damage = {0};
+    struct damage_request request = {.source = spec_data(spec), .specs = &spec->damage};
+    struct error err;
+    bool is_unfit = spec->damage.count == 1 && request.source &&
+                    damage_spec_parse(spec->damage.items[0], &damage, &err) == 0 &&
+                    damage.kind->records_needed && damage_choose(&request, &choice, &err) < 0 &&
+                    err.kind == ERROR_INPUT;
+    return is_unfit ? damage.kind : NULL;
+}
+
+/* A built-in scenario knows the format of the files, but not what is in them. */
+static struct record *record_refusal(const struct spec *spec, const struct suite_settings *settings,
+                                     const struct error *err)
+{
+    const struct damage_kind *unfit =
+        err->kind == ERROR_INPUT && !settings->scenarios.count ? find_unfit_damage(spec) : NULL;
+    if (!unfit)
+        return record_failure(err);
+    AUTO_FREE char *reason = xformat("none of its files can take %s, which needs %s", unfit->name,
+                                     unfit->records_needed);
+    return judge_statement((struct statement){STATEMENT_INAPPLICABLE, reason, NULL});
 }
 
 static struct record *label(struct record *record, const struct planned_trial *trial)
@@ -126,7 +155,7 @@ static struct record *run_as_planned(const struct planned_trial *trial,
     struct record *record = make_spec(trial, trial->answer, settings, start, &spec, err) < 0
                                 ? NULL
                                 : runner_run(runner, &spec, err);
-    return record ? record : record_failure(err);
+    return record ? record : record_refusal(&spec, settings, err);
 }
 
 /* Lets `accept` return, so that the scenario's own checks run, and has the judge hear them. */
@@ -188,7 +217,7 @@ static struct record *run_within_bats(const struct planned_trial *trial,
     if (make_spec(trial, &answer, settings, start, &spec, err) < 0 ||
         !label(record = runner_gather(runner, &evidence, err), trial) ||
         hear_checks(&bats, trial, record_path, &evidence, &record, err) < 0)
-        return record_failure(err);
+        return record_refusal(&spec, settings, err);
     return take_pointer(&record);
 }
 

@@ -7,6 +7,10 @@
 #include <libgen.h>
 #include <string.h>
 
+enum {
+    LONGEST_WAITS = 40 /* in stalls: the agent allows 33 for a timeout, and 7 for a back-off */
+};
+
 static void set(struct workspace *workspace, const char *name, const char *value)
 {
     strings_adopt(&workspace->variables, xformat("%s=%s", name, value ? value : ""));
@@ -90,6 +94,12 @@ int workspace_prepare_data(struct workspace *workspace, const struct suite_setti
     return 0;
 }
 
+/* For a trial in which a client may sit out its own timeout, and then back off. */
+static int64_t long_timeout(const struct spec *common)
+{
+    return common->timeout + LONGEST_WAITS * common->stall;
+}
+
 int workspace_open(struct workspace *workspace, const char *library,
                    const struct suite_settings *settings, struct error *err)
 {
@@ -109,6 +119,8 @@ int workspace_open(struct workspace *workspace, const char *library,
                                      generates_as_told ? settings->samples : GENERATED_SAMPLES));
     strings_adopt(variables, xformat("LOADERLAB_SUITE_GIVEN_SAMPLES=%" PRId64, settings->samples));
     strings_adopt(variables, xformat("LOADERLAB_SUITE_SEED=%" PRId64, settings->common->seed));
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_LONG_TIMEOUT=%s",
+                                     format_duration(long_timeout(settings->common)).text));
     set(workspace, "TMPDIR", workspace->scratch);
     set(workspace, "LOADERLAB_SUITE_SUBJECT", "any-subject");
     set(workspace, "LOADERLAB_SUITE_DESCRIPTION", NULL);

@@ -17,8 +17,14 @@ publish() {
 
 # make_dataset FORMAT PLACE
 make_dataset() {
+  local options=(--size 128x96)
   [[ ! -d $2 ]] || return 0
+  case $1 in
+  jsonl | jsonl-gz | tfrecord) options=() ;;
+  # Whatever reads these has the library that writes them.
+  parquet | arrow | arrow-file) options=(${SUBJECT_PYTHON:+--python "$SUBJECT_PYTHON"}) ;;
+  esac
   "$LOADERLAB" data make "$TMPDIR/draft.$BASHPID" --format "$1" --count "$LOADERLAB_SUITE_SAMPLES" \
-    --size 128x96 --seed "$LOADERLAB_SUITE_SEED" >/dev/null
+    "${options[@]}" --seed "$LOADERLAB_SUITE_SEED" >/dev/null
   publish "$TMPDIR/draft.$BASHPID" "$2"
 }

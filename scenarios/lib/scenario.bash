@@ -20,6 +20,7 @@ accepted=0 is_timed=0 is_race=0 is_baseline=0
 ONCE_BEGUN=${SUBJECT_ONCE_BEGUN:-} MIDWAY=when=40 SOON=when=3
 [[ -z ${SUBJECT_DATA:-} ]] || MIDWAY=when=50% SOON=when=1
 if among reads-in-epochs "${SUBJECT_FEATURES:-}"; then MIDWAY=${ONCE_BEGUN:+after=begin:}$MIDWAY; fi
+if among fetched-data "${SUBJECT_FEATURES:-}"; then wanted+=(fetches); fi
 # While the suite only asks what the trial would be, bats need not trace each command: that takes
 # most of its time.
 [[ -n ${LOADERLAB_SUITE_RECORD:-} ]] || set +o functrace
@@ -35,7 +36,8 @@ before_accept() {
   ((accepted == 0)) || mistake "${FUNCNAME[1]} must come before accept, and a scenario has one trial"
 }
 
-# Sets LOAD_FORMAT, and two globs: FILES, which hold the samples, and DATASET, their directory.
+# Sets LOAD_FORMAT, and globs: FILES, which hold the samples, DATASET, their directory, and OBJECTS,
+# which it fetches.
 choose_format() {
   local format
   LOAD_FORMAT=
@@ -45,9 +47,12 @@ choose_format() {
   case $LOAD_FORMAT in
   recordio) FILES='*.rec' ;;
   webdataset) FILES='*.tar' ;;
+  jsonl-gz) FILES='*.jsonl.gz' ;;
+  jsonl | parquet | arrow | arrow-file | tfrecord) FILES="*.${LOAD_FORMAT%-file}" ;;
   *) FILES="*.${SUBJECT_DATA_SUFFIX:-$LOADERLAB_SUITE_SUFFIX}" ;;
   esac
   FILES=${SUBJECT_FILES:-$FILES}
+  OBJECTS=${SUBJECT_OBJECTS:-$FILES}
   data_directory=${SUBJECT_DATA:-${LOAD_FORMAT:+$LOADERLAB_SUITE_DATASETS/$LOAD_FORMAT}}
   DATASET=${data_directory//[][:*\\]/?}
 }
@@ -62,6 +67,10 @@ requires() {
     data)
       [[ -n $LOAD_FORMAT ]] || needs_sound_subject
       [[ -n $LOAD_FORMAT ]] || skip "${SUBJECT_STEP_data:-the files of $LOADERLAB_SUITE_SUBJECT are unknown: give --data}"
+      ;;
+    local-data)
+      if wants fetches; then does_not_apply "its data is fetched, and not read from files"; fi
+      requires data
       ;;
     jpeg-files | image-files)
       requires data folder
@@ -184,6 +193,16 @@ shorten_epochs() {
   trial --stop-after 100batches
 }
 
+# A client may wait for minutes before it gives up or asks again, and that is no hang.
+allow_long_waits() {
+  trial --timeout "${LOADERLAB_SUITE_LONG_TIMEOUT:-16m}"
+}
+
+# Whether what it fetches holds one record after another, with no compression around them.
+has_plain_records() {
+  [[ ${SUBJECT_OBJECT_FORMAT:-$LOAD_FORMAT} =~ ^(webdataset|arrow|tfrecord|jsonl)$ ]]
+}
+
 # twin CAUSE: a fault that never fires is `avoided`, if it does fire in that broken reproducer.
 twin() {
   before_accept
@@ -222,6 +241,15 @@ provide_data() {
   if [[ $LOAD_FORMAT == recordio ]]; then LOAD_DATA=$data_directory/data.rec; fi
 }
 
+# Damage then goes to what is served. A user's command has the suite's own --serve.
+serve_data() {
+  is_known_for unedited || trial --serve "$data_directory"
+  if is_known_for proxied && [[ " ${scenario_options[*]}" == *" --damage"* ]]; then
+    skip "the files behind --serve URL cannot be damaged: give --serve DIR, with a copy of some"
+  fi
+  data_directory=
+}
+
 send() {
   printf '%s\0' "$@" >&42
 }
@@ -252,6 +280,7 @@ accept() {
   if is_known_for fails-by-itself && [[ ${checks[0]} == --check ]]; then checks=(); fi
   provide_data
   adapter_command
+  if wants fetches; then serve_data; fi
   accepted=1
 
   printf -v options %s, "${outcomes[@]}"

@@ -3,7 +3,8 @@
 
 : "${LOADERLAB_SUITE_ADAPTER:?scenarios run through: loaderlab suite --scenarios FILE}"
 ADAPTER_DIR=${LOADERLAB_SUITE_ADAPTER%/*}
-FORMATS=(folder recordio webdataset)
+ROW_FORMATS=(parquet arrow arrow-file tfrecord jsonl jsonl-gz)
+FORMATS=(folder recordio webdataset "${ROW_FORMATS[@]}")
 WORKER_MODES=(fork-workers spawn-workers fork-server worker-threads no-workers)
 
 # Features that are switched on: at first those of --subject NAME:FEATURE,...

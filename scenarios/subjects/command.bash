@@ -8,6 +8,7 @@ adapter_describe() {
   SUBJECT_EPOCH_BATCHES=$LOADERLAB_FOUND_EPOCH_BATCHES
   describe_loaders
   describe_data
+  describe_fetches
   describe_gpu
   describe_checkpoints
 }
@@ -42,25 +43,58 @@ describe_loaders() {
   SUBJECT_MEMORY=$LOADERLAB_FOUND_MEMORY SUBJECT_RANKS=$LOADERLAB_FOUND_RANKS
 }
 
+# format_of PATH: its format, and what that allows, as features.
+format_of() {
+  local name=${1##*/}
+  case ${name,,} in
+  *.rec) echo recordio ;;
+  *.tar) echo webdataset ;;
+  *.jpg | *.jpeg) echo folder ;;
+  # A reader can tell when a framed file is cut short; one that is plain too, only within a record.
+  *.jsonl.gz | *.ndjson.gz | *.json.gz) echo jsonl-gz folder framed-files checksums ;;
+  *.parquet) echo parquet folder framed-files ;;
+  *.feather) echo arrow folder framed-files ;;
+  *.arrow) echo arrow folder framed-files plain-files ;;
+  *.jsonl | *.ndjson) echo jsonl folder framed-files plain-files ;;
+  *.json) echo folder framed-files plain-files ;;
+  *.gz | *.tgz | *.zip | *.npz) echo folder framed-files checksums ;;
+  *.tfrecord | *.tfrecords | *.tfrecord-*-of-*) echo tfrecord folder framed-files plain-files checksums ;;
+  *.png | *.webp | *.tif | *.tiff | *.npy | *.h5 | *.hdf5 | *.pt | *.pth) echo folder framed-files ;;
+  *) echo folder plain-files ;;
+  esac
+}
+
+describe_fetches() {
+  local format
+  [[ -z ${LOADERLAB_FOUND_PAGING_FAILURE:-} ]] || could_provide lists "advice: $LOADERLAB_FOUND_PAGING_FAILURE"
+  if [[ -z ${LOADERLAB_FOUND_SERVE:-} ]]; then
+    could_provide fetches "does not apply: it was given no object store: if it can read from one, give --serve DIR"
+  elif [[ -z ${LOADERLAB_FOUND_OBJECTS:-} ]]; then
+    could_provide fetches "it fetched nothing from --serve: have it read \$LOADERLAB_URL/PATH or s3://data/PATH"
+  else
+    format=$(format_of "$LOADERLAB_FOUND_OBJECT_EXAMPLE")
+    SUBJECT_OBJECTS=$LOADERLAB_FOUND_OBJECTS SUBJECT_OBJECT_FORMAT=${format%% *}
+    SUBJECT_FETCHED_BYTES=$LOADERLAB_FOUND_FETCHED_BYTES
+    if among checksums "$format"; then provides checksums; fi
+  fi
+}
+
 describe_data() {
-  local feature
-  if [[ -z ${LOADERLAB_FOUND_DATA:-} ]]; then
+  local format feature
+  if has fetched-data; then
+    SUBJECT_DATA=$LOADERLAB_FOUND_SERVE SUBJECT_FILES=$LOADERLAB_FOUND_OBJECTS
+    format=$(format_of "$LOADERLAB_FOUND_OBJECT_EXAMPLE")
+  elif [[ -n ${LOADERLAB_FOUND_DATA:-} ]]; then
+    SUBJECT_DATA=$LOADERLAB_FOUND_DATA SUBJECT_FILES=$LOADERLAB_FOUND_FILES
+    format=$(format_of "$LOADERLAB_FOUND_EXAMPLE")
+    has worker-reads || provides main-reads
+  else
     for feature in data folder; do
       could_provide $feature "${LOADERLAB_FOUND_NO_DATA:-it read no files that look like data: name them with --data}"
     done
     return 0
   fi
-  SUBJECT_DATA=$LOADERLAB_FOUND_DATA SUBJECT_FILES=$LOADERLAB_FOUND_FILES
-  case ${LOADERLAB_FOUND_SUFFIX,,} in
-  rec) provides recordio ;;
-  tar) provides webdataset ;;
-  jpg | jpeg) provides folder ;;
-  # A reader can tell when one of these is cut short; the second kind, only within a record.
-  png | webp | tif | tiff | parquet | feather | npy | npz | h5 | hdf5 | gz | zip | pt | pth) provides folder framed-files ;;
-  json | jsonl | arrow | tfrecord | tfrecords) provides folder framed-files plain-files ;;
-  *) provides folder plain-files ;;
-  esac
-  has worker-reads || provides main-reads
+  provides "${format% checksums}"
 }
 
 describe_gpu() {

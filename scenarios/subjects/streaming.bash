@@ -1,4 +1,4 @@
-# MosaicML's Streaming over local MDS shards.
+# MosaicML's Streaming over MDS shards. They are local, or it fetches them from S3.
 # shellcheck disable=SC2034 # scenario.bash reads SUBJECT_ONCE_BEGUN
 
 # shellcheck source=scenarios/subjects/programs/workload.bash
@@ -7,7 +7,7 @@ source "$ADAPTER_DIR/programs/workload.bash"
 adapter_describe() {
   needs_python streaming streaming
   provides ledger pacing checkpoints worker-processes threads-in-workers no-workers
-  provides read-calls resumes-in-order
+  provides read-calls resumes-in-order fetches
   reads_packed mds '*.mds'
   # Faults in forks are for its workers, not for what it starts while it opens its data.
   SUBJECT_ONCE_BEGUN=:after=begin
@@ -16,4 +16,5 @@ adapter_describe() {
 adapter_command() {
   runs_workload streaming_loader.py
   runs_checkpoints
+  if wants fetches; then runs --fetch; fi
 }

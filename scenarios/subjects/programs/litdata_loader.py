@@ -1,9 +1,10 @@
-"""LitData's StreamingDataset and StreamingDataLoader, over local chunks."""
+"""LitData's StreamingDataset and StreamingDataLoader, over local chunks or those in S3."""
 
 from __future__ import annotations
 
 import functools
 import os
+import tempfile
 from typing import Any
 
 import resumable
@@ -25,9 +26,12 @@ class Job(resumable.StateDictJob):
 
 
 def main() -> None:
-    args = resumable.parse(torch_loader.dataloader_options(__doc__))
+    parser = torch_loader.dataloader_options(__doc__)
+    parser.add_argument("--fetch", action="store_true", help="from S3, into an empty cache")
+    args = resumable.parse(parser)
+    source, cache = ("s3://data", tempfile.mkdtemp()) if args.fetch else (args.data, None)
     decode = functools.partial(photos.decode, args.size)
-    dataset = litdata.StreamingDataset(args.data, shuffle=True, seed=0, transform=decode)
+    dataset = litdata.StreamingDataset(source, cache, shuffle=True, seed=0, transform=decode)
     loader = torch_loader.dataloader(dataset, args, litdata.StreamingDataLoader)
     resumable.train(Job(loader), "litdata", args)
 

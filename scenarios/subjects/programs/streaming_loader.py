@@ -1,8 +1,9 @@
-"""MosaicML's StreamingDataset and StreamingDataLoader, over local MDS shards."""
+"""MosaicML's StreamingDataset and StreamingDataLoader, over MDS shards: local, or in S3."""
 
 from __future__ import annotations
 
 import argparse
+import tempfile
 from typing import Any
 
 import resumable
@@ -16,7 +17,10 @@ with workload.lasting_imports():
 
 class Photos(streaming.StreamingDataset):  # type: ignore[misc]
     def __init__(self, args: argparse.Namespace) -> None:
-        super().__init__(local=args.data, batch_size=args.batch, shuffle=True, shuffle_seed=0)
+        remote, local = ("s3://data", tempfile.mkdtemp()) if args.fetch else (None, args.data)
+        super().__init__(
+            remote=remote, local=local, batch_size=args.batch, shuffle=True, shuffle_seed=0
+        )
         self.side = args.size
 
     def __getitem__(self, index: int) -> dict[str, Any]:
@@ -24,7 +28,9 @@ class Photos(streaming.StreamingDataset):  # type: ignore[misc]
 
 
 def main() -> None:
-    args = resumable.parse(torch_loader.dataloader_options(__doc__))
+    parser = torch_loader.dataloader_options(__doc__)
+    parser.add_argument("--fetch", action="store_true", help="from S3, into an empty cache")
+    args = resumable.parse(parser)
     loader = torch_loader.dataloader(Photos(args), args, streaming.StreamingDataLoader)
     resumable.train(resumable.StateDictJob(loader), "streaming", args)
 

@@ -17,8 +17,12 @@ def finish(size: int, sample: dict[str, Any]) -> tuple[Any, int, str]:
 
 
 def main() -> None:
-    args = torch_loader.dataloader_options(__doc__).parse_args()
+    parser = torch_loader.dataloader_options(__doc__)
+    parser.add_argument("--fetch", action="store_true", help="by HTTP, for which it runs curl")
+    args = parser.parse_args()
     shards = sorted(glob.glob(os.path.join(glob.escape(args.data), "*.tar")))
+    if args.fetch:
+        shards = [f"{os.environ['LOADERLAB_URL']}/{os.path.basename(shard)}" for shard in shards]
     dataset = webdataset.DataPipeline(
         webdataset.SimpleShardList(shards),
         webdataset.tarfile_to_samples(),

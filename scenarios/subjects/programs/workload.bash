@@ -49,3 +49,12 @@ reads_packed() {
   source "${LOADERLAB_SCENARIO_LIB%/*}/data.bash"
   publish "$draft" "$SUBJECT_DATA"
 }
+
+# runs_rows PROGRAM [http|s3]: for those that use rows.py, with the way in which it fetches.
+runs_rows() {
+  local shard
+  runs_workload "$1"
+  runs --format "$LOAD_FORMAT"
+  if wants fetches; then runs --via "$2"; fi
+  for shard in "$LOAD_DATA"/shard-*; do runs --shard "${shard##*/}"; done
+}
