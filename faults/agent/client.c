@@ -5,6 +5,7 @@
 #include "observe/tcp.h"
 
 #include <seccomp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -62,7 +63,15 @@ static enum client_wait look_at_thread(pid_t pid, pid_t thread, int fd, int64_t 
     return milliseconds * MILLISECOND >= least ? CLIENT_WAITS_ON_TIMER : CLIENT_WAITS;
 }
 
-enum client_wait client_look(struct connection connection, int64_t least)
+/* Another thread, a loader's main process or an alarm may have the deadline. */
+static bool is_unsupervised(const struct process_table *table, pid_t pid, pid_t thread)
+{
+    return thread == pid && process_table_role(table, pid) == ROLE_MAIN &&
+           !thread_has_signal(pid, "SigCgt:", SIGALRM);
+}
+
+enum client_wait client_look(const struct process_table *table, struct connection connection,
+                             int64_t least)
 {
     struct tcp_end end;
     int fd;
@@ -71,7 +80,10 @@ enum client_wait client_look(struct connection connection, int64_t least)
         return CLIENT_GONE;
     enum client_wait wait = CLIENT_WAITS;
     AUTO_PROCESSES struct processes threads = processes_threads(pid);
-    for (size_t i = 0; i < threads.count; i++)
-        wait = (enum client_wait)lesser(wait, look_at_thread(pid, threads.items[i].pid, fd, least));
+    for (size_t i = 0; i < threads.count; i++) {
+        enum client_wait its = look_at_thread(pid, threads.items[i].pid, fd, least);
+        if (its != CLIENT_WAITS_FOR_EVER || is_unsupervised(table, pid, threads.items[i].pid))
+            wait = (enum client_wait)lesser(wait, its);
+    }
     return wait;
 }

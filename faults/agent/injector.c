@@ -28,6 +28,8 @@ int injector_start(struct injector *injector, struct error *err)
             random_derive((uint64_t)plan->numbers.seed, XXH3_64bits(spec, strlen(spec)));
         injector->triggers[i] =
             (struct trigger){.fault = &injector->faults.items[i], .index = i, .seed = seed};
+        if (injector->faults.items[i].action == ACTION_REPLACE)
+            injector->triggers[i].objects = json_object();
     }
     return faults_need(&injector->faults) & NEEDS_PTRACE ? reads_check_support(err) : 0;
 }

@@ -55,7 +55,8 @@ static enum server_wait look_at_clients(struct patience *patience, struct livene
     bool any_may_wake = false, is_latest_stuck = false;
     for (size_t i = 0; i < patience->withheld_count; i++) {
         const struct withheld *each = &patience->withheld[i];
-        enum client_wait wait = client_look(each->connection, greater(liveness->stall, 2 * SECOND));
+        enum client_wait wait =
+            client_look(liveness->table, each->connection, greater(liveness->stall, 2 * SECOND));
         if (wait == CLIENT_WAITS_ON_TIMER &&
             now - each->since < greater(TIMEOUT_MAX, stalls(liveness, RETRYING_MAX)))
             liveness_forgive(liveness, now);

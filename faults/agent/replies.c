@@ -35,11 +35,20 @@ static bool matches_request(const struct fault *fault, const struct serve_messag
  * fault waits for the next range. */
 static bool is_between_ranges(struct trigger *trigger, const char *path, bool is_chosen)
 {
-    trigger->objects = trigger->objects ? trigger->objects : json_object();
     const json_t *known = json_object_get(trigger->objects, path);
     bool is_due = known && (is_chosen || json_is_true(known));
     json_object_set_new_nocheck(trigger->objects, path, json_boolean(!known && is_chosen));
     return is_due;
+}
+
+/* A reply that breaks off was a first range, to a client that goes on from there. */
+static void note_part(const struct injector *injector, const char *path)
+{
+    for (size_t i = 0; i < injector->faults.count; i++) {
+        json_t *objects = injector->triggers[i].objects;
+        if (objects && !json_object_get(objects, path))
+            json_object_set_new_nocheck(objects, path, json_false());
+    }
 }
 
 /* Delays add up, and of two other faults the first stands. */
@@ -94,5 +103,7 @@ struct serve_answer replies_decide(struct injector *injector, const struct serve
         answer.fault = answer.fault < 0 ? (int)i : answer.fault;
         trigger_note_fired(trigger);
     }
+    if (answer.at.kind && answer.action != ACTION_FLIP)
+        note_part(injector, request->paths);
     return answer;
 }

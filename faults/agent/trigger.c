@@ -85,12 +85,13 @@ static bool is_unnoticed(pid_t victim)
 bool trigger_review(struct trigger *trigger, int64_t first_batch_line)
 {
     const struct fault *fault = trigger->fault;
+    /* A client may give up on a reply that is merely late. */
+    bool is_http = fault->point == POINT_HTTP;
     bool reads_lag =
-        (*fault->path || fault->point == POINT_HTTP) && fault_spoils(fault) &&
-        fault->point != POINT_BATCH &&
+        (is_http || (*fault->path && fault_spoils(fault) && fault->point != POINT_BATCH)) &&
         (trigger->calls < 2 * trigger->first_call || trigger->last_call_line < first_batch_line);
-    return trigger->is_recent = trigger->fired && fault->action != ACTION_DELAY &&
-                                fault->action != ACTION_PAUSE && fault->action != ACTION_SLOW &&
+    bool is_harmless = !is_http && (fault->action == ACTION_DELAY || fault->action == ACTION_PAUSE);
+    return trigger->is_recent = trigger->fired && !is_harmless &&
                                 (trial_lines() < 2 * trigger->first_line || reads_lag ||
                                  is_unnoticed(trigger->victim));
 }

@@ -5,7 +5,9 @@
 
 #include <event2/bufferevent.h>
 #include <event2/event.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
+#include <sys/ioctl.h>
 
 static int socket_of(struct evhttp_connection *connection)
 {
@@ -77,6 +79,31 @@ void connection_flush(struct evhttp_connection *connection)
     evbuffer_unfreeze(output, true);
     evbuffer_write(output, socket_of(connection));
     evbuffer_freeze(output, true);
+}
+
+struct event *connection_await_end(struct evhttp_connection *connection, bool ends_reply,
+                                   event_callback_fn callback, void *context)
+{
+    int fd = socket_of(connection);
+    bufferevent_disable(evhttp_connection_get_bufferevent(connection), EV_READ | EV_WRITE);
+    if (ends_reply)
+        shutdown(fd, SHUT_WR);
+    struct event *event = event_new(evhttp_connection_get_base(connection), fd,
+                                    EV_READ | EV_PERSIST, callback, context);
+    event_add(event, NULL);
+    return event;
+}
+
+enum client_end connection_client_end(struct evhttp_connection *connection)
+{
+    char ignored[4096];
+    int fd = socket_of(connection), unacknowledged = 0;
+    ssize_t got = recv(fd, ignored, sizeof ignored, MSG_DONTWAIT);
+    if (got > 0 || (got < 0 && errno == EAGAIN))
+        return CLIENT_STAYS;
+    /* Our own end of file counts as one byte. */
+    ioctl(fd, SIOCOUTQ, &unacknowledged);
+    return got < 0 || unacknowledged > 1 ? CLIENT_LEFT_EARLY : CLIENT_READ_ALL;
 }
 
 void connection_close(struct evhttp_connection *connection, bool resets)

@@ -27,7 +27,7 @@ enum stage {
     STAGE_PLACE,
     STAGE_HEAD,
     STAGE_BODY,
-    STAGE_WITHHELD,
+    STAGE_STRUCK, /* it has been logged, and nothing more is sent */
 };
 
 struct exchange {
@@ -35,6 +35,7 @@ struct exchange {
     struct evhttp_request *http;
     struct evhttp_connection *connection;
     struct event *wake;
+    struct event *closing; /* once it is struck: waits for the client to close */
     struct request request;
     struct evkeyvalq given_headers; /* the request's, before versions.h has changed them */
     struct reply reply;
@@ -51,7 +52,8 @@ struct exchange {
 static void exchange_free(struct exchange *exchange)
 {
     evhttp_connection_set_closecb(exchange->connection, NULL, NULL);
-    log_add(&exchange->logged);
+    if (exchange->closing)
+        event_free(exchange->closing);
     upstream_cancel(&exchange->reply);
     reply_free(&exchange->reply);
     request_free(&exchange->request);
@@ -72,11 +74,17 @@ static void on_close(struct evhttp_connection *connection, void *context)
     struct exchange *exchange = context;
     struct evhttp_request *http = exchange->http;
     struct logged *logged = &exchange->logged;
-    bool is_flipped = exchange->answer.action == ACTION_FLIP;
-    logged->is_unmet =
-        exchange->stage == STAGE_BODY &&
-        (is_flipped ? logged->bytes <= spoil_first_flip(&exchange->flips) : breaks_off(exchange));
-    logged->failed &= !logged->is_unmet;
+    const struct serve_answer *answer = &exchange->answer;
+    if (exchange->stage != STAGE_STRUCK) {
+        /* It has given up on a reply that was late. */
+        logged->failed |=
+            (answer->delay || answer->rate) && logged->bytes != exchange->reply.length;
+        log_add(logged);
+    }
+    if (exchange->stage == STAGE_BODY &&
+        (answer->action == ACTION_FLIP ? logged->bytes <= spoil_first_flip(&exchange->flips)
+                                       : breaks_off(exchange)))
+        log_take_back(logged);
     exchange_free(exchange);
     /* Where the client has left, libevent parts the request from its connection. */
     if (!evhttp_request_get_connection(http))
@@ -153,7 +161,8 @@ static void take_replaced(struct exchange *exchange)
         versions_replace(exchange->request.path);
     else
         exchange->answer.action = ACTION_COUNT;
-    exchange->logged.failed = exchange->reply.status >= HTTP_BADREQUEST;
+    exchange->logged.failed =
+        exchange->reply.status >= HTTP_BADREQUEST || exchange->reply.is_partial;
     exchange->stage = STAGE_PLACE;
 }
 
@@ -186,17 +195,35 @@ static bool place_faults(struct exchange *exchange)
     return true;
 }
 
-static bool break_off(struct exchange *exchange, enum action how)
+static void close_struck(struct exchange *exchange, bool resets)
 {
     struct evhttp_connection *connection = exchange->connection;
-    upstream_cancel(&exchange->reply);
-    if (how == ACTION_STALL) {
-        exchange->stage = STAGE_WITHHELD;
-        connection_watch_for_close(connection, true);
-        return false;
-    }
     exchange_free(exchange);
-    connection_close(connection, how == ACTION_RESET);
+    connection_close(connection, resets);
+}
+
+static void on_client_gone(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused, (void)what;
+    struct exchange *exchange = context;
+    enum client_end end = connection_client_end(exchange->connection);
+    if (end == CLIENT_LEFT_EARLY && exchange->logged.bytes && breaks_off(exchange))
+        log_take_back(&exchange->logged);
+    if (end != CLIENT_STAYS)
+        close_struck(exchange, false);
+}
+
+/* How the client then closes shows whether it has read as far as the fault. */
+static bool break_off(struct exchange *exchange, enum action how)
+{
+    upstream_cancel(&exchange->reply);
+    log_add(&exchange->logged);
+    exchange->stage = STAGE_STRUCK;
+    if (how == ACTION_RESET)
+        close_struck(exchange, true);
+    else
+        exchange->closing =
+            connection_await_end(exchange->connection, how == ACTION_CUT, on_client_gone, exchange);
     return false;
 }
 
@@ -275,7 +302,7 @@ static bool send_piece(struct exchange *exchange, int64_t available)
     evbuffer_free(piece);
     connection_watch_for_close(exchange->connection, false);
     upstream_want(reply, MIB);
-    if (!exchange->logged.failed && reply->status / 100 == 2)
+    if (!breaks_off(exchange) && reply->status / 100 == 2)
         link_tell_of_progress();
     return false;
 }
@@ -305,6 +332,7 @@ static bool send_body(struct exchange *exchange)
     }
     struct evhttp_request *http = exchange->http;
     exchange->logged.is_whole = true;
+    log_add(&exchange->logged);
     exchange_free(exchange);
     evhttp_send_reply_end(http);
     return false;
@@ -318,6 +346,7 @@ static bool step(struct exchange *exchange)
     /* The last piece of a slow body need not be waited out. */
     if (wait > 0 &&
         (exchange->stage != STAGE_BODY || exchange->logged.bytes != exchange->reply.length)) {
+        connection_watch_for_close(exchange->connection, true);
         evtimer_add(exchange->wake, (&(struct timeval){wait / SECOND, wait % SECOND / 1000}));
         return false;
     }

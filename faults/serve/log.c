@@ -44,12 +44,13 @@ static bool note_retry(const struct logged *logged, const char *path)
     bool is_retry = false;
     for (struct failure *failure = failures; failure < failures + failure_count; failure++) {
         struct request_entry *entry = failure->entry;
-        if (entry->recovered || strcmp(entry->path, path) != 0 || logged->at_s < entry->at_s ||
-            !asks_for(logged, failure))
+        if (!entry->failed || entry->recovered || strcmp(entry->path, path) != 0 ||
+            logged->at_s < entry->at_s || !asks_for(logged, failure))
             continue;
         entry->retries++;
         entry->last_retry_at_s = logged->at_s;
-        entry->recovered = !logged->failed && logged->is_whole;
+        entry->recovered = !logged->failed &&
+                           (logged->is_whole || logged->offset + logged->bytes > failure->offset);
         is_retry = true;
     }
     return is_retry;
@@ -67,8 +68,6 @@ static void count_unmet(size_t fault)
 static void count(const struct logged *logged)
 {
     enum request_kind kind = logged->request->kind;
-    if (logged->is_unmet)
-        count_unmet((size_t)logged->fault);
     requests.total++;
     requests.failed += logged->failed;
     requests.bytes += logged->bytes;
@@ -79,7 +78,7 @@ static void count(const struct logged *logged)
     requests.next_pages += kind == REQUEST_NEXT_PAGE;
 }
 
-void log_add(const struct logged *logged)
+void log_add(struct logged *logged)
 {
     const struct request *request = logged->request;
     const struct reply *reply = logged->reply;
@@ -97,7 +96,7 @@ void log_add(const struct logged *logged)
     if (requests.count >= room)
         return;
     const char *range = request_header(request, "Range");
-    struct request_entry *entry = &entries[requests.count++];
+    struct request_entry *entry = logged->entry = &entries[requests.count++];
     *entry = (struct request_entry){logged->at_s,
                                     request->method,
                                     take_pointer(&path),
@@ -110,9 +109,19 @@ void log_add(const struct logged *logged)
     if (!is_new_failure || failure_count == FAILURES_MAX)
         return;
     entry->retries = 0;
-    failures[failure_count++] =
-        (struct failure){entry, request->kind == REQUEST_GET,
-                         logged->offset + (logged->status / 100 == 2 ? logged->bytes : 0)};
+    failures[failure_count++] = (struct failure){
+        entry, request->kind == REQUEST_GET,
+        logged->offset + (logged->status / 100 == 2 && !logged->is_whole ? logged->bytes : 0)};
+}
+
+void log_take_back(const struct logged *logged)
+{
+    count_unmet((size_t)logged->fault);
+    requests.failed -= logged->failed;
+    if (!logged->entry)
+        return;
+    logged->entry->failed = false;
+    logged->entry->fault = logged->entry->retries = -1;
 }
 
 static int compare_times(const void *left, const void *right)

@@ -3,7 +3,7 @@
 
 #include "faults/serve/reply.h"
 
-/* One request that has ended. */
+/* One request that has ended, or been struck. */
 struct logged {
     double at_s;
     const struct request *request;
@@ -13,9 +13,11 @@ struct logged {
     int64_t bytes;
     int fault;
     bool failed, is_whole;
-    bool is_unmet; /* the client left before the place where the fault was to strike */
+    struct request_entry *entry; /* log_add sets it, if it lists the request */
 };
 
-void log_add(const struct logged *logged);
+void log_add(struct logged *logged);
+/* After that: the client left before the place where the fault was to strike. */
+void log_take_back(const struct logged *logged);
 /* Adds the `requests` event to the history. */
 int log_write(const char *history, struct error *err);

@@ -20,7 +20,8 @@ enum {
 static void on_end(evutil_socket_t unused, short what, void *base)
 {
     (void)unused, (void)what;
-    event_base_loopbreak(base);
+    /* Not at once: it has yet to see how the last clients closed. */
+    event_base_loopexit(base, NULL);
 }
 
 static struct bufferevent *make_stream(struct event_base *base, void *unused)

@@ -83,6 +83,24 @@ static void open_body(const struct folder_entry *entry, struct reply *reply)
     }
 }
 
+/* A range of a damaged file may be as it is in the original, as are the columns that are read. */
+static bool misses_damage(const struct folder_entry *entry, const struct reply *reply)
+{
+    if (!reply->is_partial || strcmp(entry->contents, entry->original) == 0)
+        return false;
+    static char ours[1 << 16], theirs[1 << 16];
+    AUTO_CLOSE int original = open(entry->original, O_RDONLY | O_CLOEXEC);
+    bool is_same = lseek(original, 0, SEEK_END) == entry->status.st_size;
+    for (int64_t at = reply->offset, end = at + reply->length, size; is_same && at < end;
+         at += size) {
+        size = lesser(end - at, sizeof ours);
+        is_same = pread(reply->fd, ours, (size_t)size, at) == size &&
+                  pread(original, theirs, (size_t)size, at) == size &&
+                  memcmp(ours, theirs, (size_t)size) == 0;
+    }
+    return is_same;
+}
+
 void object_reply(const struct folder_entry *entry, const struct request *request,
                   struct reply *reply)
 {
@@ -109,8 +127,9 @@ void object_reply(const struct folder_entry *entry, const struct request *reques
     }
     reply_set_header(reply, "Accept-Ranges", "bytes");
     reply_set_header(reply, "Content-Type", "application/octet-stream");
-    if (!request->is_head) {
+    if (request->is_head)
+        return;
+    open_body(entry, reply);
+    if (!misses_damage(entry, reply))
         reply->access = ACCESS_SERVED;
-        open_body(entry, reply);
-    }
 }

@@ -48,21 +48,41 @@ static void weigh_damage(const struct execution *trial, struct record *record)
                            "that sample may never have come: give it less data, or more batches");
 }
 
+/* A request that this fault failed, and that was not made good; or NULL. */
+static const struct request_entry *find_open_failure(const struct requests *requests, size_t fault)
+{
+    for (const struct request_entry *each = requests->items;
+         each < requests->items + requests->count; each++) {
+        if (each->fault == (int64_t)fault && each->retries >= 0 && !each->recovered)
+            return each;
+    }
+    return NULL;
+}
+
 static void weigh_faults(const struct spec *spec, const struct execution *trial,
                          struct record *record)
 {
     const struct history *history = &trial->launch.history;
     const struct account *account = &trial->account;
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
     bool shows_nothing = !account->skipped && account->delivered && !record->samples.lost &&
                          !record->samples.wrong && (account->succeeded || account->judged_lines) &&
                          (!history->restart_count || spec_spoils(spec));
     for (size_t i = 0; i < record->faults.count; i++) {
         const struct record_fault *fault = &record->faults.items[i];
+        const struct request_entry *open = find_open_failure(&history->requests, i);
         if (!fault->fired)
             record_add_finding(record, OUTCOME_NOT_FIRED,
                                "the fault %s never fired (matching calls: %" PRId64 ")",
                                fault->spec, fault->calls);
-        else if (shows_nothing && history->faults[i].is_recent &&
+        else if (shows_nothing && open && faults.items[i].action == ACTION_REPLACE &&
+                 open->status == 206 && history->ending != END_STOP_AFTER)
+            record_add_finding(record, OUTCOME_NOT_FIRED,
+                               "it took a range from another version of %s and did not notice, but "
+                               "no sample came from the bytes that differ: strike another range",
+                               open->path);
+        else if (shows_nothing &&
+                 (history->faults[i].is_recent || (open && history->ending == END_STOP_AFTER)) &&
                  history->faults[i].first_line >= account->settled_lines)
             record_add_finding(
                 record, OUTCOME_NOT_FIRED,

@@ -32,6 +32,12 @@ static void describe(const struct requests *requests, struct record_requests *pa
     }
 }
 
+static bool is_replaced(const struct request_entry *entry, const struct record *record)
+{
+    return (size_t)entry->fault < record->faults.count &&
+           starts_with(record->faults.items[entry->fault].spec, "http:replace");
+}
+
 static void tell_of_failure(const struct request_entry *entry, struct record *record)
 {
     AUTO_TEXT struct text text = {0};
@@ -41,6 +47,8 @@ static void tell_of_failure(const struct request_entry *entry, struct record *re
         text_add(&text, "got no reply");
     else if (entry->status >= 400)
         text_addf(&text, "got %" PRId64, entry->status);
+    else if (is_replaced(entry, record))
+        text_add(&text, "came from another version of the object");
     else
         text_addf(&text, "broke off after %" PRId64 " bytes", entry->bytes);
     double seconds = entry->last_retry_at_s - entry->at_s;

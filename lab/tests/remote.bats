@@ -43,6 +43,9 @@ struck() {
   assert_outcome corrupt
   struck replace:when=2 -- ranges pinned retry=1
   assert_success
+  struck replace:when=3 -- ranges first=2
+  assert_outcome not-fired
+  assert_output --partial "did not notice"
 }
 
 @test "who=, after= and a share of the requests aim a fault" {
@@ -76,6 +79,8 @@ struck() {
   assert_success
   struck stall:when=2 --stall 1s -- timeout=2 polling retry=1
   assert_success
+  struck stall:when=2 --stall 1s -- alarm=3 retry=1
+  assert_success
 }
 
 @test "retries that never end are a hang, and the record shows the storm" {
@@ -107,8 +112,17 @@ struck() {
   assert_outcome hang
 }
 
+@test "a job that is cut short before it needs a shard that it lost does not pass" {
+  for fault in status=500 delay=1m; do
+    struck "$fault:when=1" --stop-after 20batches --stall 3s -- ahead swallow timeout=2
+    assert_outcome not-fired
+  done
+  struck status=500:when=1 --stop-after 20batches --stall 3s -- ahead retry=1
+  assert_success
+}
+
 @test "a job that is cut short can still fetch while it ends" {
-  trial --serve shards --check --stop-after 1batches --grace 1m --fault http:delay=1ms -- /usr/bin/python3 -c '
+  trial --serve shards --check --stop-after 1batches --grace 1m --fault http:reset:when=9 --expect not-fired -- /usr/bin/python3 -c '
 import os, signal, subprocess, urllib.request
 def fetch(): return len(urllib.request.urlopen(os.environ["LOADERLAB_URL"] + "/0.txt").read())
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

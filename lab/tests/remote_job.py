@@ -8,11 +8,16 @@ Delivers the lines of four shards from $LOADERLAB_URL. By default any failure en
   timeout=S   gives up on a silent server; with `polling` it waits in short steps
   ranges      reads in ranges; with `pinned` it starts over when the ETag changes
   worker      a child process fetches the odd shards
+  alarm=S     gives up by SIGALRM
+  ahead       fetches shard 1 for a time that never comes, and delivers shard 0 for ever
+  first=N     delivers only so many lines of a shard
 """
 
 import http.client
+import itertools
 import os
 import select
+import signal
 import sys
 import time
 import urllib.parse
@@ -22,7 +27,14 @@ url = urllib.parse.urlsplit(os.environ["LOADERLAB_URL"])
 timeout = float(habits["timeout"]) if "timeout" in habits else None
 
 
+def give_up(*_):
+    raise TimeoutError
+
+
 def get(path, headers):
+    if "alarm" in habits:
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(int(habits["alarm"]))
     connection = http.client.HTTPConnection(url.netloc, timeout=timeout)
     connection.request("GET", path, headers=headers)
     began = time.monotonic()
@@ -72,10 +84,12 @@ def fetch_in_worker(shard):
 
 with open(os.environ["LOADERLAB_LEDGER"], "a", buffering=1) as ledger:
     ledger.write(f"begin\trows\t{os.getpid()}\n")
-    for shard in range(4):
+    if "ahead" in habits:
+        fetch(1)
+    for shard in itertools.repeat(0) if "ahead" in habits else range(4):
         ledger.write("wait\trows\n")
         body = (fetch_in_worker if "worker" in habits and shard % 2 else fetch)(shard)
-        for line in body.decode().splitlines():
+        for line in body.decode().splitlines()[: int(habits.get("first", 99))]:
             ledger.write(f"sample\trows\t{line.split()[0]}\t{line}\n")
         ledger.write("batch\trows\n")
     ledger.write("epoch\trows\n")

@@ -81,6 +81,24 @@ def test_a_fault_has_not_fired_if_the_client_left_before_its_place(faulty, lines
     assert (client.record["outcome"], client.record["requests"]["failed"]) == ("not-fired", 0)
 
 
+@pytest.mark.parametrize("action", ["cut", "stall"])
+def test_nor_if_it_left_bytes_unread_that_had_all_gone_out(faulty, action):
+    with (
+        faulty(f"{action}:at=99%") as client,
+        socket.create_connection(("127.0.0.1", client.port)) as connection,
+    ):
+        connection.sendall(b"GET /data/a.jsonl HTTP/1.1\r\n\r\n")
+        while b"{" not in connection.recv(4096, socket.MSG_PEEK):
+            connection.recv(1)
+    assert (client.record["outcome"], client.record["requests"]["failed"]) == ("not-fired", 0)
+
+
+def test_a_client_that_resumes_can_meet_another_version(faulty, whole):
+    with faulty("cut=100:when=1", "replace") as client:
+        assert client.ask("a.jsonl").body == whole[:100]
+        assert client.ask("a.jsonl", {"Range": "bytes=100-"}).body != whole[100:]
+
+
 def test_only_the_missing_bytes_make_a_retry(faulty):
     with faulty("cut=10:when=1") as client:
         client.ask("a.jsonl", {"Range": "bytes=0-99"})
@@ -101,6 +119,7 @@ def test_a_stall_holds_one_reply_and_no_other(faulty, whole):
         held.sock.setblocking(False)
         with pytest.raises(BlockingIOError):
             held.sock.recv(1, socket.MSG_PEEK)
+    assert "asked again 1 time" in remarks(client)
 
 
 @pytest.mark.parametrize("fault", ["delay=300ms", "delay=300ms:at=50%", "slow=30k"])

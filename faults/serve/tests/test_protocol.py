@@ -260,3 +260,10 @@ def test_damage_is_served_and_the_original_stays(served, lines):
         assert client.ask("/data?list-type=2").body.count(b"<Size>100<") == 2
     assert [file.get("read") for file in client.record["damage"]] == [True] * 3
     assert (lines / "a.jsonl").read_bytes() == (lines / "b.jsonl").read_bytes() == whole
+
+
+@pytest.mark.parametrize(("last", "is_read"), [(4999, None), (5000, True)])
+def test_damage_is_read_only_by_a_range_that_has_it(served, lines, last, is_read):
+    with served(lines, "--damage=zero=10:at=5000") as client:
+        client.ask("a.jsonl", {"Range": f"bytes=0-{last}"})
+    assert client.record["damage"][0].get("read") == is_read
