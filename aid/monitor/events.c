@@ -42,6 +42,7 @@ static void take_error(struct reader *reader, const struct member *member, int64
     incident->moved_file = xstrdup(next_text(&fields));
     incident->error = xstrdup(next_text(&fields));
     history->errors++;
+    history->endings += strcmp(incident->where, "uncaught") == 0;
     history->shm.peak = greater(history->shm.peak, incident->shm_used);
     shm_look(&history->shm, history->now);
     reader->has_timed_out |=

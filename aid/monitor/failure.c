@@ -149,7 +149,7 @@ static struct finding explain_error(const struct history *history, const struct 
 {
     struct finding finding = {FINDING_FAILURE, .error = redact_string(incident->error)};
     finding_set(&finding, incident->cause, incident->confidence, NULL);
-    AUTO_FREE char *summary = last_line_of(finding.error);
+    AUTO_FREE char *summary = error_summary(finding.error);
     const char *place = strcmp(incident->where, "thread") == 0  ? " in a thread"
                         : strcmp(incident->where, "queue") == 0 ? " as it handed a batch over"
                                                                 : "";
@@ -267,7 +267,7 @@ static bool was_caught(const struct history *history, const struct incident *inc
     const struct incident *end = find_uncaught(history, incident->rank);
     if (!end || end == incident || !incident->error)
         return false;
-    AUTO_FREE char *summary = last_line_of(incident->error);
+    AUTO_FREE char *summary = error_summary(incident->error);
     if (strstr(end->error, summary))
         return false;
     if (strcmp(incident->where, "dataset") == 0 || strcmp(incident->where, "loader") == 0)

@@ -82,6 +82,19 @@ struct short_text about_duration(int64_t duration)
     return about_seconds(to_seconds(duration));
 }
 
+char *error_summary(const char *traceback)
+{
+    const char *last = NULL;
+    for (const char *line = traceback; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        size_t length = 0;
+        while (isalnum((unsigned char)line[length]) || line[length] == '.' || line[length] == '_')
+            length++;
+        if (length && starts_with(line + length, ": "))
+            last = line;
+    }
+    return last ? xstrndup(last, strcspn(last, "\n")) : last_line_of(traceback);
+}
+
 char *status_describe(int status)
 {
     if (status < 0)

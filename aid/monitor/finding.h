@@ -42,5 +42,7 @@ void finding_free(struct finding *finding);
 /* "40 ms", "3.2 s", "12 min", "5.1 h". */
 struct short_text about_seconds(double seconds);
 struct short_text about_duration(int64_t duration);
+/* The last line of a traceback that names an exception. The caller frees it. */
+NEVER_NULL char *error_summary(const char *traceback);
 /* "was killed by SIGBUS", "exited with status 1". The caller frees it. */
 NEVER_NULL char *status_describe(int status);

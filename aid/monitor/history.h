@@ -116,7 +116,7 @@ struct history {
     size_t rank_count;
     struct incident incidents[MOST_INCIDENTS];
     size_t incident_count;
-    int64_t errors;
+    int64_t errors, endings; /* exceptions; and deaths, with the exceptions that nobody caught */
     struct slow_sample slow_samples[MOST_SLOW_SAMPLES]; /* the slowest first */
 
     char *cuda_place, *fork_place; /* where CUDA began, and the first fork after it */
@@ -130,7 +130,7 @@ struct history {
     int64_t oom_kill_seen_at;
     double cpus;
     int64_t cpu_time; /* of all its processes, while they were followed */
-    struct series shm_used, shared_memory, private_memory, cpu, throttled, processes;
+    struct series shm_used, anonymous, shared_memory, private_memory, cpu, throttled, processes;
 };
 
 double history_seconds(const struct history *history, int64_t at);

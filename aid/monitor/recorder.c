@@ -8,23 +8,25 @@
 #include "base/numbers.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Each chore pauses for so many times the CPU time that it took, which keeps their sum to a few
- * thousandths of one CPU, however large the job. A young job is looked at more often, since it may
- * not get old. */
 enum {
-    PAUSE_PER_COST = 600,
-    PAUSE_PER_WRITE = 1500,
+    YOUTH = 32,
     MOST_STALLS_PRINTED = 5,
+    MOST_EARLY_WRITES = 2, /* between two usual ones */
     TAIL_BYTES = 2048,
     WARNING_SECONDS = 10,
 };
 #define LEAST_PAUSE (2 * MILLISECOND)
+#define FIRST_MOMENTS (100 * MILLISECOND)
 #define EVENT_PAUSE (10 * MILLISECOND)
 
+/* A chore pauses for so many times the CPU time that it took, which keeps their sum to a few
+ * thousandths of the job's, however large that is. A young job is looked at more often, since it
+ * may not get old. */
 struct chore {
     int64_t usual_pause, longest_pause;
     int pause_per_cost, least_pause_per_cost;
@@ -39,7 +41,8 @@ struct recorder {
     struct output output;
     struct chore quick, thorough, writing;
     off_t output_began; /* the size of standard error, if it is a file */
-    int stalls_printed;
+    int64_t endings_written;
+    int stalls_printed, early_writes;
     bool has_warned;
 };
 
@@ -53,9 +56,12 @@ static int64_t own_cpu_time(void)
 static void put_off(struct chore *chore, const struct history *history, int64_t cpu_before)
 {
     int64_t age = history->now - history->began_at, cost = own_cpu_time() - cpu_before;
-    int64_t usual = greater(chore->usual_pause, cost * chore->pause_per_cost);
-    int64_t when_young = greater(greater(age / 8, LEAST_PAUSE), cost * chore->least_pause_per_cost);
-    chore->due_at = clock_now() + lesser(lesser(usual, when_young), chore->longest_pause);
+    double busy_cpus = fmin(fmax((double)history->cpu_time / (double)(age + 1), 0.5), 4);
+    int64_t usual =
+        greater(chore->usual_pause, (int64_t)((double)cost * chore->pause_per_cost / busy_cpus));
+    int64_t when_young = greater(age / YOUTH, cost * chore->least_pause_per_cost);
+    int64_t pause = lesser(lesser(usual, when_young), chore->longest_pause);
+    chore->due_at = clock_now() + greater(pause, LEAST_PAUSE);
 }
 
 static FILE *text_stream(const struct recorder *recorder)
@@ -240,6 +246,9 @@ static void take_turn(struct recorder *recorder)
     if (is_due) {
         sample_quickly(history);
         put_off(&recorder->quick, history, before);
+        /* A small native program may fail, workers and all, before Python would have started. */
+        if (history->now - history->began_at < FIRST_MOMENTS)
+            recorder->quick.due_at = history->now + LEAST_PAUSE;
     }
     if (has_job_ended(recorder))
         return;
@@ -250,7 +259,12 @@ static void take_turn(struct recorder *recorder)
     }
     if (is_due)
         follow_stall(recorder, has_timed_out);
-    if (history->now >= recorder->writing.due_at) {
+    /* The whole container may be killed next. */
+    bool has_news =
+        history->endings > recorder->endings_written && recorder->early_writes < MOST_EARLY_WRITES;
+    if (has_news || history->now >= recorder->writing.due_at) {
+        recorder->endings_written = history->endings;
+        recorder->early_writes = has_news ? recorder->early_writes + 1 : 0;
         before = own_cpu_time();
         publish(recorder, false, false);
         put_off(&recorder->writing, history, before);
@@ -283,9 +297,11 @@ int recorder_run(struct recording *recording)
     recorder.recording = recording;
     recorder.silence.limit = stall;
     recorder.quick = (struct chore){lesser(SECOND / 4, stall / 8), lesser(10 * SECOND, stall / 4),
-                                    PAUSE_PER_COST, PAUSE_PER_COST / 6, 0};
-    recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, PAUSE_PER_COST, PAUSE_PER_COST, 0};
-    recorder.writing = (struct chore){5 * SECOND, 30 * SECOND, PAUSE_PER_WRITE, PAUSE_PER_COST, 0};
+                                    .pause_per_cost = 1000, .least_pause_per_cost = 150};
+    recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, .pause_per_cost = 1500,
+                                       .least_pause_per_cost = 600};
+    recorder.writing = (struct chore){5 * SECOND, 60 * SECOND, .pause_per_cost = 3000,
+                                      .least_pause_per_cost = 600};
     recorder.output_began = size_of_stderr();
     sample_start(&recorder.history, recording->job, recording->notices < 0);
     cleanup_close(&recording->starting_gun);

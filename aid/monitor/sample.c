@@ -146,7 +146,7 @@ static void meet_child(void *context, pid_t child)
 
 void sample_quickly(struct history *history)
 {
-    int64_t shared = 0, running = 0;
+    int64_t anonymous = 0, shared = 0, running = 0;
     for (size_t i = 0; i < history->member_count; i++) {
         struct member *member = history->members[i];
         sample_end(history, member);
@@ -154,12 +154,14 @@ void sample_quickly(struct history *history)
             continue;
         look_at(history, member);
         process_visit_children(member->pid, meet_child, &(struct family){history, member->pid});
+        anonymous += member->vitals.anonymous;
         shared += member->vitals.shared;
         running++;
     }
     shm_look(&history->shm, history->now);
     double seconds = history_seconds(history, history->now);
     series_add(&history->shm_used, seconds, (double)history->shm.used);
+    series_add(&history->anonymous, seconds, (double)anonymous);
     series_add(&history->shared_memory, seconds, (double)shared);
     series_add(&history->cpu, seconds, to_seconds(history->cpu_time));
     series_add(&history->processes, seconds, (double)running);
@@ -282,6 +284,8 @@ static void bury(struct history *history, struct member *member)
     if (member->is_buried || !member->ended_at || !has_ended_badly(member))
         return;
     member->is_buried = true;
+    history->endings +=
+        member->status != SIGKILL || member->fetcher.since || member->role != ROLE_WORKER;
     sample_limits(history);
     struct incident *death = history_add_incident(history, member, member->ended_at);
     death->status = member->status;

@@ -72,7 +72,7 @@ struct trend series_trend(const struct series *series, double least)
         struct trend trend = trend_from(series, series->count - count * 4 / 5, least);
         if (trend.grows && trend.to > trend.from && trend.seconds > 0)
             return trend;
-        if (count < 4 * LEAST_POINTS)
+        if (count < 3 * LEAST_POINTS)
             break;
     }
     return (struct trend){0};

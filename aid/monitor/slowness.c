@@ -129,7 +129,9 @@ static void blame_computing(const struct pace *pace, struct finding *finding)
 static bool find_steady_work(const struct pace *pace, struct finding *finding)
 {
     const struct fetching *sums = &pace->sums;
-    int64_t work = sums->busy - sums->queued - sums->slow_first;
+    /* Where CPUs are scarce, a wait for the worker's other threads is a wait for a CPU too. */
+    bool is_starved = 2 * sums->queued > sums->busy - sums->computing;
+    int64_t work = is_starved ? sums->computing : sums->busy - sums->queued - sums->slow_first;
     if (work < LEAST_WORK || part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
         return false;
     double blocked = fmax(part(sums->busy - sums->queued - sums->computing, sums->busy), 0);

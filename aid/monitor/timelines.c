@@ -59,6 +59,8 @@ static void add_job_charts(const struct history *history, json_t *charts)
     if (history->cgroup.throttled > history->cgroup_at_start.throttled)
         json_array_append_new(cpu, describe_line("throttled", &history->throttled, true));
     json_t *memory = add_chart(charts, "Memory of the job", "bytes", history->cgroup.memory.limit);
+    json_array_append_new(memory,
+                          describe_line("each process's, added up", &history->anonymous, false));
     json_array_append_new(memory, describe_line("private", &history->private_memory, false));
     json_array_append_new(memory,
                           describe_line("shared, as mapped", &history->shared_memory, false));
@@ -147,7 +149,7 @@ static json_t *describe_incident(const struct history *history, const struct inc
 {
     /* Whole, since the redactor comes later. */
     AUTO_FREE char *what =
-        incident->error ? last_line_of(incident->error) : status_describe(incident->status);
+        incident->error ? error_summary(incident->error) : status_describe(incident->status);
     return json_pack("{sf so so so}", "at_s", history_seconds(history, incident->at), "who",
                      json_text(incident->who), "sample", json_text(incident->sample), "what",
                      json_text(what));

@@ -71,7 +71,8 @@ const known = (number) => number >= 0 ? String(number) : "";
 function describeNode(node) {
   return [
     table("Deaths and exceptions (dashed in the charts)", node.incidents, {
-      When: (row) => time(row.at_s), Who: (row) => row.who, On: (row) => row.sample, What: (row) => row.what,
+      When: (row) => time(row.at_s), Who: (row) => html("span", {class: "who"}, row.who),
+      On: (row) => row.sample, What: (row) => html("span", {class: "what"}, row.what),
     }),
     html("div", {class: "charts"}, node.charts.map((each) => chart(each, node))),
     table("Loaders", node.loaders, {

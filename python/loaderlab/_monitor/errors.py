@@ -26,11 +26,12 @@ def hide_frame(error: BaseException) -> None:
 
 
 def _cut(text: str, length: int) -> str:
-    """At a line or a word, since half of a secret may not look like one."""
+    """Keeps both ends. It cuts between words, since half of a secret may not look like one."""
     if len(text) <= length:
         return text
-    tail = text[-length:]
-    return tail.partition("\n" if "\n" in tail.strip() else " ")[2]
+    head, tail = text[: length // 4], text[-length * 3 // 4 :]
+    head = head.rpartition("\n" if "\n" in head else " ")[0]
+    return head + "\n  ...\n" + tail.partition("\n" if "\n" in tail.strip() else " ")[2]
 
 
 def _describe_one(error: BaseException) -> str:
