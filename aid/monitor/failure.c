@@ -49,6 +49,11 @@ static void read_error(const struct triage_rules *rules, struct incident *incide
     read_text(rules, text, &incident->cause, &incident->confidence);
 }
 
+static bool is_full(const struct shm *shm)
+{
+    return shm->size > 0 && shm->peak >= shm->size - shm->size / 8;
+}
+
 static void say_shm(const struct history *history, const struct incident *incident,
                     struct finding *finding)
 {
@@ -215,7 +220,7 @@ static void explain_bus_error(const struct history *history, const struct incide
                               struct finding *finding)
 {
     const struct shm *shm = &history->shm;
-    bool was_full = shm->size > 0 && shm->peak >= shm->size - shm->size / 8;
+    bool was_full = is_full(shm);
     bool is_tight = shm->size > 0 && shm->size - shm->peak <= GIB && shm->names_seen &&
                     !starts_with(death->sample, "sample "); /* batches are written after that */
     finding_set(finding, was_full || is_tight ? "shm-exhausted" : "worker-crash",
@@ -347,6 +352,9 @@ static void find_in_output(const struct history *history, const struct triage_ru
         finding->error = redact_string(output);
         say(&finding->evidence, "the end of the job's standard error, below, shows it.");
     }
+    const struct shm *shm = &history->shm;
+    if (!cause_is_definite(finding->cause) && is_full(shm) && shm->used_at_start < shm->size / 2)
+        finding_set(finding, "shm-exhausted", CONFIDENCE_LOW, NULL);
     add_context(history, NULL, output, finding);
     heed_sharing(history, NULL, finding);
 }

@@ -79,9 +79,11 @@ static int publish(struct recorder *recorder, bool prints, bool is_last)
     bool needs_rules = history->incident_count || history->output_tail;
     struct finding finding =
         report_judge(history, &recorder->stall, needs_rules ? output_rules(output) : NULL);
-    /* A warning is of use only while there is still time to act on it. */
+    /* A warning is of use only while there is still time to act on it. Without a loader to go by,
+     * a start-up can pass for growth. */
+    int least_age = history->rank_count ? WARNING_SECONDS : 10 * WARNING_SECONDS;
     if (finding.kind == FINDING_GROWTH && !recorder->has_warned &&
-        (history_seconds(history, history->now) >= WARNING_SECONDS && finding.seconds_left < 3600))
+        (history_seconds(history, history->now) >= least_age && finding.seconds_left < 3600))
         prints = recorder->has_warned = true;
     AUTO_REPORT struct report report =
         report_make(history, &recorder->stall, finding, output->node, recorder->recording->command);
