@@ -22,6 +22,28 @@ static double rate_of(struct trend trend)
     return (trend.to - trend.from) / trend.seconds;
 }
 
+/* From the first batch to the latest: a job fills up as it starts, and empties as it ends. */
+static struct trend trend_in_training(const struct history *history, const struct series *series,
+                                      double least)
+{
+    int64_t first = INT64_MAX, last = 0;
+    for (size_t i = 0; i < history->rank_count; i++) {
+        const struct slot *main = rank_main_loader(history->ranks[i]);
+        first = main->batches ? lesser(first, main->loader.first_at) : first;
+        for (size_t k = 0; k < history->ranks[i]->loader_count; k++) {
+            const struct slot *slot = &history->ranks[i]->loaders[k];
+            last = greater(last, slot->last_at - slot->loader.stopping);
+        }
+    }
+    if (!history->rank_count) {
+        first = history->began_at;
+        last = history->ended_at ? history->ended_at - SECOND : history->now;
+    }
+    struct series part =
+        series_between(series, history_seconds(history, first), history_seconds(history, last));
+    return series_trend(&part, least);
+}
+
 /* Of a loader whose samples the hook cannot see, once it has had time to fill its queues. */
 static bool has_batches_unseen(const struct history *history, const struct member *member)
 {
@@ -42,9 +64,9 @@ struct trend growth_of_member(const struct history *history, const struct member
         return trend;
     /* What a spawned worker imports is not among the hook's points. */
     if (fetcher->point_count < SLOT_POINTS / 2)
-        trend = series_trend(&member->anonymous, LEAST_MEMORY);
+        trend = trend_in_training(history, &member->anonymous, LEAST_MEMORY);
     if (trend.seconds < LEAST_WATCHED)
-        trend = series_trend(&member->memory, LEAST_MEMORY);
+        trend = trend_in_training(history, &member->memory, LEAST_MEMORY);
     bool is_at_work = !member->fetcher.pid ? !history->rank_count
                                            : fetcher->point_count > 0 &&
                                                  history_seconds(history, fetcher->points[0].at) <
@@ -125,7 +147,7 @@ static void find_in_workers(const struct history *history, struct finding *findi
 static void find_in_training(const struct history *history, const struct member *member,
                              struct finding *finding)
 {
-    struct trend trend = series_trend(&member->anonymous, 4 * LEAST_MEMORY);
+    struct trend trend = trend_in_training(history, &member->anonymous, 4 * LEAST_MEMORY);
     if (member->role != ROLE_RANK || !member->fetcher.pid || !trend.grows ||
         trend.seconds < LEAST_WATCHED_TRAINING ||
         !is_soonest(finding, "worker-oom", (double)history->memory_available / rate_of(trend),
@@ -145,7 +167,8 @@ static void find_in_count(const struct history *history, const struct member *me
 {
     bool is_files = series == &member->descriptors;
     double limit = (double)(is_files ? member->descriptor_limit : history->mapping_limit);
-    struct trend trend = series_trend(series, is_files ? LEAST_DESCRIPTORS : LEAST_MAPPINGS);
+    struct trend trend =
+        trend_in_training(history, series, is_files ? LEAST_DESCRIPTORS : LEAST_MAPPINGS);
     bool is_of_loading = member->role != ROLE_OTHER || !history->rank_count;
     if (!trend.grows || !is_of_loading || limit <= 0 || trend.seconds < LEAST_WATCHED / 2.0 ||
         /* Imports map libraries. */
@@ -164,7 +187,7 @@ static void find_in_count(const struct history *history, const struct member *me
 /* Other jobs may share /dev/shm. Names that this one made, or memory that it maps, are its own. */
 static bool is_shm_ours(const struct history *history, struct trend trend)
 {
-    if (series_trend(&history->shared_memory, (trend.to - trend.from) / 4).grows)
+    if (trend_in_training(history, &history->shared_memory, (trend.to - trend.from) / 4).grows)
         return true;
     for (size_t i = 0; i < history->member_count; i++) {
         char mark[16];
@@ -182,7 +205,7 @@ static void find_in_shm(const struct history *history, struct finding *finding)
 {
     const struct shm *shm = &history->shm;
     struct trend trend =
-        series_trend(&history->shm_used, fmin(LEAST_MEMORY, (double)shm->size / 8));
+        trend_in_training(history, &history->shm_used, fmin(LEAST_MEMORY, (double)shm->size / 8));
     if (!trend.grows || shm->size <= 0 || trend.seconds < LEAST_WATCHED / 2.0 ||
         !is_shm_ours(history, trend) ||
         !is_soonest(finding, "shm-exhausted", ((double)shm->size - trend.to) / rate_of(trend),

@@ -30,6 +30,16 @@ void series_add(struct series *series, double seconds, double value)
     points[series->count++] = point;
 }
 
+struct series series_between(const struct series *series, double from, double until)
+{
+    struct series part = {0};
+    for (size_t i = 0; i < series->count; i++) {
+        if (series->points[i].seconds >= from && series->points[i].seconds <= until)
+            part.points[part.count++] = series->points[i];
+    }
+    return part;
+}
+
 static int compare_values(const void *left, const void *right)
 {
     float first = *(const float *)left, second = *(const float *)right;

@@ -25,6 +25,7 @@ struct trend {
 };
 
 void series_add(struct series *series, double seconds, double value);
+struct series series_between(const struct series *series, double from, double until);
 /* Whether it has risen steadily by `least` or more, to new heights, and was still rising at its
  * end. A warm-up, a step, a cache that has filled and a sawtooth are no growth. */
 struct trend series_trend(const struct series *series, double least);

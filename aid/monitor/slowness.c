@@ -12,6 +12,7 @@
 #define LEAST_SHARE 0.3
 #define LEAST_SHARE_IN_BACKGROUND 0.9 /* a thread that prefetches hides most waits */
 #define LEAST_SPIKE_SHARE 0.05
+#define LEAST_EPOCHS 3
 #define LEAST_WAITED (3 * SECOND / 2)
 #define LEAST_WORK (3 * SECOND)
 #define LEAST_WAITED_UNEXPLAINED (5 * SECOND)
@@ -86,7 +87,8 @@ static bool find_start_up(const struct pace *pace, struct finding *finding)
     /* An epoch's first batch has to be made, however it starts. */
     int64_t lost =
         pace->timing.starting - restarts * (pace->sums.busy / greater(pace->rank->fetches, 1));
-    if (!restarts || pace->workers == 0 || lost < LEAST_WORK || lost * 2 < pace->timing.waited ||
+    if (rank_main_loader(pace->rank)->loader.epochs < LEAST_EPOCHS || pace->workers == 0 ||
+        lost < LEAST_WORK || lost * 2 < pace->timing.waited ||
         part(lost, pace->timing.span) < LEAST_SHARE)
         return false;
     blame(finding, "slow-loader", "start-up", "training waits for the loader to start each epoch");

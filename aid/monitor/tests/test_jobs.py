@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -70,6 +71,13 @@ def test_a_leak_is_flagged_with_the_time_left(torch_job):
     assert report["reproduce"] == "loaderlab reproduce worker-oom"
 
 
+def test_kept_batches_are_flagged_before_the_descriptors_run_out(torch_job):
+    job = torch_job("keeps")
+    resource.prlimit(job.child("python"), resource.RLIMIT_NOFILE, (1024, 1024))
+    assert_verdict(job.finish(), "fd-exhausted", "would reach the limit of 1024 in")
+    assert job.status == 0
+
+
 @pytest.mark.parametrize(("name", "cause"), [("SIGSEGV", "worker-crash"), ("SIGKILL", "unknown")])
 def test_a_death_is_told_with_its_sample(torch_job, name, cause):
     job = torch_job(name).finish()
@@ -103,6 +111,12 @@ def test_a_deadlock_is_explained_while_it_lasts(torch_job):
     assert job.process.poll() is None
     os.killpg(job.process.pid, signal.SIGKILL)
     assert job.report_with(final=True)["cause"] == "fork-deadlock"
+
+
+def test_a_hang_that_is_ended_before_the_stall_is_still_told(torch_job):
+    job = torch_job("timeout").finish()
+    assert "DataLoader timed out" in job.stderr
+    assert_verdict(job, "fork-deadlock", "sample 77")
 
 
 def test_a_logger_does_not_hide_a_stuck_step(torch_job):
@@ -149,6 +163,16 @@ def test_cuda_and_the_fork_after_it_are_placed(tmp_path):
     [
         ("grain", "import grain; data = grain.MapDataset.range(40).to_iter_dataset().batch(4)"),
         ("mxnet", "from mxnet.gluon.data import *; data = DataLoader(list(range(40)), 4)"),
+        (
+            "dali",
+            "from nvidia.dali import *; pipe = Pipeline(4, 1, None); pipe.set_outputs(fn.random.uniform())\n"
+            "data = (pipe.run() for _ in range(10))",
+        ),
+        (
+            "spdl",
+            "from spdl.pipeline import PipelineBuilder as Builder\n"
+            "data = Builder().add_source(range(10)).add_sink(2).build(num_threads=1).get_iterator()",
+        ),
         ("tensorflow-cpu", "import tensorflow as tf; data = tf.data.Dataset.range(40).batch(4)"),
     ],
 )

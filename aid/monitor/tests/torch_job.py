@@ -46,7 +46,7 @@ class Photos:
             os.kill(os.getpid(), signal.Signals[MODE])
         if MODE == "spike":
             time.sleep(3)
-        if MODE == "deadlock" or (MODE == "stuck-rank" and RANK == 1):
+        if MODE in ("deadlock", "timeout") or (MODE == "stuck-rank" and RANK == 1):
             POOL.submit(int).result()
         if MODE in ("raises", "caught"):
             raise OSError(
@@ -62,11 +62,19 @@ def log():
 
 def train():
     start = "spawn" if MODE == "spawn" else "fork"
-    loader = DataLoader(Photos(), 8, num_workers=2, multiprocessing_context=start)
-    for step, batch in enumerate(loader):
+    loader = DataLoader(
+        Photos(), 3 if MODE == "keeps" else 8, num_workers=2, multiprocessing_context=start
+    )
+    batches = iter(loader)
+    for step, batch in enumerate(batches):
+        if MODE == "timeout" and step == 8:
+            batches._timeout = 4  # not before, when a busy machine could run into it
         print(batch.sum().item())
         if RANK >= 0:
             torch.distributed.all_reduce(batch)
+        if MODE == "keeps":
+            loader.dataset.kept.append(batch)
+            time.sleep(0.04)
         if MODE == "model":
             time.sleep(0.05)
         if MODE == "heartbeat" and step == 3:
@@ -77,7 +85,7 @@ def train():
 
 
 if __name__ == "__main__":
-    if MODE in ("deadlock", "stuck-rank"):
+    if MODE in ("deadlock", "timeout", "stuck-rank"):
         POOL.submit(int).result()
     if RANK >= 0:
         torch.distributed.init_process_group(

@@ -19,6 +19,7 @@ _LOADERS = (
     ("mxnet.gluon.data.dataloader", "MXNet", "DataLoader"),
     ("mxnet.io.io", "MXNet", "DataIter"),
     ("tensorflow.python.data.ops.dataset_ops", "TensorFlow", "DatasetV2"),
+    ("tensorflow.python.data.ops.dataset_ops", "TensorFlow", "NumpyIterator"),
     ("grain._src.python.data_loader", "Grain", "DataLoader"),
     ("grain._src.python.dataset.dataset", "Grain", "MapDataset"),
     ("grain._src.python.dataset.dataset", "Grain", "IterDataset"),
@@ -26,6 +27,7 @@ _LOADERS = (
     ("datasets.iterable_dataset", "datasets", "IterableDataset"),
     ("webdataset.pipeline", "WebDataset", "DataPipeline"),
     ("spdl.pipeline._pipeline", "SPDL", "Pipeline"),
+    ("spdl.pipeline._pipeline", "SPDL", "PipelineIterator"),
     ("loaderlab.loader", "loaderlab", "Loader"),
 )
 
@@ -52,5 +54,6 @@ def install(address: str) -> None:
     _when_imported("torch.utils.data._utils.fetch", ".samples", "watch_torch")
     _when_imported("mxnet.gluon.data.dataloader", ".samples", "watch_gluon")
     _when_imported("mxnet.recordio", ".samples", "watch_recordio")
+    _when_imported("nvidia.dali.pipeline", ".loaders", "watch_dali")
     for name, framework, kind in _LOADERS:
         _when_imported(name, ".loaders", "watch", framework, kind)

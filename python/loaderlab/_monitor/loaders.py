@@ -182,14 +182,18 @@ def _take(real: Any, iterator: object) -> Any:
         raise
 
 
+def _remember(meter: _Meter, iterator: object) -> None:
+    forget = functools.partial(_by_iterator.pop, id(iterator))
+    _by_iterator[id(iterator)] = (meter, weakref.ref(iterator, forget))
+
+
 def _attach(meter: _Meter, iterator: Any) -> Any:
     if isinstance(iterator, GeneratorType):
         outer: Any = _through(meter, iterator)
         outer.__name__, outer.__qualname__ = iterator.__name__, iterator.__qualname__
         return outer
     if hasattr(iterator, "__weakref__") and _wrap(type(iterator), "__next__", _take):
-        forget = functools.partial(_by_iterator.pop, id(iterator))
-        _by_iterator[id(iterator)] = (meter, weakref.ref(iterator, forget))
+        _remember(meter, iterator)
     else:
         meter.words[IS_IN_EPOCH] = 0  # its batches cannot be seen
     return iterator
@@ -261,6 +265,29 @@ def watch(module: Any, framework: str, name: str) -> None:
     for kind in kinds:
         _wrap(kind, "__iter__", start)
         kinds += type.__subclasses__(kind)
+
+
+def watch_dali(pipeline: Any) -> None:
+    """A script may run a pipeline itself, with no iterator."""
+    real = pipeline.Pipeline.run
+
+    @functools.wraps(real)
+    def run(self: object, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            is_new = id(self) not in _by_iterator and threading.get_ident() not in inside
+            if is_new and (meter := _meter_of("DALI", self)):
+                meter.begin_epoch()
+                _remember(meter, self)
+        except Exception as own:
+            channel.give_up(own)
+        known = _by_iterator.get(id(self))
+        try:
+            return _call(known[0] if known else None, 1, real, self, *args, **kwargs)
+        except BaseException as error:
+            errors.hide_frame(error)
+            raise
+
+    pipeline.Pipeline.run = run
 
 
 def _forget_parent() -> None:
