@@ -93,7 +93,7 @@ static bool find_start_up(const struct pace *pace, struct finding *finding)
         return false;
     blame(finding, "slow-loader", "start-up", "training waits for the loader to start each epoch");
     say(&finding->evidence, "after the first epoch it started %" PRId64 " times, at %s each.",
-        restarts, about_duration(lost / restarts).text);
+        restarts, about_duration(lost / greater(restarts, 1)).text);
     say(&finding->next_steps, "keep the workers between epochs (persistent_workers=True), and move "
                               "work out of worker_init_fn and __iter__.");
     return true;

@@ -144,6 +144,12 @@ def test_nodes_merge_and_show_who_waits_for_whom(torch_job, monitor, mode, cause
     assert merged.file("txt").read_text() in merged.stdout
 
 
+def test_a_trials_summary_names_the_worker_that_was_waited_for():
+    command = [LOADERLAB, "run", "--quiet", "--json", "-", "--stall", "3s", "--"]
+    result = subprocess.run([*command, peer_python("torch"), JOB, "deadlock"], capture_output=True)
+    assert "; the loader waited for worker 1;" in json.loads(result.stdout)["summary"]
+
+
 def test_cuda_and_the_fork_after_it_are_placed(tmp_path):
     script = tmp_path / "early.py"
     script.write_text(
@@ -165,13 +171,15 @@ def test_cuda_and_the_fork_after_it_are_placed(tmp_path):
         ("mxnet", "from mxnet.gluon.data import *; data = DataLoader(list(range(40)), 4)"),
         (
             "dali",
-            "from nvidia.dali import *; pipe = Pipeline(4, 1, None); pipe.set_outputs(fn.random.uniform())\n"
+            "from nvidia.dali import *; pipe = Pipeline(4, 1, None)\n"
+            "pipe.set_outputs(fn.random.uniform())\n"
             "data = (pipe.run() for _ in range(10))",
         ),
         (
             "spdl",
             "from spdl.pipeline import PipelineBuilder as Builder\n"
-            "data = Builder().add_source(range(10)).add_sink(2).build(num_threads=1).get_iterator()",
+            "pipe = Builder().add_source(range(10)).add_sink(2).build(num_threads=1)\n"
+            "data = pipe.get_iterator()",
         ),
         ("tensorflow-cpu", "import tensorflow as tf; data = tf.data.Dataset.range(40).batch(4)"),
     ],

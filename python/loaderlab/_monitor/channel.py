@@ -36,7 +36,7 @@ def _open(path: str, name: str) -> int:
 
 class _Stacks:
     """faulthandler holds this until the job's files are closed, and so the board too. The board
-    closes its descriptor as it goes, and the job may have given that number to a file of its own."""
+    closes its descriptor as it goes, and the job may have given that number to its own file."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor, self.board = descriptor, _board
