@@ -102,6 +102,10 @@ static _Noreturn void become_recorder(struct recording *recording)
     prctl(PR_SET_NAME, "monitor-record");
     descriptors_close_others(is_recorders, recording);
     let_go_of_streams(recording->options);
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) /* or the channel would take its place */
+            let_go_of(stream);
+    }
     descriptors_raise_limit(RECORDER_DESCRIPTORS);
     struct error err;
     if (channel_open(&recording->channel, &err) < 0) {

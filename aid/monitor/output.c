@@ -82,8 +82,8 @@ struct output output_open(const struct monitor_options *options)
         free(output.node);
         output.node = xformat("%s-%d", base, number);
     }
-    keep_previous(folder, output.node);
     output.stem = path_below(folder, output.node);
+    output.folder = take_pointer(&folder);
     return output;
 }
 
@@ -123,6 +123,9 @@ int output_write(struct output *output, const struct report *report, FILE *strea
     AUTO_JSON json_t *tree = report_to_json(report, &diagnosis);
     AUTO_FREE char *compact = json_dumps(tree, JSON_COMPACT | JSON_REAL_PRECISION(13));
     AUTO_FREE char *json = xformat("%s\n", compact ? compact : "{}");
+    AUTO_FREE char *folder = take_pointer(&output->folder);
+    if (folder)
+        keep_previous(folder, output->node);
     int result = output->stem ? write_files(output, text_get(&text), json, err) : 0;
     bool has_files = output->stem && result == 0;
     if (json_path && strcmp(json_path, "-") != 0)

@@ -7,12 +7,13 @@
 struct output {
     const struct monitor_options *options;
     char *node;
-    char *stem; /* the files' path, less its suffix; NULL if none are written */
+    char *stem;   /* the files' path, less its suffix; NULL if none are written */
+    char *folder; /* until the first write, which moves an earlier run's files aside */
     struct triage_rules *rules;
     bool has_tried_rules, has_complained;
 };
 
-/* Chooses this node's files, and moves an earlier run's aside. It only complains if it cannot. */
+/* Chooses this node's files. It only complains if it cannot. */
 struct output output_open(const struct monitor_options *options);
 /* Loads them when they are first needed. NULL if they cannot be read. */
 const struct triage_rules *output_rules(struct output *output);

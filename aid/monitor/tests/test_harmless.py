@@ -65,6 +65,12 @@ def test_the_job_inherits_what_it_would_without_it():
         assert plain == monitored
 
 
+def test_a_job_without_its_standard_streams_is_still_seen(monitor):
+    source = "import os; raise ValueError([os.open('/', os.O_PATH) for _ in range(3)])"
+    job = monitor(*python(source), preexec_fn=lambda: os.closerange(0, 3)).finish()
+    assert "ValueError: [0, 1, 2]" in job.report()["error"]
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_each_signal_reaches_the_job_once(monitor, send):
     job = ready(monitor(*python(COUNTS_SIGNALS)))

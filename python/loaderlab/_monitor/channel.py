@@ -55,10 +55,11 @@ def connect(address: str) -> bool:
     board, events, tickets, stacks = (
         (f"/proc/{pid}/fd/{number}", name) for number, name in zip(words[::2], words[1::2])
     )
+    fillers: list[int] = []
     try:
         # Or ours would take the number of a standard stream that the job was started without.
-        for stream in range(3):
-            os.fstat(stream)
+        while not fillers or fillers[-1] <= 2:
+            fillers.append(os.open("/", os.O_PATH))
         _events = _open(*events)
         _events_inode, _tickets = os.fstat(_events).st_ino, tickets
         descriptor = _open(*board)
@@ -67,6 +68,9 @@ def connect(address: str) -> bool:
         faulthandler.register(STACKS_SIGNAL, _Stacks(_open(*stacks)))
     except OSError:
         return False
+    finally:
+        for filler in fillers:
+            os.close(filler)
     os.register_at_fork(after_in_child=_leave_slots)
     is_on = True
     return True
@@ -97,6 +101,8 @@ def give_up(error: Exception) -> None:
     pass_on_signal(error)
     if is_on:
         is_on = False
+        for slot in _slots:  # or it would seem to wait for ever
+            slot.words[SINCE] = 0
         tell("broken", f"{type(error).__name__}: {error}")
 
 

@@ -201,6 +201,17 @@ class _Fetcher(channel.Slot):
         words[POINT_COUNT] = count
 
 
+class _Indices(list):  # type: ignore[type-arg]
+    """Still a list, whatever else a framework's next release does with it."""
+
+    def __init__(self, indices: list[object], fetcher: _Fetcher) -> None:
+        super().__init__(indices)
+        self.fetcher = fetcher
+
+    def __iter__(self) -> Iterator[object]:
+        return self.fetcher.each(super().__iter__())
+
+
 def _begin(dataset: object) -> _Fetcher | None:
     """None inside another batch, whose dataset has a loader of its own."""
     thread = threading.get_ident()
@@ -231,7 +242,7 @@ def _wrap(owner: Any, name: str, position: int, find: Any) -> None:
                 indices = args[position]
                 if how == "each":
                     is_one_piece = False
-                    args = (*args[:position], fetcher.each(indices), *args[position + 1 :])
+                    args = (*args[:position], _Indices(indices, fetcher), *args[position + 1 :])
                 elif how == "stream":
                     fetcher.begin_sample(fetcher.words[BATCHES] + 1, OF_STREAM)
                 elif type(indices) is list and indices:
