@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 
 enum {
-    YOUTH = 32,
+    PAUSE_PER_NEWS = 200,
     MOST_STALLS_PRINTED = 5,
     MOST_EARLY_WRITES = 2, /* between two usual ones */
     TAIL_BYTES = 2048,
@@ -22,14 +22,15 @@ enum {
 };
 #define LEAST_PAUSE (2 * MILLISECOND)
 #define FIRST_MOMENTS (100 * MILLISECOND)
-#define EVENT_PAUSE (10 * MILLISECOND)
+#define LONGEST_NEWS_PAUSE (250 * MILLISECOND)
 
 /* A chore pauses for so many times the CPU time that it took, which keeps their sum to a few
  * thousandths of the job's, however large that is. A young job is looked at more often, since it
  * may not get old. */
 struct chore {
     int64_t usual_pause, longest_pause;
-    int pause_per_cost, least_pause_per_cost;
+    int pause_per_cost;
+    int age_per_pause, least_pause_per_cost; /* while the job is young */
     int64_t due_at;
 };
 
@@ -41,7 +42,7 @@ struct recorder {
     struct output output;
     struct chore quick, thorough, writing;
     off_t output_began; /* the size of standard error, if it is a file */
-    int64_t endings_written;
+    int64_t news_at, endings_written;
     int stalls_printed, early_writes;
     bool has_warned;
 };
@@ -59,7 +60,7 @@ static void put_off(struct chore *chore, const struct history *history, int64_t 
     double busy_cpus = fmin(fmax((double)history->cpu_time / (double)(age + 1), 0.5), 4);
     int64_t usual =
         greater(chore->usual_pause, (int64_t)((double)cost * chore->pause_per_cost / busy_cpus));
-    int64_t when_young = greater(age / YOUTH, cost * chore->least_pause_per_cost);
+    int64_t when_young = greater(age / chore->age_per_pause, cost * chore->least_pause_per_cost);
     int64_t pause = lesser(lesser(usual, when_young), chore->longest_pause);
     chore->due_at = clock_now() + greater(pause, LEAST_PAUSE);
 }
@@ -164,40 +165,44 @@ static void take_notices(struct recorder *recorder)
         cleanup_close(notices);
 }
 
-/* Until a chore is due, a process ends or something is said. */
+/* Until a chore is due, or there is news. A process's end is noted at once, before its parent reaps
+ * it. The rest waits for `news_at`, so that a storm of births or errors is read in pieces. */
 static void wait_for_news(struct recorder *recorder)
 {
-    static struct pollfd waits[3 + MOST_RUNNING + MOST_ENDED];
+    enum {
+        NOTICES,
+        INTERRUPT,
+        EVENTS,
+        FIRST_MEMBER
+    };
+    static struct pollfd waits[FIRST_MEMBER + MOST_RUNNING + MOST_ENDED];
     static struct member *owners[ARRAY_LENGTH(waits)];
     struct history *history = &recorder->history;
     const struct channel *channel = &recorder->recording->channel;
-    size_t count = 0;
-    waits[count++] = (struct pollfd){recorder->recording->notices, POLLIN, 0};
-    waits[count++] = (struct pollfd){interrupt_fd(), POLLIN, 0};
-    /* A storm of events is read in pieces. */
-    int64_t rest = history->now + EVENT_PAUSE - clock_now();
-    waits[count++] = (struct pollfd){channel->slots && rest <= 0 ? channel->events : -1, POLLIN, 0};
+    waits[NOTICES] = (struct pollfd){recorder->recording->notices, POLLIN, 0};
+    waits[INTERRUPT] = (struct pollfd){interrupt_fd(), POLLIN, 0};
+    waits[EVENTS] = (struct pollfd){channel->slots ? channel->events : -1, POLLIN, 0};
+    size_t count = FIRST_MEMBER;
     for (size_t i = 0; i < history->member_count; i++) {
         if (history->members[i]->pidfd < 0)
             continue;
         owners[count] = history->members[i];
         waits[count++] = (struct pollfd){history->members[i]->pidfd, POLLIN, 0};
     }
-    int64_t due_at = lesser(recorder->quick.due_at, recorder->writing.due_at);
-    struct timespec pause = to_timespec(greater(due_at - clock_now(), 0));
-    if (rest > 0 && rest < due_at - clock_now()) {
-        struct timespec brief = to_timespec(rest);
-        if (ppoll(waits, count, &brief, NULL) == 0) {
-            waits[2].fd = channel->slots ? channel->events : -1;
-            pause = to_timespec(greater(due_at - clock_now(), 0));
+    int64_t until = lesser(recorder->quick.due_at, recorder->writing.due_at);
+    do {
+        struct timespec pause = to_timespec(greater(until - clock_now(), 0));
+        ppoll(waits, count, &pause, NULL);
+        history->now = clock_now();
+        for (size_t i = EVENTS; i < count; i++) {
+            if (!waits[i].revents)
+                continue;
+            if (i >= FIRST_MEMBER)
+                sample_end(history, owners[i]);
+            waits[i] = (struct pollfd){.fd = -1};
+            until = lesser(until, recorder->news_at);
         }
-    }
-    ppoll(waits, count, &pause, NULL);
-    history->now = clock_now();
-    for (size_t i = 3; i < count; i++) {
-        if (waits[i].revents)
-            sample_end(history, owners[i]);
-    }
+    } while (history->now < until && !waits[NOTICES].revents && !waits[INTERRUPT].revents);
 }
 
 static bool has_job_ended(const struct recorder *recorder)
@@ -245,6 +250,8 @@ static void take_turn(struct recorder *recorder)
     bool has_timed_out = events_take(history, channel);
     bool is_due = history->now >= recorder->quick.due_at || has_timed_out;
     sample_slots(history, channel);
+    recorder->news_at =
+        history->now + lesser((own_cpu_time() - before) * PAUSE_PER_NEWS, LONGEST_NEWS_PAUSE);
     if (is_due) {
         sample_quickly(history);
         put_off(&recorder->quick, history, before);
@@ -298,12 +305,13 @@ int recorder_run(struct recording *recording)
     int64_t stall = recording->options->stall;
     recorder.recording = recording;
     recorder.silence.limit = stall;
-    recorder.quick = (struct chore){lesser(SECOND / 4, stall / 8), lesser(10 * SECOND, stall / 4),
-                                    .pause_per_cost = 1000, .least_pause_per_cost = 150};
+    recorder.quick =
+        (struct chore){lesser(SECOND / 4, stall / 8), lesser(10 * SECOND, stall / 4),
+                       .pause_per_cost = 1000, .age_per_pause = 32, .least_pause_per_cost = 200};
     recorder.thorough = (struct chore){SECOND / 2, 300 * SECOND, .pause_per_cost = 1500,
-                                       .least_pause_per_cost = 600};
+                                       .age_per_pause = 4, .least_pause_per_cost = 600};
     recorder.writing = (struct chore){5 * SECOND, 60 * SECOND, .pause_per_cost = 3000,
-                                      .least_pause_per_cost = 600};
+                                      .age_per_pause = 4, .least_pause_per_cost = 600};
     recorder.output_began = size_of_stderr();
     sample_start(&recorder.history, recording->job, recording->notices < 0);
     cleanup_close(&recording->starting_gun);
