@@ -151,6 +151,9 @@ struct report report_make(const struct history *history, const struct stall *sta
 {
     bool stands_still = is_stalled(history, stall);
     const struct rank *worst = slowness_worst_rank(history);
+    struct timing timing = worst ? rank_timing(history, worst) : (struct timing){0};
+    if (stands_still && !stall->is_in_loader) /* a step that has not ended is a step too */
+        timing.span += history->now - stall->since;
     struct report report = {
         .node = xstrdup(node),
         .state = xstrdup(finding.kind == FINDING_STALL || (stands_still && !history->ended_at)
@@ -166,7 +169,7 @@ struct report report_make(const struct history *history, const struct stall *sta
         .batches = history_batches(history),
         .began_on = history->began_on,
         .seconds = history_seconds(history, history->now),
-        .data_wait_share = worst ? rank_timing(history, worst).share : 0,
+        .data_wait_share = timing.span ? (double)timing.waited / (double)timing.span : 0,
         .finding = finding,
         .seen = overview_sentences(history),
         .ranks = ranks_view(history),

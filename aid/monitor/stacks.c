@@ -8,6 +8,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 enum {
@@ -73,10 +74,13 @@ static void ask_hook(const struct channel *channel, pid_t pid, const struct wait
 static void ask_py_spy(pid_t pid, struct text *dump)
 {
     AUTO_FREE char *py_spy = program_find("py-spy"), *number = xformat("%d", pid);
-    AUTO_TEXT struct text said = {0};
-    if (py_spy && SPAWN_AND_WAIT(&said, py_spy, "dump", "--nonblocking", "--pid", number) &&
-        strstr(text_get(&said), "Thread "))
-        text_addf(dump, "%.*s", MOST_BYTES, strstr(text_get(&said), "Thread "));
+    AUTO_CLOSE int log = py_spy ? memfd_create("py-spy", MFD_CLOEXEC) : -1;
+    const char *const command[] = {py_spy, "dump", "--nonblocking", "--pid", number, NULL};
+    if (log < 0 || !spawn_succeeds(command, log, MOST_TIME / 4))
+        return;
+    AUTO_FREE char *said = xcalloc(MOST_BYTES + 1, 1);
+    const char *threads = pread(log, said, MOST_BYTES, 0) > 0 ? strstr(said, "\nThread ") : NULL;
+    text_add(dump, threads ? threads + 1 : "");
 }
 
 /* Without the hook's frames and the threads' addresses, alike workers have the same text. */

@@ -247,6 +247,19 @@ def test_attaching_leaves_the_job_running(monitor):
     assert (until_the_end.finish().status, until_the_end.report()["final"]) == (0, True)
 
 
+def test_attaching_takes_stacks_from_py_spy(monitor, tmp_path):
+    stand_in = tmp_path / "py-spy"
+    stand_in.write_text(
+        '#!/bin/sh\nprintf "Process $4\\n\\nThread $4 (idle)\\n    step (a.py:3)\\n"'
+    )
+    stand_in.chmod(0o755)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as job:
+        path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        attached = monitor("--pid", job.pid, "--stall", "0.3s", env={**os.environ, **path})
+        stack = attached.report_with(state="stalled")["stacks"][0]["text"]
+    assert stack == f"Thread {job.pid} (idle)\n    step (a.py:3)\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
