@@ -1,8 +1,11 @@
 # Records to a Markdown table of ci/scoreboard, or to nothing if one of the subjects among
 # $words has not run. $apart has the families that have tables of their own, each as FAMILY/.
 
+def has_run: .verdict != "skip" or .skip_kind == "advice";
+
 def cell:
-  if . == null or .verdict == "skip" then ""
+  if . == null or (has_run | not) then ""
+  elif .verdict == "skip" then "advice"
   else ({fail: "**\(.outcome)**", pass: .outcome}[.verdict] // .verdict)
     + ({injected: " †", simulated: " ‡"}[.fidelity] // "")
   end;
@@ -25,7 +28,7 @@ def is_for_this_table:
 | ($columns | add)
 | (["Scenario"] + ($columns | map("\(.[0].labels.subject) \(.[0].suite.version)")) | row),
   ("|---" * ($columns | length + 1) + "|"),
-  (map(select(.labels.subject != "reference" and .verdict != "skip"))
+  (map(select(.labels.subject != "reference" and has_run))
     | sort_by(.labels.family, .suite.position)
     | reduce (.[] | title) as $title ({}; .[$title] = true)
     | keys_unsorted[] as $title

@@ -8,8 +8,9 @@ adapter_describe() {
   needs_python trainers datasets
   needs_module trainers s3fs
   provides parquet arrow arrow-file jsonl names-shards ledger pacing fetches s3
-  # It cannot open a compressed file in S3 at all.
-  if wants s3; then provides lists; else provides jsonl-gz probes; fi
+  if wants s3; then provides lists; else provides probes; fi
+  # It cannot open a compressed file in S3 at all, so no scenario should choose one.
+  if ! wants s3 || wants jsonl-gz; then provides jsonl-gz; fi
 }
 
 adapter_command() {

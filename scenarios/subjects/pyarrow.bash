@@ -10,5 +10,6 @@ adapter_describe() {
 
 adapter_command() {
   if wants fetches && [[ $LOAD_FORMAT == arrow ]]; then does_not_apply "it reads only local streams"; fi
+  if wants ranges && [[ $LOAD_FORMAT == jsonl* ]]; then does_not_apply "it reads so small a file at once"; fi
   runs_rows pyarrow_loader.py s3
 }

@@ -16,5 +16,7 @@ adapter_describe() {
 adapter_command() {
   runs_workload streaming_loader.py
   runs_checkpoints
-  if wants fetches; then runs --fetch; fi
+  # Forked workers would share the connection by which it has fetched its index, and take one
+  # another's replies.
+  if wants fetches; then runs --fetch --workers 0; fi
 }

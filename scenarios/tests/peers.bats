@@ -50,6 +50,28 @@ assert_outcomes() {
   assert_json all.json '[.records[] | .checked, .samples.delivered]' '["digests",512,"digests",512]'
 }
 
+@test "the clients of object stores recover or stop, and fsspec's known failure is found" {
+  needs_peer stores
+  slice boto3 'remote/(one request|bytes are|a listing)'
+  assert_outcomes 'ok error error'
+  slice s3fs 'remote/(a body is cut between|an object)'
+  assert_outcomes 'ok error'
+  slice fsspec 'remote/(the link|an object)'
+  if [[ $(jq -r '.records[0].suite.version' all.json) == 2026.9.* ]]; then assert_outcomes 'ok corrupt'; fi
+}
+
+@test "pyarrow, datasets and tf.data read the shards of rows, and damage reaches them" {
+  needs_peer stores
+  needs_peer trainers
+  needs_peer tensorflow-cpu
+  slice pyarrow 'remote/a connection|records/(a Parquet|an Arrow) shard has lost'
+  assert_outcomes 'error error ok'
+  slice datasets-rows 'records/a gzipped JSONL shard has lost'
+  assert_outcomes error
+  slice tfdata 'records/a TFRecord shard has a page'
+  assert_outcomes error
+}
+
 @test "an unedited script gets the scenarios that apply to it" {
   needs_peer torch
   loaderlab data make photos --count 128 --size 64x48

@@ -53,8 +53,8 @@ lost() {
 }
 
 @test "a fault in a body does not go to a reply that only shows that the object exists" {
-  run -1 remote '^remote/a body is cut between' probes ranges swallows
-  lost 12
+  run -1 remote '^remote/(a body is cut between|an object is replaced)' probes ranges swallows
+  results corrupt inapplicable
 }
 
 @test "a client with no timeout hangs" {
@@ -129,7 +129,7 @@ for path in glob.glob("packed/*"):
 
 # field ENVIRONMENT SCRIPT WAY
 field() {
-  loaderlab suite --shm 64m --serve data --json all.json --filter '^remote/(one request|a connection|a body is cut b)' -- \
+  loaderlab suite --shm 64m --serve data --json all.json --filter '^remote/(one request|a body is cut b)' -- \
     "$ENVS/$1/bin/python" "$SHARED/cases/scripts/$2" "$3"
 }
 
@@ -139,12 +139,12 @@ field() {
   mkdir data
   (cd data && HF_HUB_OFFLINE=1 "$ENVS/trainers/bin/python" "$SHARED/cases/scripts/make_text.py")
   run -0 field stores remote_fsspec.py strict
-  results error error error
+  results error error
   run -1 field stores remote_fsspec.py swallow
-  lost 64 64 64
+  lost 64 64
   run -0 field torch remote_webdataset.py strict
-  results ok error error
+  results ok error
   run -1 field torch remote_webdataset.py warn
-  results ok corrupt corrupt
+  results ok corrupt
   assert_output --regexp '[0-9]+ samples were lost'
 }

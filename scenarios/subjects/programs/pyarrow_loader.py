@@ -31,7 +31,10 @@ def read_dataset(args: argparse.Namespace) -> Iterator[rows.Row]:
     else:
         store, source = None, rows.places(args)
     dataset = pyarrow.dataset.dataset(source, format=FORMATS[args.format], filesystem=store)
-    for batch in dataset.to_batches():
+    # A tiny shard would come in one range, and a real one takes many.
+    in_ranges = pyarrow.dataset.ParquetFragmentScanOptions(pre_buffer=False)
+    options = in_ranges if args.via == "s3" and args.format == "parquet" else None
+    for batch in dataset.to_batches(fragment_scan_options=options, use_threads=False):
         yield from batch.to_pylist()
 
 
