@@ -1,4 +1,4 @@
-# For the replays of datasets_throttled.py, datasets_gzip_in_s3.py and pyarrow_two_versions.py.
+# For the replays of defects that need an object store.
 
 load "$LOADERLAB_SCENARIO_LIB"
 
@@ -19,4 +19,11 @@ load "$LOADERLAB_SCENARIO_LIB"
   trial --fault 'http:replace:path=shard-000000.*:when=100%'
   races
   accept ok error
+}
+
+@test "one MDS shard is refused" {
+  requires fetches
+  trial --fault 'http:status=403:path=shard.00002.mds'
+  races
+  accept error
 }
