@@ -81,3 +81,19 @@ body() {
   trial --fault "http:status=503:path=$OBJECTS:when=50%+:for=3s"
   accept ok skipped error
 }
+
+@test "a body ends before its first byte" {
+  trial --fault "http:cut=0:$(body)"
+  accept ok skipped error
+}
+
+@test "a HEAD gets a 503" {
+  trial --faults-optional --fault "http:status=503:request=head:path=$OBJECTS:when=50%"
+  accept ok skipped error
+}
+
+@test "a download is resumed from another version" {
+  excludes ranges "it reads in ranges, for which there is another scenario"
+  trial --faults-optional --fault "http:cut=inside:$(body)" --fault "http:replace:path=$OBJECTS"
+  accept ok skipped error
+}

@@ -208,6 +208,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
         findings_of_missing_framework(evidence->spec, shown, record);
         findings_of_requests(&shown->launch.history, record);
     }
+    if (has_trial)
+        findings_of_optional_faults(evidence->spec, record);
     weigh_statement(&evidence->statement, record);
     set_outcome(record);
     if (shown->ran)

@@ -59,9 +59,22 @@ static const struct request_entry *find_open_failure(const struct requests *requ
     return NULL;
 }
 
-static void weigh_faults(const struct spec *spec, const struct execution *trial,
-                         struct record *record)
+/* An epoch that the trial has finished settles a fault. But one that is short of a failed request's
+ * data shows only beside a whole epoch of the control's. */
+static bool is_cut_too_soon(const struct evidence *evidence, const struct fault_total *fault,
+                            bool has_open_failure)
 {
+    const struct execution *trial = &evidence->trial, *control = &evidence->controls[0];
+    bool is_settled = fault->first_line < trial->account.settled_lines;
+    if (has_open_failure && trial->launch.history.reached_stop)
+        return !is_settled || (control->ran && !control->account.settled_lines);
+    return fault->is_recent && !is_settled;
+}
+
+static void weigh_faults(const struct evidence *evidence, struct record *record)
+{
+    const struct spec *spec = evidence->spec;
+    const struct execution *trial = &evidence->trial;
     const struct history *history = &trial->launch.history;
     const struct account *account = &trial->account;
     AUTO_FAULTS struct faults faults = spec_faults(spec);
@@ -81,9 +94,7 @@ static void weigh_faults(const struct spec *spec, const struct execution *trial,
                                "it took a range from another version of %s and did not notice, but "
                                "no sample came from the bytes that differ: strike another range",
                                open->path);
-        else if (shows_nothing &&
-                 (history->faults[i].is_recent || (open && history->ending == END_STOP_AFTER)) &&
-                 history->faults[i].first_line >= account->settled_lines)
+        else if (shows_nothing && is_cut_too_soon(evidence, &history->faults[i], open))
             record_add_finding(
                 record, OUTCOME_NOT_FIRED,
                 "the fault %s fired, but it stopped before what that struck was sure "
@@ -104,7 +115,23 @@ void findings_of_plan(const struct evidence *evidence, struct record *record)
                            "%s",
                            control->history.leaked_shm.items[0]);
     weigh_damage(&evidence->trial, record);
-    weigh_faults(evidence->spec, &evidence->trial, record);
+    weigh_faults(evidence, record);
     for (size_t i = 0; i < evidence->trial.aims.count; i++)
         record_add_finding(record, NO_OUTCOME, "%s", evidence->trial.aims.items[i]);
+}
+
+void findings_of_optional_faults(const struct spec *spec, struct record *record)
+{
+    for (int outcome = OUTCOME_UNSUPPORTED; outcome <= OUTCOME_KILLED; outcome++) {
+        if (record_count_findings(record, outcome))
+            return;
+    }
+    for (size_t i = 0; spec->expect.may_not_apply && i < record->faults.count; i++) {
+        if (record->faults.items[i].fired)
+            continue;
+        record_add_finding(record, OUTCOME_UNSUPPORTED, "it does nothing that %s could strike",
+                           record->faults.items[i].spec);
+        record->skip_kind = SKIP_INAPPLICABLE;
+        return;
+    }
 }

@@ -64,10 +64,10 @@ void undetectable_weigh(const struct damage_list *damage, struct record *record)
                            "try the two apart",
                            harm.data, example->path);
     } else {
-        record_add_finding(record, OUTCOME_UNSUPPORTED,
-                           "nothing in the file could reveal the damage: %s, since %s is still "
-                           "valid after %s; " REMEDY,
-                           harm.data, example->path, example->kind);
+        record_add_finding(
+            record, OUTCOME_UNSUPPORTED,
+            "nothing in the file could reveal the damage of %s: %s, and %s is still valid; " REMEDY,
+            example->kind, harm.data, example->path);
         record->skip_kind = SKIP_ADVICE;
     }
 }

@@ -241,6 +241,8 @@ static const struct spec_option table[] = {
     SINGLE(expect.resume, flag, "expect-resume", NULL,
            "a restart that reads nothing that was saved is a skip"),
     SINGLE(expect.order, flag, "expect-order", NULL, "a restart must keep the control's order"),
+    SINGLE(expect.may_not_apply, flag, "faults-optional", NULL,
+           "if a fault never fires and nothing goes wrong, it is a skip"),
     SINGLE(expect.wait, duration, "expect-wait", "TIME", "some batch must take this long"),
     SINGLE(expect.twin, repeated, "twin", "WORD",
            "each word of a broken command in which avoided faults do fire"),

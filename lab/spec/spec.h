@@ -16,6 +16,7 @@ struct expectation {
     bool ledger, digests;    /* if it finishes: it wrote a ledger; all its digests were compared */
     bool may_lack_ledger;    /* under limits alone, it passes without one, unchecked */
     bool cuda;               /* if it finishes, it has initialised CUDA */
+    bool may_not_apply;      /* a fault that never fires is about something that it does not do */
     bool resume, order; /* after a restart: it reads what it saved; it keeps the control's order */
     int64_t wait;       /* some batch must take this long */
     /* A command in which the faults must fire for `not-fired` to pass as avoided; may be empty. */

@@ -432,8 +432,11 @@ static int learn_from(struct learner *learner, const struct look *first, struct 
     set_found(learner, "EPOCH_END", xformat("%" PRId64, loaders.first_epoch_end));
     if (!went_well(first)) {
         strings_add(&learner->features, "fails-by-itself");
-        strings_add(&learner->subject->found,
-                    "It fails with no fault at all, so no fault is tried until that is mended.");
+        AUTO_FREE char *failure = tell_failure(first);
+        strings_adopt(
+            &learner->subject->found,
+            xformat("It fails with no fault at all, so no fault is tried until that is mended %s",
+                    failure));
     } else if (learn_by_counting(learner, first, strings_contain(&loaders.frameworks, "PyTorch"),
                                  err) < 0) {
         return -1;

@@ -12,7 +12,7 @@ static const char every_option[] =
     "--simulate-pin --simulate-cuda --stop-after 5batches --stop-after 90s "
     "--stall 3s --grace 250ms --timeout 1h --expect ok,error --expect-cause c --error-cause e "
     "--expect-output o --expect-ledger --ledger-optional --expect-digests --expect-cuda "
-    "--expect-resume --expect-order --expect-wait 2s --twin t";
+    "--expect-resume --expect-order --faults-optional --expect-wait 2s --twin t";
 
 static struct spec spec_of(const char *line)
 {

@@ -21,7 +21,7 @@ setup() {
 @test "samples lost to a cut between two lines are advice" {
   trial --check --data rows --damage cut-between:at=0 --expect ok,error -- "${JOB[@]}" rows
   assert_failure 77
-  assert_output --regexp 'nothing in the file could reveal the damage: 9 samples were lost, since shard-00000..jsonl'
+  assert_output --regexp 'nothing in the file could reveal the damage of cut-between: 9 samples were lost, and shard-00000..jsonl'
   assert_output --partial 'a checksum or a manifest with counts'
   assert_json "$RECORD" "$SUMMED_UP" '["unsupported","skip","advice"]'
   assert_json "$RECORD" '[.samples.lost, .damage[0].undetectable]' '[9,true]'

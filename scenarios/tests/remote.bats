@@ -38,7 +38,7 @@ lost() {
 @test "a sound client passes all, and what it never does is only counted" {
   run -0 remote '^remote/'
   assert_output --partial "It fetched 4 .jsonl objects from shards, each at once."
-  results ok error ok ok ok ok ok inapplicable inapplicable inapplicable error
+  results ok error ok ok ok ok ok inapplicable inapplicable inapplicable error ok inapplicable inapplicable
 }
 
 @test "a client that swallows errors fails with the number lost" {
@@ -47,9 +47,9 @@ lost() {
   lost 12 36 12 12 12 36
 }
 
-@test "only a cut between two records shows a client that trusts the end of a body" {
-  run -1 remote '^remote/a body is cut' trusts-the-end
-  results error corrupt
+@test "only a cut between records shows a client that trusts the end of a body" {
+  run -1 remote '^remote/a body (is cut|ends)' trusts-the-end
+  results error corrupt corrupt
 }
 
 @test "a fault in a body does not go to a reply that only shows that the object exists" {
@@ -68,6 +68,27 @@ lost() {
   results error
   run -1 remote '^remote/an object is replaced' ranges any-version unparsed
   results corrupt
+}
+
+@test "a client that resumes a download must too" {
+  run -0 remote '^remote/.*download is resumed' resumes
+  results error
+  run -1 remote '^remote/.*download is resumed' resumes any-version unparsed
+  results corrupt
+}
+
+@test "a shard is not missing because its size could not be had" {
+  run -0 remote '^remote/a HEAD' heads
+  results ok
+  run -1 remote '^remote/a HEAD' heads swallows
+  lost 12
+}
+
+@test "a short listing does not pass because the job is cut at its end" {
+  trial --serve shards --page-size 1 --check --stop-after 12batches --fault http:status=500:request=next-page -- \
+    "${LOADERLAB_PYTHON:-/usr/bin/python3}" "$BATS_TEST_DIRNAME/fixtures/fetch.py" lists swallows
+  assert_failure
+  assert_json "$RECORD" '.outcome | IN("not-fired", "corrupt")' true
 }
 
 @test "a listing must not end at an error, nor at its first page" {
@@ -120,9 +141,9 @@ for path in glob.glob("packed/*"):
 @test "a script with no store, or that ignores it, is told the step to take" {
   run -77 loaderlab suite --shm 64m --filter '^remote/' -- true
   assert_line --partial "The family remote is left out: if it can read from S3 or a URL, give --serve DIR."
-  assert_line "11 scenarios do not apply to command"
+  assert_line "14 scenarios do not apply to command"
   run -77 loaderlab suite --shm 64m --filter '^remote/' --serve shards -- true
-  assert_line --partial "skip 11 trials: it fetched nothing from --serve"
+  assert_line --partial "skip 14 trials: it fetched nothing from --serve"
   run -2 loaderlab suite --shm 64m --filter '^remote/' -- python3 "$BATS_TEST_DIRNAME/fixtures/fetch.py"
   assert_output --partial "A trial has no network: give --serve DIR"
 }
