@@ -36,6 +36,7 @@ struct loader_slot {
     int64_t starting, first_start; /* waits for the first batch of later epochs, and of the first */
     int64_t long_waits, long_waited, longest_wait;
     int64_t stopping; /* the wait at an epoch's end. If another follows, it is part of its start */
+    int64_t given_at; /* when it last gave a batch */
 };
 
 enum index_kind {

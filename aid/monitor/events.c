@@ -81,6 +81,25 @@ static void take_exit(struct history *history, pid_t parent, char *fields)
         child->status = code < 0 ? W_EXITCODE(0, -code & 0x7f) : W_EXITCODE(code & 0xff, 0);
 }
 
+/* On a busy machine it may have failed before its parent could tell of it. */
+static void take_worker(struct history *history, pid_t parent, char *fields)
+{
+    struct member *child = sample_newcomer(history, (pid_t)next_number(&fields), parent);
+    if (!child)
+        return;
+    child->is_of_loader = true;
+    child->role = ROLE_WORKER;
+    for (size_t i = 0; i < history->incident_count; i++) {
+        struct incident *incident = &history->incidents[i];
+        if (incident->pid != child->pid || incident->at < child->born_at - SECOND)
+            continue;
+        incident->role = ROLE_WORKER;
+        incident->is_of_helper = incident->is_guessed = false;
+        free(incident->who);
+        incident->who = member_describe(history, child);
+    }
+}
+
 static void take_event(void *context, char *fields)
 {
     struct reader *reader = context;
@@ -99,6 +118,10 @@ static void take_event(void *context, char *fields)
         member->is_forked = true;
         member->python_threads_at_fork = next_number(&fields);
         member->threads_at_fork = next_number(&fields);
+    } else if (strcmp(kind, "worker") == 0) {
+        take_worker(history, pid, fields);
+    } else if (strcmp(kind, "feeder") == 0) {
+        member->feeders[member->feeders_seen++ % MOST_FEEDERS] = (pid_t)next_number(&fields);
     } else if (strcmp(kind, "slow") == 0) {
         take_slow_sample(history, fields);
     } else if (strcmp(kind, "exit") == 0) {

@@ -3,6 +3,7 @@
 #include "aid/monitor/growth.h"
 #include "aid/monitor/ranks.h"
 #include "aid/monitor/shm.h"
+#include "aid/monitor/silence.h"
 #include "aid/triage/rules.h"
 #include "base/numbers.h"
 #include "base/redact.h"
@@ -174,6 +175,8 @@ static struct finding explain_error(const struct history *history, const struct 
     if (is_cause(&finding, CAUSE_NONE) && strcmp(incident->where, "dataset") == 0)
         finding_set(&finding, CAUSE_NONE, finding.confidence,
                     "the dataset's own code raised an error, which the loader only passed on");
+    if (!cause_is_definite(finding.cause) && incident->role == ROLE_WORKER && *place)
+        finding_set(&finding, CAUSE_UNKNOWN, CONFIDENCE_LOW, "a thread failed inside a worker");
     return finding;
 }
 
@@ -185,10 +188,11 @@ static void explain_kill(const struct history *history, const struct incident *d
     const struct cgroup_memory *memory = &history->cgroup.memory;
     bool is_worker = death->role == ROLE_WORKER;
     if (death->oom_kills > 0) {
-        finding_set(finding, "worker-oom",
-                    is_worker && memory->oom_kills != UNKNOWN ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
-                    is_worker ? NULL
-                              : "the job used up its memory, and the kernel killed a process");
+        finding_set(
+            finding, "worker-oom",
+            is_worker && !death->is_guessed && memory->oom_kills != UNKNOWN ? CONFIDENCE_HIGH
+                                                                            : CONFIDENCE_MEDIUM,
+            is_worker ? NULL : "the job used up its memory, and the kernel killed a process");
         say(&finding->evidence, "the kernel's count of out-of-memory kills rose by %" PRId64 ".",
             death->oom_kills);
         if (memory->limit != UNKNOWN && memory->limit != UNLIMITED)
@@ -199,7 +203,8 @@ static void explain_kill(const struct history *history, const struct incident *d
     } else {
         finding_set(finding, CAUSE_UNKNOWN, CONFIDENCE_LOW,
                     is_worker ? "a worker was killed, and not by the kernel for want of memory"
-                              : "something outside the job killed it");
+                    : death->is_of_helper ? "a process that is no worker was killed"
+                                          : "something outside the job killed it");
         if (death->oom_kills == 0)
             say(&finding->evidence, "the kernel counted no out-of-memory kill.");
         say(&finding->next_steps,
@@ -241,15 +246,19 @@ static struct finding explain_death(const struct history *history, const struct 
     bool is_crash = number == SIGSEGV || number == SIGABRT || number == SIGILL || number == SIGFPE;
     if (number == SIGKILL)
         explain_kill(history, death, &finding);
-    else if (number == SIGBUS)
+    else if (number == SIGBUS &&
+             (death->role != ROLE_OTHER || !history->rank_count || is_full(&history->shm)))
         explain_bus_error(history, death, &finding);
     else if (is_crash && death->role == ROLE_WORKER)
         finding_set(&finding, "worker-crash",
-                    history->rank_count ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM, NULL);
+                    death->is_guessed ? CONFIDENCE_MEDIUM : CONFIDENCE_HIGH, NULL);
     else
         finding_set(&finding, CAUSE_UNKNOWN, CONFIDENCE_LOW,
                     death->role == ROLE_WORKER ? "a worker ended, and did not say why"
                                                : "a process that is no worker died");
+    if (death->is_guessed && death->role == ROLE_WORKER)
+        say(&finding.evidence, "it is taken for a worker because it is a copy of its parent; no "
+                               "loader that the monitor knows was seen to start it.");
     if (death->is_forked)
         say_cuda(history, &finding);
     return finding;
@@ -285,6 +294,37 @@ static bool was_caught(const struct history *history, const struct incident *inc
     return incident->role != ROLE_WORKER;
 }
 
+/* The first error that the loop got from its loader, at that incident or after it; or NULL. */
+static const struct incident *find_delivery(const struct history *history,
+                                            const struct incident *incident)
+{
+    for (const struct incident *each = incident;
+         each < history->incidents + history->incident_count; each++) {
+        if (each->error && each->rank == incident->rank && strcmp(each->where, "loader") == 0)
+            return each;
+    }
+    return NULL;
+}
+
+/* The loop was told of it and took a batch afterwards, however few. A dataset's error that never
+ * reached the loop was in a batch that nobody asked for. */
+static bool was_got_over(const struct history *history, const struct incident *incident)
+{
+    const struct rank *rank = history_rank(history, incident->rank);
+    const struct incident *told = find_delivery(history, incident);
+    const struct incident *end = find_uncaught(history, incident->rank);
+    if (!told && incident->error && strcmp(incident->where, "dataset") == 0)
+        told = incident;
+    AUTO_FREE char *summary = told ? error_summary(told->error) : NULL;
+    if (!rank || !told || (end && strstr(end->error, summary)))
+        return false;
+    for (size_t i = 0; i < rank->loader_count; i++) {
+        if (rank->loaders[i].loader.given_at > told->at)
+            return true;
+    }
+    return false;
+}
+
 static bool is_echo_of_death(const struct history *history, const struct incident *incident)
 {
     bool has_death = false;
@@ -300,13 +340,18 @@ static bool is_helpers_affair(const struct history *history, const struct incide
 {
     if (!incident->is_of_helper || (!incident->error && incident->oom_kills > 0))
         return false;
+    /* A process of the job's own may have fed the loader that now waits or fails. */
+    const struct rank *rank = history_rank(history, incident->rank);
+    if (incident->is_guessed && rank &&
+        (rank_waits_since(rank) || find_delivery(history, incident)))
+        return false;
     for (size_t i = 0; i < history->incident_count; i++) {
         const struct incident *other = &history->incidents[i];
         if (!other->is_of_helper && other->error && other->at > incident->at &&
             !strstr(other->error, "CalledProcessError") && !strstr(other->error, "ProcessExited"))
             return true;
     }
-    return incident->rank || history->now - incident->at > 10 * SECOND;
+    return (incident->rank && !incident->is_guessed) || history->now - incident->at > 10 * SECOND;
 }
 
 /* A kill of the whole job takes its workers too. */
@@ -325,6 +370,8 @@ static bool counts(const struct history *history, const struct incident *inciden
 {
     if (!has_failed && (incident->error || incident->role != ROLE_WORKER ||
                         (incident->oom_kills <= 0 && !*incident->sample)))
+        return false;
+    if (has_failed && was_got_over(history, incident))
         return false;
     return !history_has_survived(history, incident) && !was_caught(history, incident) &&
            !is_echo_of_death(history, incident) && !is_beside_the_point(history, incident) &&

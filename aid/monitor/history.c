@@ -138,6 +138,8 @@ struct incident *history_add_incident(struct history *history, const struct memb
                                   .role = member->role,
                                   .is_of_helper = member->role == ROLE_OTHER &&
                                                   member->pid != history->root && !is_rank_to_be,
+                                  .is_guessed = member->may_be_worker && !member->is_of_loader &&
+                                                !member->fetcher.pid,
                                   .batches = batches_of(history, member->rank),
                                   .who = member_describe(history, member),
                                   .shm_used = history->shm.used,

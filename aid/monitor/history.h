@@ -17,6 +17,7 @@ enum {
     MOST_INCIDENTS = 32,
     MOST_SLOW_SAMPLES = 5,
     MOST_NAMES = 256,
+    MOST_FEEDERS = 8,
 };
 
 enum role {
@@ -33,6 +34,9 @@ struct member {
     char name[32], state;
     int pidfd;
     bool is_forked, may_be_worker;
+    bool is_of_loader;           /* the hook saw a loader start it */
+    pid_t feeders[MOST_FEEDERS]; /* the latest threads of its multiprocessing queues, in a ring */
+    size_t feeders_seen;
     int64_t declared_rank;
     int64_t python_threads_at_fork, threads_at_fork; /* its parent's others; -1 if not known */
     int64_t born_at, ended_at;                       /* the latter is 0 while it runs */
@@ -64,6 +68,7 @@ struct incident {
     pid_t pid, rank;
     enum role role;
     bool is_of_helper; /* neither the command, nor a rank, nor a worker */
+    bool is_guessed;   /* it is a child such as loaders start, but none was seen to start it */
     int64_t batches;   /* that its rank had taken by then */
     char *who, *sample;
     int64_t shm_used;

@@ -92,6 +92,8 @@ static bool explains_better(const struct report *report, const struct report *be
         return report->began_on + report->finding.seconds < best->began_on + best->finding.seconds;
     if (report->finding.kind == FINDING_GROWTH)
         return report->finding.seconds_left < best->finding.seconds_left;
+    if (cause_is_definite(report->finding.cause) != cause_is_definite(best->finding.cause))
+        return cause_is_definite(report->finding.cause);
     return report->data_wait_share > best->data_wait_share;
 }
 

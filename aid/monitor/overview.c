@@ -22,13 +22,16 @@ static void say_loader(const struct slot *slot, struct strings *sentences)
     text_add(&words, slot->text);
     if (loader->workers >= 0)
         text_addf(&words, ", with %" PRId64 " workers", loader->workers);
+    if (loader->is_in_background)
+        text_add(&words, ", in a background thread");
     text_addf(&words, ": %" PRId64 " batches in %" PRId64 " epoch%s", slot->batches, loader->epochs,
               loader->epochs == 1 ? "" : "s");
     if (slot->batches)
-        text_addf(&words, "; %s for the first, then %s waiting for data and %s in the step",
+        text_addf(&words, "; %s for the first, then %s waiting for data and %s %s",
                   about_duration(loader->first_start).text,
                   about_duration(loader->waited + loader->starting).text,
-                  about_duration(loader->stepped).text);
+                  about_duration(loader->stepped).text,
+                  loader->is_in_background ? "between batches" : "in the step");
     if (loader->long_waits)
         text_addf(&words, "; the longest wait was %s", about_duration(loader->longest_wait).text);
     strings_adopt(sentences, xformat("%s.", text_get(&words)));
@@ -47,7 +50,7 @@ static void say_loaders(const struct history *history, struct strings *sentences
     AUTO_TEXT struct text shares = {0};
     for (size_t i = 0; i < history->rank_count && i < MOST_RANKS_SAID; i++) {
         const struct rank *rank = history->ranks[i];
-        if (rank->number >= 0)
+        if (rank->number >= 0 && !rank_timing(history, rank).is_in_background)
             text_addf(&shares, "%srank %" PRId64 " %.0f%%", shares.length ? ", " : "", rank->number,
                       100 * rank_timing(history, rank).share);
     }

@@ -11,8 +11,9 @@ const char *const position_names[] = {"loader", "step", "past-epoch", "ended", N
 static struct rank_view view_of(const struct history *history, const struct rank *rank)
 {
     const struct slot *main = rank_main_loader(rank);
+    struct timing timing = rank_timing(history, rank);
     struct rank_view view = {rank->number, main->batches, .has_run_out = !main->loader.is_in_epoch,
-                             .share = rank_timing(history, rank).share};
+                             .share = timing.is_in_background ? 0 : timing.share};
     view.position = view.has_run_out ? POSITION_PAST_EPOCH : POSITION_STEP;
     for (size_t i = 0; i < rank->loader_count; i++) {
         if (rank->loaders[i].since)

@@ -73,20 +73,37 @@ struct finding report_judge(struct history *history, const struct stall *stall,
         return finding_copy(&stall->finding);
     if (stands_still && failure.seconds <= stall->finding.seconds + 1)
         strings_extend(&failure.evidence, &stall->finding.evidence);
-    struct finding other = growth_find(history);
-    /* A scheduler's kill says nothing of the loader. */
-    bool is_from_outside = history->status == SIGKILL && !cause_is_definite(failure.cause) &&
-                           !failure.error && history_oom_kills(history) == 0;
-    if (failure.cause && !is_from_outside) {
-        if (other.cause && strcmp(failure.cause, other.cause) != 0)
-            strings_extend(&failure.evidence, &other.evidence);
-        finding_free(&other);
-        return finding_copy(&failure);
+    /* Whatever the error says of itself, the loader has hung. */
+    if (has_lost_batch && !cause_is_definite(failure.cause) && failure.error) {
+        bool is_earlier = failure.seconds <= stall->finding.seconds + 1;
+        finding_set(
+            &failure, "unknown", is_earlier ? CONFIDENCE_MEDIUM : CONFIDENCE_LOW,
+            is_earlier
+                ? "the job hangs, waiting for data, after an error ended a thread or a process"
+                : "the job waited long for data, and then failed");
+        if (!is_earlier)
+            strings_extend(&failure.evidence, &stall->finding.evidence);
+        say(&failure.next_steps, "mend the error below, and let whatever waits for a thread or a "
+                                 "process learn of its end.");
     }
-    if (!other.cause)
+    /* Its parent would have told the status, had that not been killed too. */
+    if (!failure.cause && history->ended_at && history->status < 0 && !history->is_attached &&
+        !was_interrupted(history)) {
+        failure.kind = FINDING_FAILURE;
+        failure.seconds = history_seconds(history, history->ended_at);
+        finding_set(&failure, "unknown", CONFIDENCE_LOW,
+                    "the loaderlab process was killed, and how the job ended was not seen");
+    }
+    AUTO_FINDING struct finding other = growth_find(history);
+    /* A death that nothing explains leaves only what was seen of the loader. */
+    bool is_unexplained = !cause_is_definite(failure.cause) && !failure.error && !stands_still;
+    if (!other.cause && (!failure.cause || is_unexplained))
         other = slowness_find(history);
-    strings_extend(&other.evidence, &failure.evidence);
-    return other;
+    if (!failure.cause)
+        return finding_copy(&other);
+    if (other.cause && (is_unexplained || strcmp(failure.cause, other.cause) != 0))
+        strings_extend(&failure.evidence, &other.evidence);
+    return finding_copy(&failure);
 }
 
 void report_add_stack(struct report *report, const char *heading, const char *text)
@@ -169,7 +186,9 @@ struct report report_make(const struct history *history, const struct stall *sta
         .batches = history_batches(history),
         .began_on = history->began_on,
         .seconds = history_seconds(history, history->now),
-        .data_wait_share = timing.span ? (double)timing.waited / (double)timing.span : 0,
+        .data_wait_share = timing.span && !timing.is_in_background
+                               ? (double)timing.waited / (double)timing.span
+                               : 0,
         .finding = finding,
         .seen = overview_sentences(history),
         .ranks = ranks_view(history),

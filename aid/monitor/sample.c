@@ -262,11 +262,12 @@ static void assign_role(const struct history *history, struct member *member)
         member->rank = member->pid;
     else if (parent && parent->rank)
         member->rank = parent->rank;
-    bool has_hook = history->rank_count > 0;
-    member->role = member->rank == member->pid ? ROLE_RANK
-                   : member->fetcher.pid || (member->may_be_worker && (member->rank || !has_hook))
-                       ? ROLE_WORKER
-                       : ROLE_OTHER;
+    /* Only where no loader is known does any child that may be a worker count as one. */
+    bool is_guessed =
+        member->may_be_worker && (!history->rank_count || (parent && parent->role == ROLE_WORKER));
+    member->role = member->rank == member->pid                                 ? ROLE_RANK
+                   : member->fetcher.pid || member->is_of_loader || is_guessed ? ROLE_WORKER
+                                                                               : ROLE_OTHER;
 }
 
 static bool has_ended_badly(const struct member *member)

@@ -1,5 +1,6 @@
 #include "aid/monitor/slowness.h"
 
+#include "aid/monitor/silence.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
@@ -10,7 +11,8 @@
  * must lie behind it is counted without the time spent waiting for a CPU, which depends on what
  * else the machine does. */
 #define LEAST_SHARE 0.3
-#define LEAST_SHARE_IN_BACKGROUND 0.9 /* a thread that prefetches hides most waits */
+#define STARVED_SHARE 0.9 /* with so many batches, two thirds of the seconds will do */
+#define STARVED_BATCHES 20
 #define LEAST_SPIKE_SHARE 0.05
 #define LEAST_EPOCHS 3
 #define LEAST_WAITED (3 * SECOND / 2)
@@ -28,6 +30,28 @@ struct pace {
 static double part(int64_t some, int64_t all)
 {
     return all > 0 ? (double)some / (double)all : 0;
+}
+
+static int64_t needed(const struct pace *pace, int64_t usually)
+{
+    bool is_plain =
+        pace->timing.share >= STARVED_SHARE && rank_batches(pace->rank) >= STARVED_BATCHES;
+    return is_plain ? usually * 2 / 3 : usually;
+}
+
+/* What its workers did, whatever else the machine had to do. */
+static int64_t work_done(const struct fetching *sums)
+{
+    /* Where CPUs are scarce, a wait for the worker's other threads is a wait for a CPU too. */
+    bool is_starved = 2 * sums->queued > sums->busy - sums->computing;
+    return is_starved ? sums->computing : sums->busy - sums->queued - sums->slow_first;
+}
+
+static int64_t wait_without_load(const struct pace *pace)
+{
+    const struct member *member = history_member(pace->history, pace->rank->pid);
+    int64_t queued = pace->sums.queued + (member ? member->vitals.cpu_wait : 0);
+    return pace->timing.waited - pace->timing.longest_wait - queued;
 }
 
 static void blame(struct finding *finding, const char *cause, const char *bottleneck,
@@ -59,7 +83,7 @@ static bool find_slow_samples(const struct pace *pace, struct finding *finding)
     int64_t usual = (sums->busy - sums->slow_time) / greater(sums->samples - sums->slow_samples, 1);
     int64_t lost = lesser(time, pace->timing.long_waited);
     if (count <= 0 || count * 4 > sums->samples || time / count < 10 * usual || lost < SECOND ||
-        part(lost, pace->timing.span) < LEAST_SPIKE_SHARE || pace->timing.is_in_background)
+        part(lost, pace->timing.span) < LEAST_SPIKE_SHARE)
         return false;
     if (part(sums->slow_blocked, sums->slow_time) >= 0.5)
         blame(finding, "slow-storage-stall", "samples",
@@ -131,10 +155,8 @@ static void blame_computing(const struct pace *pace, struct finding *finding)
 static bool find_steady_work(const struct pace *pace, struct finding *finding)
 {
     const struct fetching *sums = &pace->sums;
-    /* Where CPUs are scarce, a wait for the worker's other threads is a wait for a CPU too. */
-    bool is_starved = 2 * sums->queued > sums->busy - sums->computing;
-    int64_t work = is_starved ? sums->computing : sums->busy - sums->queued - sums->slow_first;
-    if (work < LEAST_WORK || part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
+    if (work_done(sums) < needed(pace, LEAST_WORK) ||
+        part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
         return false;
     double blocked = fmax(part(sums->busy - sums->queued - sums->computing, sums->busy), 0);
     bool is_throttled = pace->history->cgroup.throttled - pace->history->cgroup_at_start.throttled >
@@ -155,9 +177,7 @@ static bool find_steady_work(const struct pace *pace, struct finding *finding)
 
 static bool find_unexplained(const struct pace *pace, struct finding *finding)
 {
-    const struct member *member = history_member(pace->history, pace->rank->pid);
-    int64_t queued = pace->sums.queued + (member ? member->vitals.cpu_wait : 0);
-    if (pace->timing.waited - pace->timing.longest_wait - queued < LEAST_WAITED_UNEXPLAINED)
+    if (wait_without_load(pace) < needed(pace, LEAST_WAITED_UNEXPLAINED))
         return false;
     if (pace->rank->fetchers && pace->workers > 0) {
         blame(finding, "slow-loader", "hand-over",
@@ -181,7 +201,7 @@ static bool find_spikes(const struct pace *pace, struct finding *finding)
 {
     const struct timing *timing = &pace->timing;
     int64_t batches = rank_batches(pace->rank);
-    if (pace->rank->fetchers || timing->is_in_background || timing->longest_wait < SECOND ||
+    if (pace->rank->fetchers || timing->longest_wait < SECOND ||
         timing->long_waits * 10 > batches || timing->long_waited < LEAST_WAITED ||
         part(timing->long_waited, timing->span) < 2 * LEAST_SPIKE_SHARE)
         return false;
@@ -197,24 +217,48 @@ const struct rank *slowness_worst_rank(const struct history *history)
 {
     const struct rank *worst = NULL;
     for (size_t i = 0; i < history->rank_count; i++) {
-        if (!worst ||
-            rank_timing(history, history->ranks[i]).waited > rank_timing(history, worst).waited)
+        struct timing own = rank_timing(history, history->ranks[i]);
+        struct timing most = worst ? rank_timing(history, worst) : own;
+        if (!worst || (own.is_in_background == most.is_in_background ? own.waited > most.waited
+                                                                     : most.is_in_background))
             worst = history->ranks[i];
     }
     return worst;
 }
 
-static void clear(const struct pace *pace, struct finding *finding)
+static void leave_open(struct finding *finding, const char *title, const char *next_step)
 {
-    bool is_model = pace->timing.share < LEAST_SHARE && pace->timing.span > 0;
-    finding_set(finding, "none", CONFIDENCE_MEDIUM,
-                is_model ? "the loader keeps up, and the model's step sets the pace"
-                         : "nothing was found wrong with the loader");
-    finding->bottleneck = is_model ? xstrdup("model") : NULL;
-    if (!is_model && pace->timing.span > 0)
-        say(&finding->evidence, pace->timing.is_in_background
-                                    ? "that was in a thread that fetches ahead of the step."
-                                    : "that is too little to call the loader slow.");
+    finding->kind = FINDING_SLOWNESS;
+    finding_set(finding, "unknown", CONFIDENCE_LOW, title);
+    say(&finding->next_steps, "%s", next_step);
+}
+
+/* Nothing was enough to blame the loader. That alone does not clear it. */
+static void judge_the_rest(const struct pace *pace, bool waits, struct finding *finding)
+{
+    const struct timing *timing = &pace->timing;
+    bool keeps_up = timing->share < LEAST_SHARE && timing->span > 0;
+    bool is_notable = waits && (work_done(&pace->sums) >= LEAST_WAITED ||
+                                wait_without_load(pace) >= LEAST_WAITED_UNEXPLAINED / 2);
+    if (!rank_batches(pace->rank) &&
+        (rank_waits_since(pace->rank) || pace->history->was_told_to_end)) {
+        leave_open(finding, "the loader has given no batch yet", "run it longer.");
+    } else if (is_notable && timing->is_in_background) {
+        leave_open(finding,
+                   "a background thread takes the batches, so whether training waits for them was "
+                   "not seen",
+                   "to have that timed, loop over the loader in the main thread.");
+    } else if (is_notable) {
+        leave_open(finding, "training waited for data, but too briefly to say why: run it longer",
+                   "run it longer.");
+    } else if (keeps_up) {
+        finding_set(finding, "none", CONFIDENCE_MEDIUM,
+                    "the loader keeps up, and the model's step sets the pace");
+        finding->bottleneck = xstrdup("model");
+    } else {
+        finding_set(finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
+        say(&finding->evidence, "the loader had too little to do for its speed to be judged.");
+    }
 }
 
 struct finding slowness_find(const struct history *history)
@@ -227,8 +271,11 @@ struct finding slowness_find(const struct history *history)
     }
     struct pace pace = {history, rank, rank_timing(history, rank), rank->sums,
                         rank_main_loader(rank)->loader.workers};
-    AUTO_FREE char *who =
-        rank->number >= 0 ? xformat("rank %" PRId64, rank->number) : xstrdup("the training loop");
+    bool is_seen = !pace.timing.is_in_background;
+    AUTO_FREE char *who = !is_seen
+                              ? xstrdup("a background thread, which may fetch ahead of the step,")
+                          : rank->number >= 0 ? xformat("rank %" PRId64, rank->number)
+                                              : xstrdup("the training loop");
     say(&finding.evidence,
         "%s waited for data for %.0f%% of the time: %s of %s, over %" PRId64 " batches.", who,
         100 * pace.timing.share, about_duration(pace.timing.waited).text,
@@ -238,11 +285,13 @@ struct finding slowness_find(const struct history *history)
         say(&finding.evidence, "the job was stopped for a while, so its speed is not judged.");
         return finding;
     }
-    double least = pace.timing.is_in_background ? LEAST_SHARE_IN_BACKGROUND : LEAST_SHARE;
-    bool waits = pace.timing.share >= least && pace.timing.waited >= LEAST_WAITED;
-    if (!find_slow_samples(&pace, &finding) && !find_spikes(&pace, &finding) &&
-        !(waits && (find_start_up(&pace, &finding) || find_steady_work(&pace, &finding) ||
-                    find_unexplained(&pace, &finding))))
-        clear(&pace, &finding);
+    bool waits = pace.timing.share >= LEAST_SHARE && pace.timing.waited >= LEAST_WAITED;
+    bool is_slow =
+        is_seen &&
+        (find_slow_samples(&pace, &finding) || find_spikes(&pace, &finding) ||
+         (waits && (find_start_up(&pace, &finding) || find_steady_work(&pace, &finding) ||
+                    find_unexplained(&pace, &finding))));
+    if (!is_slow)
+        judge_the_rest(&pace, waits, &finding);
     return finding;
 }

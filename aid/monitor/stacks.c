@@ -1,9 +1,9 @@
 #include "aid/monitor/stacks.h"
 
+#include "aid/monitor/disturbance.h"
 #include "base/files.h"
 #include "base/units.h"
 #include "faults/sandbox/spawn.h"
-#include "observe/waits.h"
 
 #include <linux/futex.h>
 #include <poll.h>
@@ -16,34 +16,56 @@ enum {
     MOST_BYTES = 64 * 1024,
     ANSWER_MS = 1000,
     QUIET_MS = 30,
+    MOST_LOOKS = 20,
 };
 #define MOST_TIME (20 * SECOND)
 #define THREAD_HEADING "Thread:\n"
 
-/* A handled signal cuts these short, and native code may not go back into them. Python's own sleep
- * is until a time, and does. */
-static bool would_be_disturbed(const struct wait *wait)
+static bool is_running(const struct waits *waits)
 {
-    static const char *const calls[] = {"pause", "rt_sigsuspend", "nanosleep", NULL};
-    if (strcmp(wait->call, "clock_nanosleep") == 0)
-        return !(wait->arguments[1] & TIMER_ABSTIME);
-    return index_of(calls, wait->call) >= 0 || strstr(wait->kernel_function, "pause") ||
-           strchr("TtDZ", wait->thread.state);
+    for (size_t i = 0; i < waits->count; i++) {
+        if (waits->items[i].thread.state == 'R')
+            return true;
+    }
+    return false;
 }
 
-/* One that runs must read its own frames, which would change under any other. 0 if none will do. */
-static pid_t choose_thread(const struct waits *waits)
+/* One that wakes now and then is soon asleep again. */
+static struct waits look_at_rest(pid_t pid)
 {
-    pid_t chosen = 0;
-    for (size_t i = waits->count; i-- > 0;) {
-        if (!would_be_disturbed(&waits->items[i]))
-            chosen = waits->items[i].thread.pid;
+    struct waits waits = waits_of_process(pid, MOST_THREADS);
+    for (int looks = 1; looks < MOST_LOOKS && is_running(&waits); looks++) {
+        poll(NULL, 0, QUIET_MS);
+        waits_free(&waits);
+        waits = waits_of_process(pid, MOST_THREADS);
     }
-    for (size_t i = waits->count; i-- > 0;) {
-        if (waits->items[i].thread.state == 'R')
-            chosen = waits->items[i].thread.pid;
+    return waits;
+}
+
+/* The choice takes a moment, in which it may have gone on. */
+static bool is_still_there(const struct wait *wait)
+{
+    AUTO_WAITS struct waits now = waits_of_process(wait->pid, MOST_THREADS);
+    for (const struct wait *each = now.items; each < now.items + now.count; each++) {
+        if (each->thread.pid == wait->thread.pid)
+            return each->thread.state == 'S' && strcmp(each->call, wait->call) == 0 &&
+                   strcmp(each->kernel_function, wait->kernel_function) == 0 &&
+                   memcmp(each->arguments, wait->arguments, sizeof wait->arguments) == 0;
     }
-    return chosen && !thread_has_signal(chosen, "SigBlk:", STACKS_SIGNAL) ? chosen : 0;
+    return false;
+}
+
+/* 0 if none will do. A thread that runs may be about to wait, and its frames would change under any
+ * other that read them. The youngest threads are idle helpers, and the least likely to stir. */
+static pid_t choose_thread(const struct member *member, const struct waits *waits)
+{
+    for (size_t i = is_running(waits) ? 0 : waits->count; i-- > 0;) {
+        const struct wait *wait = &waits->items[i];
+        if (!thread_has_signal(wait->thread.pid, "SigBlk:", STACKS_SIGNAL) &&
+            wait_survives_signal(member, wait) && is_still_there(wait))
+            return wait->thread.pid;
+    }
+    return 0;
 }
 
 static void read_until_quiet(int fd, int first_ms, struct text *text)
@@ -60,14 +82,15 @@ static void read_until_quiet(int fd, int first_ms, struct text *text)
     }
 }
 
-static void ask_hook(const struct channel *channel, pid_t pid, const struct waits *waits,
-                     struct text *dump)
+static void ask_hook(const struct channel *channel, const struct member *member, struct text *dump)
 {
     AUTO_TEXT struct text late = {0};
-    pid_t thread = choose_thread(waits);
     read_until_quiet(channel->stacks, 0, &late);
-    if (thread && thread_has_signal(pid, "SigCgt:", STACKS_SIGNAL) &&
-        syscall(SYS_tgkill, pid, thread, STACKS_SIGNAL) == 0)
+    if (!thread_has_signal(member->pid, "SigCgt:", STACKS_SIGNAL))
+        return;
+    AUTO_WAITS struct waits waits = look_at_rest(member->pid);
+    pid_t thread = choose_thread(member, &waits);
+    if (thread && syscall(SYS_tgkill, member->pid, thread, STACKS_SIGNAL) == 0)
         read_until_quiet(channel->stacks, ANSWER_MS, dump);
 }
 
@@ -101,7 +124,7 @@ static bool is_on_own_lock(const struct wait *wait, const char *python)
 {
     if (strcmp(wait->call, "futex") == 0)
         return wait->arguments[1] & FUTEX_PRIVATE_FLAG && !wait->arguments[3];
-    return !*wait->call && starts_with(wait->kernel_function, "futex") && *python &&
+    return !*wait->call && strstr(wait->kernel_function, "futex") && *python &&
            !strstr(python, "/synchronize.py");
 }
 
@@ -111,7 +134,7 @@ static struct stack take_stack(const struct history *history, const struct chann
     AUTO_WAITS struct waits waits = waits_of_process(member->pid, MOST_THREADS);
     AUTO_TEXT struct text dump = {0};
     if (may_ask && channel_reaches(channel, member->pid))
-        ask_hook(channel, member->pid, &waits, &dump);
+        ask_hook(channel, member, &dump);
     if (may_ask && !dump.length && (member->role != ROLE_OTHER || !history->rank_count))
         ask_py_spy(member->pid, &dump);
     struct stack stack = {member->pid, member_describe(history, member), .python = tidy(&dump),
@@ -124,6 +147,8 @@ static struct stack take_stack(const struct history *history, const struct chann
     stack.waits_in = xformat("%s%s%s", process_state_name(waits.count ? first->thread.state : 'Z'),
                              call ? " in " : "", call ? call : "");
     stack.is_on_own_lock = waits.count && is_on_own_lock(first, stack.python);
+    stack.is_on_some_lock =
+        waits.count && !*first->call && !*stack.python && strstr(first->kernel_function, "futex");
     return stack;
 }
 

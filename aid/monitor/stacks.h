@@ -6,9 +6,10 @@
 struct stack {
     pid_t pid;
     char *who;
-    char *waits_in;      /* its first thread, as the kernel tells */
-    char *python;        /* all its threads; "" if it gave none */
-    bool is_on_own_lock; /* its first thread waits, with no timeout, on a lock of this process's */
+    char *waits_in;       /* its first thread, as the kernel tells */
+    char *python;         /* all its threads; "" if it gave none */
+    bool is_on_own_lock;  /* its first thread waits, with no timeout, on a lock of this process's */
+    bool is_on_some_lock; /* on one of which nothing more can be seen */
     size_t threads;
 };
 

@@ -62,11 +62,17 @@ static void find_in_suspect(const struct member *member, const struct stack *sta
                             struct finding *finding)
 {
     static const char *const remote[] = {"/socket.py", "/ssl.py", "/http/client.py", NULL};
-    static const char *const reading[] = {"in read of /", "in pread64 of /",  "in openat",
-                                          "fifo_open",    "wait_for_partner", NULL};
+    static const char *const reading[] = {
+        "in read of /",     "in pread64 of /", "in openat", "fifo_open",
+        "wait_for_partner", "of socket:",      NULL};
     AUTO_FREE char *frames = stack_main_thread(stack);
     if (member->role == ROLE_WORKER && member->is_forked && member->threads_at_fork != 0 &&
-        stack->is_on_own_lock && is_alone(stack)) {
+        stack->is_on_some_lock && stack->threads == 1) {
+        finding_set(finding, "fork-deadlock", CONFIDENCE_LOW, NULL);
+        say(&finding->evidence, "it was made by fork, waits on a lock, and has no other thread. "
+                                "The kernel does not show whether another process holds the lock.");
+    } else if (member->role == ROLE_WORKER && member->is_forked && member->threads_at_fork != 0 &&
+               stack->is_on_own_lock && is_alone(stack)) {
         bool is_sure = member->python_threads_at_fork > 0 && !strstr(frames, "/synchronize.py");
         finding_set(finding, "fork-deadlock", is_sure ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM, NULL);
         say(&finding->evidence,

@@ -214,6 +214,11 @@ struct diagnosis explain(const struct triage_rules *rules, struct excerpt *excer
         .platforms = revealed(&sightings, &rules->platforms),
         .reproduce = cause->has_reproducer ? xformat("loaderlab reproduce %s", cause->id) : NULL,
     };
+    if (is_monitors && monitored.is_warning) {
+        diagnosis.title = "a warning: the job's use keeps growing, and has not met the limit yet";
+        diagnosis.confirm = "";
+        diagnosis.chain.count = 0;
+    }
     if (is_monitors)
         diagnosis.evidence = verdict;
     else

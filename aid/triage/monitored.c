@@ -22,7 +22,11 @@ static struct monitored read_verdict(const struct triage_rules *rules, const str
     char id[64] = "", level[8] = "";
     AUTO_FREE char *words = xstrndup(text->data + where.start, where.end - where.start);
     sscanf(words, "%*s %63s (%7[a-z]", id, level);
-    struct monitored verdict = {rules_cause(rules, id), CONFIDENCE_LOW, where};
+    struct monitored verdict = {rules_cause(rules, id), CONFIDENCE_LOW, .where = where};
+    const char *title = text->data + where.end,
+               *end = memchr(title, '\n', text->length - where.end);
+    size_t length = end ? (size_t)(end - title) : text->length - where.end;
+    verdict.is_warning = memmem(title, length, " growing", strlen(" growing")) != NULL;
     for (enum confidence each = CONFIDENCE_LOW; each <= CONFIDENCE_HIGH; each++) {
         if (strcmp(level, confidence_names[each]) == 0)
             verdict.confidence = each;

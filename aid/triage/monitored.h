@@ -8,6 +8,7 @@ struct monitored {
     const struct cause *cause; /* NULL if the text holds no report */
     enum confidence confidence;
     struct span where;
+    bool is_warning; /* of growth: the limit has not been met */
 };
 
 /* Of several: a job's last word before an interim one, and a cause before none. */

@@ -1,4 +1,5 @@
 /* The diagnoses on made-up histories, where no load on the machine can move a figure. */
+#include "aid/monitor/disturbance.h"
 #include "aid/monitor/failure.h"
 #include "aid/monitor/growth.h"
 #include "aid/monitor/ranks.h"
@@ -96,7 +97,59 @@ static void a_thread_that_prefetches_may_wait(void **state)
     (void)state;
     make_it_wait(20, 0);
     rank.loaders[0].loader.is_in_background = true;
+    assert_pace("unknown", "");
+    assert_contains(finding.evidence.items[0], "A background thread");
+    rank.loaders[0].loader.waited = 100 * SECOND;
+    assert_pace("unknown", "");
+    /* Training cannot have waited longer than that thread did. */
+    rank.loaders[0].loader.waited = SECOND;
+    assert_pace("none", "model");
+}
+
+/* One worker computes for so long, and the loop waits 96% of that time. */
+static void starve(int64_t batches, int64_t span)
+{
+    rank.loaders[0].batches = rank.fetches = batches;
+    rank.loaders[0].last_at = SECOND + span;
+    rank.loaders[0].loader.workers = rank.fetchers = 1;
+    rank.loaders[0].loader.waited = span * 96 / 100;
+    rank.sums = (struct fetching){.samples = batches, .busy = span, .computing = span};
+}
+
+static void a_short_job_that_starves_is_not_cleared(void **state)
+{
+    (void)state;
+    starve(30, 2400 * MILLISECOND);
+    assert_pace("slow-loader", "workers");
+    starve(8, 2400 * MILLISECOND);
+    assert_pace("unknown", "");
+    assert_contains(finding.title, "run it longer");
+    starve(30, 100 * MILLISECOND);
     assert_pace("none", "");
+    /* A busy machine stretches the same little work. */
+    starve(30, 6 * SECOND);
+    rank.sums.computing = 100 * MILLISECOND;
+    rank.sums.queued = 5900 * MILLISECOND;
+    assert_pace("none", "");
+    rank.loaders[0] = (struct slot){.since = SECOND};
+    assert_pace("unknown", "");
+}
+
+static void where_the_call_is_hidden_few_waits_take_a_signal(void **state)
+{
+    (void)state;
+    struct wait wait = {WORKER_PID, .thread = {.pid = WORKER_PID, .state = 'S'}};
+    static const char *const unsure[] = {"", "do_sys_poll", "hrtimer_nanosleep", "futex_wait"};
+    for (size_t i = 0; i < ARRAY_LENGTH(unsure); i++) {
+        snprintf(wait.kernel_function, sizeof wait.kernel_function, "%s", unsure[i]);
+        assert_false(wait_survives_signal(&worker, &wait));
+    }
+    worker.feeders[0] = WORKER_PID;
+    assert_true(wait_survives_signal(&worker, &wait));
+    wait.thread.state = 'R';
+    assert_false(wait_survives_signal(&worker, &wait));
+    wait = (struct wait){RANK_PID, {.pid = RANK_PID, .state = 'S'}, .kernel_function = "pipe_read"};
+    assert_true(wait_survives_signal(&trainer, &wait));
 }
 
 static void growth_comes_with_its_time_left(void **state)
@@ -204,6 +257,8 @@ int main(void)
         TEST(each_bottleneck_is_told_from_the_others),
         TEST(slow_samples_count_only_if_training_waited_for_them),
         TEST(a_thread_that_prefetches_may_wait),
+        TEST(a_short_job_that_starves_is_not_cleared),
+        TEST(where_the_call_is_hidden_few_waits_take_a_signal),
         TEST(growth_comes_with_its_time_left),
         TEST(a_kill_is_for_want_of_memory_only_if_the_kernel_says_so),
         TEST(a_bus_error_goes_by_how_full_shm_was),

@@ -209,6 +209,65 @@ def test_asking_for_stacks_does_not_wake_a_job_that_waits_for_a_signal(monitor):
     assert (job.finish().stdout, job.status) == ("", -signal.SIGTERM)
 
 
+NATIVE_WAIT = """
+import ctypes, os, socket, struct, sys, threading, time
+libc, (ours, _other) = ctypes.CDLL(None), socket.socketpair()
+libc.prctl(0x59616D61, ctypes.c_long(os.getppid()))  # PR_SET_PTRACER, or Yama hides the call
+long, buffer = struct.pack("ll", 3600, 0), ctypes.create_string_buffer(256)
+until = struct.pack("ll", int(time.time()) + 3600, 0)
+ours.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, long)
+if sys.argv[1] == "helper":
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+print("ready", flush=True)
+%s
+os._exit(9)
+"""
+
+
+def stacks_when_ready(monitor, *command):
+    job = ready(monitor("--stall", "1s", *command))
+    return job, "".join(each["text"] for each in job.report_with(state="stalled")["stacks"])
+
+
+@pytest.mark.parametrize(
+    ("call", "threads"),
+    [
+        ("libc.poll(0, 0, 3600000)", "alone"),
+        ("libc.poll(0, 0, 3600000)", "helper"),
+        ("libc.select(0, 0, 0, 0, ctypes.create_string_buffer(long))", "alone"),
+        ("libc.recv(ours.fileno(), buffer, 1, 0)", "alone"),
+        ("libc.read(ours.fileno(), buffer, 1)", "alone"),
+        ("libc.epoll_wait(libc.epoll_create(1), buffer, 1, -1)", "alone"),
+        ("libc.clock_nanosleep(0, 1, until, None)", "alone"),
+        ("libc.sem_timedwait(buffer, until)", "alone"),
+        ("os.write(os.pipe()[1], bytes(1 << 20))", "alone"),
+    ],
+)
+def test_asking_for_stacks_cuts_no_native_wait_short(monitor, call, threads):
+    job, stacks = stacks_when_ready(monitor, *python(NATIVE_WAIT % call), threads)
+    job.process.terminate()
+    assert job.finish().status == -signal.SIGTERM
+    assert ("in <module>" in stacks) == (threads == "helper")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "time.sleep(3600)",
+        "threading.Event().wait()",
+        "threading.Event().wait(3600)",
+        "os.read(os.pipe()[0], 1)",
+        "ours.recv(1)",
+        "ours.settimeout(3600); ours.recv(1)",
+    ],
+)
+def test_pythons_own_waits_give_their_stacks(monitor, call):
+    job, stacks = stacks_when_ready(monitor, *python(NATIVE_WAIT % call), "alone")
+    assert "in <module>" in stacks
+    job.process.terminate()
+    assert job.finish().status == -signal.SIGTERM
+
+
 @pytest.mark.parametrize("order", [("monitor", "rescue"), ("rescue", "monitor")])
 def test_it_combines_with_rescue(tmp_path, order):
     source = """

@@ -99,6 +99,43 @@ def test_an_error_that_was_caught_is_not_blamed_for_a_later_one(torch_job):
     assert_verdict(torch_job("caught").finish(), "none", "cannot be multiplied")
 
 
+def test_an_error_that_was_got_over_is_not_blamed_for_a_later_exit(torch_job):
+    job = torch_job("got-over").finish()
+    assert not assert_verdict(job, "unknown")["error"]
+
+
+def test_only_a_loaders_own_child_is_a_worker(torch_job):
+    writer, worker = torch_job("writer-crashes").finish(), torch_job("crash-at-start").finish()
+    report = assert_verdict(writer, "unknown", "killed by SIGSEGV")
+    assert report["title"] == "a process that is no worker died"
+    assert assert_verdict(worker, "worker-crash")["confidence"] == "high"
+
+
+def test_the_worker_of_an_unknown_loader_is_a_guess(monitor):
+    source = (
+        "import os, sys\n"
+        "os.fork() or sys.stdin.read() or os.abort()\n"
+        "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)\n"
+        "os.read(os.pipe()[0], 1)\n"
+    )
+    job = monitor("--stall", "1s", "--", sys.executable, "-c", source)
+    job.report_with(state="stalled")
+    job.process.stdin.close()
+    assert job.report_with(cause="worker-crash")["confidence"] == "medium"
+
+
+def test_a_hang_after_a_threads_death_is_never_none(torch_job):
+    job = torch_job("reader-dies", "--stall", "1s")
+    job.report_with(state="stalled", kind="failure")
+    assert "hangs" in assert_verdict(job, "unknown", "in a thread", "bad header")["title"]
+
+
+def test_a_job_that_is_killed_is_not_called_sound(torch_job):
+    job = torch_job("killed")
+    assert job.report_with(final=True)["kind"] == "failure"
+    assert_verdict(job, "unknown", "killed by SIGKILL", "over 10 batches")
+
+
 def test_a_file_that_workers_share_is_named(torch_job):
     assert_verdict(torch_job("zip").finish(), "shared-file-offset", "/shared open")
 
@@ -207,6 +244,17 @@ def test_triage_takes_a_jobs_last_word():
     assert triage(interim) == ("fork-deadlock", "high")
     assert triage(interim + last.format("none")) == ("none", "medium")
     assert triage(last.format("slow-loader") + last.format("none")) == ("slow-loader", "medium")
+
+
+@pytest.mark.parametrize(
+    ("title", "is_warning"),
+    [("a process's open files keep growing towards their limit", True), ("it ran out", False)],
+)
+def test_triage_keeps_a_warning_a_warning(title, is_warning):
+    text = f"Report of loaderlab monitor: x.\n\nCause: fd-exhausted (medium confidence): {title}\n"
+    said = subprocess.check_output([LOADERLAB, "triage", "-"], input=text, text=True)
+    headline = next(line for line in said.splitlines() if line.startswith("Cause: fd-exhausted"))
+    assert ("ran out" not in headline) == ("a warning" in headline) == is_warning
 
 
 def test_the_page_shows_the_timelines_and_keeps_text_as_text(monitor, tmp_path):

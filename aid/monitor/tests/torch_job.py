@@ -1,6 +1,8 @@
 """A PyTorch job with one planted trouble, or none. Usage: MODE"""
 
+import multiprocessing
 import os
+import queue
 import signal
 import sys
 import threading
@@ -48,7 +50,11 @@ class Photos:
             time.sleep(3)
         if MODE in ("deadlock", "timeout") or (MODE == "stuck-rank" and RANK == 1):
             POOL.submit(int).result()
-        if MODE in ("raises", "caught"):
+        if MODE == "reader-dies":
+            results = queue.Queue()
+            threading.Thread(target=lambda: results.put(int("bad header"))).start()
+            results.get()
+        if MODE in ("raises", "caught", "got-over"):
             raise OSError(
                 5, "Input/output error", f"https://host/77?token={os.environ['API_TOKEN']}"
             )
@@ -60,10 +66,18 @@ def log():
         time.sleep(0.2)
 
 
+def crash(*_):
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+
 def train():
     start = "spawn" if MODE == "spawn" else "fork"
     loader = DataLoader(
-        Photos(), 3 if MODE == "keeps" else 8, num_workers=2, multiprocessing_context=start
+        Photos(),
+        3 if MODE == "keeps" else 8,
+        num_workers=2,
+        multiprocessing_context=start,
+        worker_init_fn=crash if MODE == "crash-at-start" else None,
     )
     batches = iter(loader)
     for step, batch in enumerate(batches):
@@ -77,6 +91,8 @@ def train():
             time.sleep(0.04)
         if MODE == "model":
             time.sleep(0.05)
+        if MODE == "killed" and step == 9:
+            os.kill(os.getpid(), signal.SIGKILL)
         if MODE == "heartbeat" and step == 3:
             threading.Thread(target=log, daemon=True).start()
             threading.Event().wait()
@@ -94,8 +110,16 @@ if __name__ == "__main__":
     try:
         train()
     except OSError:
-        if MODE != "caught":
+        if MODE not in ("caught", "got-over"):
             raise
+    if MODE == "got-over":
+        list(DataLoader(range(3)))
+        sys.exit("accuracy below target")
+    if MODE == "writer-crashes":
+        writer = multiprocessing.get_context("fork").Process(target=crash)
+        writer.start()
+        writer.join()
+        sys.exit(1)
     if MODE == "caught":
         torch.ones(2, 3) @ torch.ones(2, 3)
     if MODE == "uneven":

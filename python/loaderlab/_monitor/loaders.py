@@ -31,7 +31,8 @@ from .channel import BATCHES, LAST_AT, NUMBER, SINCE
     LONG_WAITED,
     LONGEST_WAIT,
     STOPPING,
-) = range(channel.FIRST_OWN, channel.FIRST_OWN + 14)
+    GIVEN_AT,
+) = range(channel.FIRST_OWN, channel.FIRST_OWN + 15)
 
 _LONG_WAIT = 100_000_000
 _MOST_LOADERS = 16
@@ -79,6 +80,8 @@ class _Meter(channel.Slot):
         else:
             words[FIRST_START] += waited
             words[FIRST_AT] = now
+        if batches:
+            words[GIVEN_AT] = now
         words[BATCHES] += batches
         words[EPOCH_BATCHES] += batches
 

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _MOST_FILES = 256
 _LOADERS_OWN_THREADS = ("QueueFeederThread", "_pin_memory_loop", "_serve", "tqdm")
+_LOADER_PACKAGES = (
+    *("torch.utils.data.", "torchdata.", "mxnet.gluon.data.", "mxnet.io.", "grain."),
+    *("nvidia.dali.", "webdataset.", "spdl."),
+)
 
 _has_cuda = _has_told_fork = False
 _threads = (0, 0)
@@ -98,9 +102,38 @@ def watch_forks() -> None:
     os.register_at_fork(before=_before_fork, after_in_child=_after_fork)
 
 
-def watch_exits(popen_fork: Any) -> None:
-    """A parent may reap its child before the monitor has seen how it ended."""
+def _is_in_loader() -> bool:
+    """Whether a loader's code has led to this call."""
+    frame: Any = sys._getframe()
+    while frame:
+        name = f"{frame.f_globals.get('__name__')}."
+        if name.startswith(_LOADER_PACKAGES) or name == f"{__package__}.loaders.":
+            return True
+        frame = frame.f_back
+    return False
+
+
+def watch_feeders(queues: Any) -> None:
+    """These threads wait only in Python, so the monitor may ask them for the stacks."""
+    real = queues.Queue._start_thread
+
+    def _start_thread(self: Any) -> None:
+        real(self)
+        channel.tell("feeder", getattr(self._thread, "native_id", 0))
+
+    queues.Queue._start_thread = _start_thread
+
+
+def watch_children(popen_fork: Any) -> None:
+    """Which are a loader's; and how they end, since a parent may reap one before the monitor has
+    seen that. Every start method comes through this class."""
     real = popen_fork.Popen.poll
+
+    def set_attribute(self: Any, name: str, value: Any) -> None:
+        """Not a wrapper of the start, whose frame a forked child would show in its tracebacks."""
+        object.__setattr__(self, name, value)
+        if name == "pid" and value and _is_in_loader():
+            channel.tell("worker", value)
 
     def poll(self: Any, *args: Any, **kwargs: Any) -> Any:
         was_running = self.returncode is None
@@ -109,7 +142,7 @@ def watch_exits(popen_fork: Any) -> None:
             channel.tell("exit", self.pid, code)
         return code
 
-    popen_fork.Popen.poll = poll
+    popen_fork.Popen.poll, popen_fork.Popen.__setattr__ = poll, set_attribute
 
 
 def watch_cuda(cuda: Any) -> None:
