@@ -49,6 +49,11 @@ struct member {
     struct series cpu, anonymous, memory, descriptors, mappings; /* the third is private memory */
 };
 
+/* The job's CPU time, and how long a rank had waited for a CPU, at one look. */
+struct usage {
+    int64_t at, batches, cpu_time, cpu_wait;
+};
+
 struct rank {
     pid_t pid;
     int64_t number; /* -1 if the job has no ranks */
@@ -58,7 +63,8 @@ struct rank {
     /* Of the threads that make its batches: those that have ended, and all. */
     struct fetching ended, sums;
     int64_t ended_fetchers, fetchers, ended_fetches, fetches, ended_slow_firsts, slow_firsts;
-    int64_t fetched_at; /* when one last began or finished a sample */
+    int64_t fetched_at;               /* when one last began or finished a sample */
+    struct usage first_use, last_use; /* the looks between which it took batches */
     struct series batches, waited;
 };
 

@@ -144,6 +144,18 @@ static void meet_child(void *context, pid_t child)
         sample_newcomer(family->history, child, family->parent);
 }
 
+static void note_usage(const struct history *history, struct rank *rank)
+{
+    const struct member *member = history_member(history, rank->pid);
+    if (!member || rank_batches(rank) == rank->last_use.batches ||
+        !rank_main_loader(rank)->loader.is_in_epoch)
+        return;
+    rank->last_use = (struct usage){history->now, rank_batches(rank), history->cpu_time,
+                                    member->vitals.cpu_wait};
+    if (!rank->first_use.at)
+        rank->first_use = rank->last_use;
+}
+
 void sample_quickly(struct history *history)
 {
     int64_t anonymous = 0, shared = 0, running = 0;
@@ -167,6 +179,7 @@ void sample_quickly(struct history *history)
     series_add(&history->processes, seconds, (double)running);
     for (size_t i = 0; i < history->rank_count; i++) {
         struct rank *rank = history->ranks[i];
+        note_usage(history, rank);
         if (rank->has_ended && rank->batches.count &&
             rank->batches.points[rank->batches.count - 1].value == (float)rank_batches(rank))
             continue;

@@ -11,8 +11,12 @@
  * must lie behind it is counted without the time spent waiting for a CPU, which depends on what
  * else the machine does. */
 #define LEAST_SHARE 0.3
-#define STARVED_SHARE 0.9 /* with so many batches, two thirds of the seconds will do */
+#define STARVED_SHARE 0.9 /* with so many batches, fewer seconds will do */
 #define STARVED_BATCHES 20
+#define IDLE_CPU_SHARE 0.05
+#define USUAL_MARGIN 2
+#define WIDE_MARGIN 8
+#define LEAST_WORK_IF_STARVED (2 * SECOND)
 #define LEAST_SPIKE_SHARE 0.05
 #define LEAST_EPOCHS 3
 #define LEAST_WAITED (3 * SECOND / 2)
@@ -32,19 +36,18 @@ static double part(int64_t some, int64_t all)
     return all > 0 ? (double)some / (double)all : 0;
 }
 
-static int64_t needed(const struct pace *pace, int64_t usually)
+static bool is_starving(const struct pace *pace)
 {
-    bool is_plain =
-        pace->timing.share >= STARVED_SHARE && rank_batches(pace->rank) >= STARVED_BATCHES;
-    return is_plain ? usually * 2 / 3 : usually;
+    return pace->timing.share >= STARVED_SHARE && rank_batches(pace->rank) >= STARVED_BATCHES;
 }
 
-/* What its workers did, whatever else the machine had to do. */
-static int64_t work_done(const struct fetching *sums)
+/* What its workers did, whatever else the machine had to do. Where CPUs are scarce, a wait for a
+ * worker's other threads is a wait for a CPU too. A short run needs a wider `margin` against that.
+ */
+static int64_t work_done(const struct fetching *sums, int margin)
 {
-    /* Where CPUs are scarce, a wait for the worker's other threads is a wait for a CPU too. */
-    bool is_starved = 2 * sums->queued > sums->busy - sums->computing;
-    return is_starved ? sums->computing : sums->busy - sums->queued - sums->slow_first;
+    bool lacks_cpus = margin * sums->queued > sums->busy - sums->computing;
+    return lacks_cpus ? sums->computing : sums->busy - sums->queued - sums->slow_first;
 }
 
 static int64_t wait_without_load(const struct pace *pace)
@@ -52,6 +55,18 @@ static int64_t wait_without_load(const struct pace *pace)
     const struct member *member = history_member(pace->history, pace->rank->pid);
     int64_t queued = pace->sums.queued + (member ? member->vitals.cpu_wait : 0);
     return pace->timing.waited - pace->timing.longest_wait - queued;
+}
+
+/* The wait of a job that hardly wanted a CPU while it took batches, and so was not held up by a
+ * busy machine; 0 for any other. */
+static int64_t wait_while_idle(const struct pace *pace)
+{
+    const struct usage *first = &pace->rank->first_use, *last = &pace->rank->last_use;
+    int64_t span = last->at - first->at;
+    if (span <= 0 || part(last->cpu_time - first->cpu_time, span) >= IDLE_CPU_SHARE)
+        return 0;
+    double queued = part(last->cpu_wait - first->cpu_wait, span) * (double)pace->timing.span;
+    return pace->timing.waited - pace->timing.longest_wait - (int64_t)queued;
 }
 
 static void blame(struct finding *finding, const char *cause, const char *bottleneck,
@@ -155,8 +170,9 @@ static void blame_computing(const struct pace *pace, struct finding *finding)
 static bool find_steady_work(const struct pace *pace, struct finding *finding)
 {
     const struct fetching *sums = &pace->sums;
-    if (work_done(sums) < needed(pace, LEAST_WORK) ||
-        part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
+    bool is_enough = work_done(sums, USUAL_MARGIN) >= LEAST_WORK ||
+                     (is_starving(pace) && work_done(sums, WIDE_MARGIN) >= LEAST_WORK_IF_STARVED);
+    if (!is_enough || part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
         return false;
     double blocked = fmax(part(sums->busy - sums->queued - sums->computing, sums->busy), 0);
     bool is_throttled = pace->history->cgroup.throttled - pace->history->cgroup_at_start.throttled >
@@ -177,7 +193,8 @@ static bool find_steady_work(const struct pace *pace, struct finding *finding)
 
 static bool find_unexplained(const struct pace *pace, struct finding *finding)
 {
-    if (wait_without_load(pace) < needed(pace, LEAST_WAITED_UNEXPLAINED))
+    if (wait_without_load(pace) < LEAST_WAITED_UNEXPLAINED &&
+        !(is_starving(pace) && wait_while_idle(pace) >= LEAST_WORK))
         return false;
     if (pace->rank->fetchers && pace->workers > 0) {
         blame(finding, "slow-loader", "hand-over",
@@ -238,8 +255,10 @@ static void judge_the_rest(const struct pace *pace, bool waits, struct finding *
 {
     const struct timing *timing = &pace->timing;
     bool keeps_up = timing->share < LEAST_SHARE && timing->span > 0;
-    bool is_notable = waits && (work_done(&pace->sums) >= LEAST_WAITED ||
-                                wait_without_load(pace) >= LEAST_WAITED_UNEXPLAINED / 2);
+    bool is_notable =
+        waits && (work_done(&pace->sums, WIDE_MARGIN) >= LEAST_WAITED ||
+                  work_done(&pace->sums, USUAL_MARGIN) >= LEAST_WORK ||
+                  wait_while_idle(pace) >= LEAST_WAITED || wait_without_load(pace) >= LEAST_WORK);
     if (!rank_batches(pace->rank) &&
         (rank_waits_since(pace->rank) || pace->history->was_told_to_end)) {
         leave_open(finding, "the loader has given no batch yet", "run it longer.");

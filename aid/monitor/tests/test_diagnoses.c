@@ -131,6 +131,16 @@ static void a_short_job_that_starves_is_not_cleared(void **state)
     rank.sums.computing = 100 * MILLISECOND;
     rank.sums.queued = 5900 * MILLISECOND;
     assert_pace("none", "");
+    /* Samples that cannot be seen, after a start that waited long for a CPU. */
+    starve(25, 5 * SECOND);
+    rank.sums = (struct fetching){0};
+    rank.fetchers = 0;
+    trainer.vitals.cpu_wait = 10 * SECOND;
+    rank.first_use = (struct usage){.at = SECOND};
+    rank.last_use = (struct usage){.at = 6 * SECOND, .cpu_time = SECOND};
+    assert_pace("none", "");
+    rank.last_use.cpu_time = 50 * MILLISECOND;
+    assert_pace("slow-loader", "loader");
     rank.loaders[0] = (struct slot){.since = SECOND};
     assert_pace("unknown", "");
 }
