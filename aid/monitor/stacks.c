@@ -31,10 +31,10 @@ static bool is_running(const struct waits *waits)
 }
 
 /* One that wakes now and then is soon asleep again. */
-static struct waits look_at_rest(pid_t pid)
+static struct waits look_at_rest(pid_t pid, int most_looks)
 {
     struct waits waits = waits_of_process(pid, MOST_THREADS);
-    for (int looks = 1; looks < MOST_LOOKS && is_running(&waits); looks++) {
+    for (int looks = 1; looks < most_looks && is_running(&waits); looks++) {
         poll(NULL, 0, QUIET_MS);
         waits_free(&waits);
         waits = waits_of_process(pid, MOST_THREADS);
@@ -82,13 +82,14 @@ static void read_until_quiet(int fd, int first_ms, struct text *text)
     }
 }
 
-static void ask_hook(const struct channel *channel, const struct member *member, struct text *dump)
+static void ask_hook(const struct channel *channel, const struct member *member, int looks,
+                     struct text *dump)
 {
     AUTO_TEXT struct text late = {0};
     read_until_quiet(channel->stacks, 0, &late);
     if (!thread_has_signal(member->pid, "SigCgt:", STACKS_SIGNAL))
         return;
-    AUTO_WAITS struct waits waits = look_at_rest(member->pid);
+    AUTO_WAITS struct waits waits = look_at_rest(member->pid, looks);
     pid_t thread = choose_thread(member, &waits);
     if (thread && syscall(SYS_tgkill, member->pid, thread, STACKS_SIGNAL) == 0)
         read_until_quiet(channel->stacks, ANSWER_MS, dump);
@@ -128,14 +129,15 @@ static bool is_on_own_lock(const struct wait *wait, const char *python)
            !strstr(python, "/synchronize.py");
 }
 
+/* With no `looks` it asks the process nothing. */
 static struct stack take_stack(const struct history *history, const struct channel *channel,
-                               const struct member *member, bool may_ask)
+                               const struct member *member, int looks)
 {
     AUTO_WAITS struct waits waits = waits_of_process(member->pid, MOST_THREADS);
     AUTO_TEXT struct text dump = {0};
-    if (may_ask && channel_reaches(channel, member->pid))
-        ask_hook(channel, member, &dump);
-    if (may_ask && !dump.length && (member->role != ROLE_OTHER || !history->rank_count))
+    if (looks && channel_reaches(channel, member->pid))
+        ask_hook(channel, member, looks, &dump);
+    if (looks == MOST_LOOKS && !dump.length && (member->role != ROLE_OTHER || !history->rank_count))
         ask_py_spy(member->pid, &dump);
     struct stack stack = {member->pid, member_describe(history, member), .python = tidy(&dump),
                           .threads = waits.count};
@@ -152,6 +154,13 @@ static struct stack take_stack(const struct history *history, const struct chann
     return stack;
 }
 
+static void stack_free(struct stack *stack)
+{
+    free(stack->who);
+    free(stack->waits_in);
+    free(stack->python);
+}
+
 struct stacks stacks_take(const struct history *history, const struct channel *channel)
 {
     struct stacks stacks = {xcalloc(history->member_count + 1, sizeof(struct stack)), 0};
@@ -162,7 +171,21 @@ struct stacks stacks_take(const struct history *history, const struct channel *c
             const struct member *member = history->members[i];
             if (!member->ended_at && member->role == order[pass])
                 stacks.items[stacks.count++] =
-                    take_stack(history, channel, member, channel && clock_now() < deadline);
+                    take_stack(history, channel, member, channel && clock_now() < deadline ? 1 : 0);
+        }
+    }
+    /* Only now is there time to wait for the rest: after a timeout the workers are soon ended. */
+    for (struct stack *stack = stacks.items; channel && stack < stacks.items + stacks.count;
+         stack++) {
+        const struct member *member = history_member(history, stack->pid);
+        if (!member || *stack->python || clock_now() >= deadline)
+            continue;
+        struct stack again = take_stack(history, channel, member, MOST_LOOKS);
+        if (*again.python) {
+            stack_free(stack);
+            *stack = again;
+        } else {
+            stack_free(&again);
         }
     }
     return stacks;
@@ -258,11 +281,8 @@ char *stack_shorten(const struct stack *stack)
 
 void stacks_free(struct stacks *stacks)
 {
-    for (size_t i = 0; i < stacks->count; i++) {
-        free(stacks->items[i].who);
-        free(stacks->items[i].waits_in);
-        free(stacks->items[i].python);
-    }
+    for (size_t i = 0; i < stacks->count; i++)
+        stack_free(&stacks->items[i]);
     free(stacks->items);
     *stacks = (struct stacks){0};
 }
