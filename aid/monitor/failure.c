@@ -419,6 +419,7 @@ struct finding failure_find(struct history *history, const struct triage_rules *
                             bool has_failed)
 {
     struct finding first = {0};
+    bool is_lost_link = false;
     bool is_of_thread = false; /* which may have had nothing to do with loading */
     for (size_t i = 0; i < history->incident_count; i++) {
         struct incident *incident = &history->incidents[i];
@@ -434,7 +435,14 @@ struct finding failure_find(struct history *history, const struct triage_rules *
             first.cause && !cause_is_definite(first.cause) && cause_is_definite(finding.cause) &&
             (is_of_thread ||
              (is_cause(&first, CAUSE_UNKNOWN) && finding.seconds - first.seconds < 1));
+        /* A worker's sockets close before its death can be seen. */
+        is_clearer |= is_lost_link && !incident->error && incident->role == ROLE_WORKER &&
+                      *incident->sample && finding.seconds - first.seconds < 5;
         if (!first.cause || is_clearer) {
+            is_lost_link =
+                incident->error && strcmp(incident->where, "loader") == 0 &&
+                (strstr(incident->error, "ConnectionRe") || strstr(incident->error, "EOFError")) &&
+                !cause_is_definite(finding.cause);
             finding_free(&first);
             first = finding_copy(&finding);
             is_of_thread = incident->error && strcmp(incident->where, "thread") == 0;

@@ -50,6 +50,12 @@ static int64_t work_done(const struct fetching *sums, int margin)
     return lacks_cpus ? sums->computing : sums->busy - sums->queued - sums->slow_first;
 }
 
+/* How long its workers would have taken on an idle machine. */
+static int64_t wait_for_work(const struct pace *pace)
+{
+    return work_done(&pace->sums, WIDE_MARGIN) / greater(pace->workers, 1);
+}
+
 static int64_t wait_without_load(const struct pace *pace)
 {
     const struct member *member = history_member(pace->history, pace->rank->pid);
@@ -171,7 +177,7 @@ static bool find_steady_work(const struct pace *pace, struct finding *finding)
 {
     const struct fetching *sums = &pace->sums;
     bool is_enough = work_done(sums, USUAL_MARGIN) >= LEAST_WORK ||
-                     (is_starving(pace) && work_done(sums, WIDE_MARGIN) >= LEAST_WORK_IF_STARVED);
+                     (is_starving(pace) && wait_for_work(pace) >= LEAST_WORK_IF_STARVED);
     if (!is_enough || part(sums->busy, greater(pace->workers, 1) * pace->timing.span) < 0.3)
         return false;
     double blocked = fmax(part(sums->busy - sums->queued - sums->computing, sums->busy), 0);
@@ -256,7 +262,7 @@ static void judge_the_rest(const struct pace *pace, bool waits, struct finding *
     const struct timing *timing = &pace->timing;
     bool keeps_up = timing->share < LEAST_SHARE && timing->span > 0;
     bool is_notable =
-        waits && (work_done(&pace->sums, WIDE_MARGIN) >= LEAST_WAITED ||
+        waits && (wait_for_work(pace) >= LEAST_WAITED ||
                   work_done(&pace->sums, USUAL_MARGIN) >= LEAST_WORK ||
                   wait_while_idle(pace) >= LEAST_WAITED || wait_without_load(pace) >= LEAST_WORK);
     if (!rank_batches(pace->rank) &&

@@ -216,6 +216,24 @@ static void a_kill_is_for_want_of_memory_only_if_the_kernel_says_so(void **state
     assert_contains(finding.evidence.items[0], "on sample 7");
 }
 
+static void a_death_comes_before_the_connection_that_it_broke(void **state)
+{
+    (void)state;
+    history.incidents[1] = *kill_worker(SIGKILL);
+    history.incidents[0] =
+        (struct incident){99 * SECOND,      RANK_PID,
+                          RANK_PID,         ROLE_RANK,
+                          .batches = 1000,  .who = "training",
+                          .sample = "",     .where = "loader",
+                          .moved_file = "", .error = "ConnectionResetError: reset"};
+    history.incident_count = 2;
+    assert_failure("unknown", CONFIDENCE_LOW);
+    assert_contains(finding.evidence.items[0], "Worker 0 was killed");
+    history.incidents[0].error = "KeyError: 3";
+    assert_failure("unknown", CONFIDENCE_LOW);
+    assert_contains(finding.evidence.items[0], "KeyError");
+}
+
 static void a_bus_error_goes_by_how_full_shm_was(void **state)
 {
     (void)state;
@@ -271,6 +289,7 @@ int main(void)
         TEST(where_the_call_is_hidden_few_waits_take_a_signal),
         TEST(growth_comes_with_its_time_left),
         TEST(a_kill_is_for_want_of_memory_only_if_the_kernel_says_so),
+        TEST(a_death_comes_before_the_connection_that_it_broke),
         TEST(a_bus_error_goes_by_how_full_shm_was),
         TEST(a_death_long_survived_is_not_the_cause),
         TEST(the_rank_that_is_waited_for_is_named),
