@@ -65,10 +65,19 @@ static void rejects_with_the_cause(void **state)
         {"read:short:", "is not a filter"},
         {"fork:error=EAGAIN:path=x", "concerns no file"},
         {"batch:signal=KILL:path=x", "concerns no file"},
-{"http:status=200", "400"}, {"http:error=EIO", "is not an action of http"}, {"read:cut", "is not an action of read"},
-{"http:slow=0", "use stall"}, {"http:cut=half", "inside or between"}, {"http:cut=1k:at=50%", "given twice"},
-{"http:status=503:at=1k", "within a body"}, {"read:flip:at=1k", "within a body"}, {"read:stall:request=get", "only http"},
-{"http:reset:request=put", "not a kind of request"}, {"http:cut:request=head", "has no body"}, {"http:replace:request=list", "only a GET"}, {"http:reset:for=0", "some time"},
+        {"http:status=200", "400"},
+        {"http:error=EIO", "is not an action of http"},
+        {"read:cut", "is not an action of read"},
+        {"http:slow=0", "use stall"},
+        {"http:cut=half", "inside or between"},
+        {"http:cut=1k:at=50%", "given twice"},
+        {"http:status=503:at=1k", "within a body"},
+        {"read:flip:at=1k", "within a body"},
+        {"read:stall:request=get", "only http"},
+        {"http:reset:request=put", "not a kind of request"},
+        {"http:cut:request=head", "has no body"},
+        {"http:replace:request=list", "only a GET"},
+        {"http:reset:for=0", "some time"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         struct fault fault;
