@@ -7,6 +7,7 @@
 #include <event2/event.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
 static int socket_of(struct evhttp_connection *connection)
@@ -71,14 +72,18 @@ bool connection_add_file(struct evbuffer *buffer, int fd, int64_t offset, int64_
     return true;
 }
 
-void connection_flush(struct evhttp_connection *connection)
+bool connection_flush(struct evhttp_connection *connection)
 {
     struct evbuffer *output = bufferevent_get_output(evhttp_connection_get_bufferevent(connection));
-    if (evbuffer_get_length(output) == 0)
-        return;
+    int fd = socket_of(connection);
     evbuffer_unfreeze(output, true);
-    evbuffer_write(output, socket_of(connection));
+    /* So that a head and the file after it wake the client once. */
+    setsockopt(fd, IPPROTO_TCP, TCP_CORK, &(int){1}, sizeof(int));
+    while (evbuffer_get_length(output) && evbuffer_write(output, fd) > 0)
+        continue;
+    setsockopt(fd, IPPROTO_TCP, TCP_CORK, &(int){0}, sizeof(int));
     evbuffer_freeze(output, true);
+    return evbuffer_get_length(output) == 0;
 }
 
 struct event *connection_await_end(struct evhttp_connection *connection, bool ends_reply,

@@ -13,8 +13,8 @@ bool connection_is_users(struct evhttp_connection *connection);
 void connection_watch_for_close(struct evhttp_connection *connection, bool watches);
 /* Adds a part of a file that goes out by sendfile. The descriptor must stay open until it has. */
 bool connection_add_file(struct evbuffer *buffer, int fd, int64_t offset, int64_t length);
-/* Writes at once what waits to go out, as far as the socket takes it. */
-void connection_flush(struct evhttp_connection *connection);
+/* Writes at once what waits to go out, as far as the socket takes it. True if that was all. */
+bool connection_flush(struct evhttp_connection *connection);
 /* Takes the connection from libevent, and calls back whenever the client sends or closes. With
  * `ends_reply` the client gets an end of file. The caller frees the event. */
 struct event *connection_await_end(struct evhttp_connection *connection, bool ends_reply,

@@ -304,7 +304,9 @@ static bool send_piece(struct exchange *exchange, int64_t available)
     upstream_want(reply, MIB);
     if (!breaks_off(exchange) && reply->status / 100 == 2)
         link_tell_of_progress();
-    return false;
+    /* Most replies are one piece, and need no round of the event loop. */
+    exchange->is_draining = size != reply->length || !connection_flush(exchange->connection);
+    return !exchange->is_draining;
 }
 
 static bool send_body(struct exchange *exchange)

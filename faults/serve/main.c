@@ -33,6 +33,16 @@ static struct bufferevent *make_stream(struct event_base *base, void *unused)
     return stream;
 }
 
+static struct event_base *make_base(void)
+{
+    /* Each request turns its connection's events off and on again, which then cancels out. */
+    struct event_config *config = event_config_new();
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
 static void prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
@@ -51,7 +61,7 @@ static int serve(char **arguments, int listener, struct error *err)
     int64_t page_size = strtoll(arguments[SERVE_ARGUMENT_PAGE_SIZE], NULL, 10);
     source = (struct source){{*place == '/' ? place : NULL, *damaged ? damaged : NULL},
                              page_size ? page_size : USUAL_PAGE_SIZE};
-    struct evhttp *http = (base = event_base_new()) ? evhttp_new(base) : NULL;
+    struct evhttp *http = (base = make_base()) ? evhttp_new(base) : NULL;
     if (!http)
         return error_set(err, ERROR_SYSTEM, "cannot start libevent");
     evhttp_set_max_headers_size(http, HEADERS_BYTES_MAX);
