@@ -39,7 +39,7 @@ enum action {
     ACTION_INTERLEAVE,
     ACTION_FILL_SHM,
     ACTION_PAUSE,
-    ACTION_STATUS,
+    ACTION_STATUS, /* from here on, they are for http alone */
     ACTION_RESET,
     ACTION_CUT,
     ACTION_SLOW,

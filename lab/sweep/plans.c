@@ -277,7 +277,8 @@ static enum action random_action(const struct spec *spec, int point, uint64_t *s
     if (points[point].errors && random_unit(state) < 0.4)
         return ACTION_ERROR;
     for (;;) {
-        enum action action = random_below(state, ACTION_COUNT);
+        enum action action =
+            random_below(state, point == POINT_HTTP ? ACTION_COUNT : ACTION_STATUS);
         if (action_works_at(action, point) && is_useful(spec, point, action))
             return action;
     }
