@@ -13,6 +13,18 @@ from base.tests.places import LOADERLAB
 PATIENCE = 120  # only keeps a broken test from hanging
 
 
+@pytest.fixture(autouse=True)
+def heeded_signals():
+    """A run in the background, or under nohup, ignores these, and so would each job."""
+    numbers = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+    ignored = [each for each in numbers if signal.getsignal(each) == signal.SIG_IGN]
+    for number in ignored:
+        signal.signal(number, lambda *_: None)  # which exec turns into the default
+    yield
+    for number in ignored:
+        signal.signal(number, signal.SIG_IGN)
+
+
 def eventually(question):
     deadline = time.monotonic() + PATIENCE
     while not (answer := question()):
