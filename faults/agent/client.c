@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "observe/tcp.h"
+#include "observe/waits.h"
 
-#include <seccomp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -40,26 +40,15 @@ static enum client_wait by_receive_timeout(pid_t pid, int fd)
     return timeout.tv_sec || timeout.tv_usec ? CLIENT_WAITS_ON_TIMER : CLIENT_WAITS_FOR_EVER;
 }
 
-static enum client_wait look_at_thread(pid_t pid, pid_t thread, int fd, int64_t least)
+static enum client_wait weigh_wait(const struct wait *wait, int fd, int64_t least)
 {
     static const char *const receives[] = {"read", "readv", "recvfrom", "recvmsg", NULL};
-    char line[256], *next;
-    proc_read(line, sizeof line, "/proc/%d/syscall", thread);
-    long number = strtol(line, &next, 10);
-    AUTO_FREE char *call = next == line || number < 0
-                               ? NULL
-                               : seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, (int)number);
-    if (!call)
-        return CLIENT_WAITS;
-    int arguments[4];
-    for (size_t i = 0; i < ARRAY_LENGTH(arguments); i++)
-        arguments[i] = (int)strtoull(next, &next, 16);
-    if (index_of(receives, call) >= 0 && arguments[0] == fd)
-        return by_receive_timeout(pid, fd);
-    int milliseconds = strcmp(call, "poll") == 0 ? arguments[2]
-                       : strcmp(call, "epoll_wait") == 0 || strcmp(call, "epoll_pwait") == 0
-                           ? arguments[3]
-                           : 0;
+    static const char *const epolls[] = {"epoll_wait", "epoll_pwait", NULL};
+    if (index_of(receives, wait->call) >= 0 && (int)wait->arguments[0] == fd)
+        return by_receive_timeout(wait->pid, fd);
+    int milliseconds = strcmp(wait->call, "poll") == 0     ? (int)wait->arguments[2]
+                       : index_of(epolls, wait->call) >= 0 ? (int)wait->arguments[3]
+                                                           : 0;
     return milliseconds * MILLISECOND >= least ? CLIENT_WAITS_ON_TIMER : CLIENT_WAITS;
 }
 
@@ -79,10 +68,11 @@ enum client_wait client_look(const struct process_table *table, struct connectio
     if (!pid || !end.is_established)
         return CLIENT_GONE;
     enum client_wait wait = CLIENT_WAITS;
-    AUTO_PROCESSES struct processes threads = processes_threads(pid);
+    AUTO_WAITS struct waits threads = waits_of_process(pid, SIZE_MAX);
     for (size_t i = 0; i < threads.count; i++) {
-        enum client_wait its = look_at_thread(pid, threads.items[i].pid, fd, least);
-        if (its != CLIENT_WAITS_FOR_EVER || is_unsupervised(table, pid, threads.items[i].pid))
+        enum client_wait its = weigh_wait(&threads.items[i], fd, least);
+        if (its != CLIENT_WAITS_FOR_EVER ||
+            is_unsupervised(table, pid, threads.items[i].thread.pid))
             wait = (enum client_wait)lesser(wait, its);
     }
     return wait;
