@@ -2,14 +2,9 @@
  * a record is ever markup, and the page parses a record only when it is opened. */
 #include "reports/render.h"
 
+#include "base/embed.h"
 #include "reports/problems.h"
 #include "reports/subjects.h"
-
-#define EMBED(symbol, file)                                                         \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" PAGE_DIRECTORY "/" file \
-            "\"\n.byte 0\n"                                                         \
-            ".popsection");                                                         \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(page_markup, "page.html");
 EMBED(page_style, "page.css");

@@ -1,13 +1,8 @@
 /* The page is fixed markup and one script, with the report as data beside them. */
 #include "aid/monitor/render.h"
 
+#include "base/embed.h"
 #include "base/json.h"
-
-#define EMBED(symbol, file)                                                         \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" PAGE_DIRECTORY "/" file \
-            "\"\n.byte 0\n"                                                         \
-            ".popsection");                                                         \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(monitor_markup, "page.html");
 EMBED(monitor_script, "page.js");
