@@ -301,6 +301,13 @@ static void leave_open(struct finding *finding, const char *title, const char *n
     say(&finding->next_steps, "%s", next_step);
 }
 
+/* Too long to clear the loader, whatever held it up. One long wait may be a start or a pause. */
+static bool has_waited_long(const struct pace *pace)
+{
+    return pace->timing.share >= LEAST_SHARE &&
+           pace->timing.waited - pace->timing.longest_wait >= LEAST_WAITED_UNEXPLAINED;
+}
+
 /* Nothing was enough to blame the loader. That alone does not clear it. */
 static void judge_the_rest(const struct pace *pace, bool waits, struct finding *finding)
 {
@@ -310,10 +317,11 @@ static void judge_the_rest(const struct pace *pace, bool waits, struct finding *
         waits && (wait_for_work(pace) >= LEAST_WAITED ||
                   work_done(&pace->sums, USUAL_MARGIN) >= LEAST_WORK ||
                   wait_while_idle(pace) >= LEAST_WAITED || wait_without_load(pace) >= LEAST_WORK);
+    bool lacked_cpus = waits && part(pace->sums.queued, pace->sums.busy) >= 0.5;
     if (!rank_batches(pace->rank) &&
         (rank_waits_since(pace->rank) || pace->history->was_told_to_end)) {
         leave_open(finding, "the loader has given no batch yet", "run it longer.");
-    } else if (is_notable && timing->is_in_background) {
+    } else if ((is_notable || has_waited_long(pace)) && timing->is_in_background) {
         leave_open(finding,
                    "a background thread takes the batches, so whether training waits for them was "
                    "not seen",
@@ -321,22 +329,23 @@ static void judge_the_rest(const struct pace *pace, bool waits, struct finding *
     } else if (is_notable) {
         leave_open(finding, "training waited for data, but too briefly to say why: run it longer",
                    "run it longer.");
+    } else if (has_waited_long(pace)) {
+        leave_open(finding,
+                   "training waited for data, but the CPUs were busy, which may be the only reason",
+                   "run it longer, or with less beside it.");
     } else if (keeps_up) {
         finding_set(finding, "none", CONFIDENCE_MEDIUM,
                     "the loader keeps up, and the model's step sets the pace");
         finding->bottleneck = xstrdup("model");
-    } else if (waits && part(pace->sums.queued, pace->sums.busy) >= 0.5) {
-        finding_set(finding, "none", CONFIDENCE_LOW,
-                    "its speed was not judged, since the CPUs were busy");
-        say(&finding->evidence,
-            "the loader spent %.0f%% of its time waiting for a CPU, and computed for only %s. Run "
-            "it longer, or with less beside it.",
-            100 * fmin(part(pace->sums.queued, pace->sums.busy), 1),
-            about_duration(pace->sums.computing).text);
     } else {
         finding_set(finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
         say(&finding->evidence, "the loader had too little to do for its speed to be judged.");
     }
+    if (lacked_cpus)
+        say(&finding->evidence,
+            "the loader spent %.0f%% of its time waiting for a CPU, and computed for only %s.",
+            100 * fmin(part(pace->sums.queued, pace->sums.busy), 1),
+            about_duration(pace->sums.computing).text);
 }
 
 struct finding slowness_find(const struct history *history)
@@ -359,7 +368,11 @@ struct finding slowness_find(const struct history *history)
         100 * pace.timing.share, about_duration(pace.timing.waited).text,
         about_duration(pace.timing.span).text, rank_batches(rank));
     if (history->paused_at) {
-        finding_set(&finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
+        if (has_waited_long(&pace))
+            leave_open(&finding, "training waited for data, but a pause may be the reason",
+                       "run it again, and do not stop it.");
+        else
+            finding_set(&finding, "none", CONFIDENCE_LOW, "nothing was seen to go wrong");
         say(&finding.evidence, "the job was stopped for a while, so its speed is not judged.");
         return finding;
     }

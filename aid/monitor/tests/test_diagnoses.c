@@ -170,11 +170,15 @@ static void a_short_job_that_starves_is_not_cleared(void **state)
     starve(30, 100 * MILLISECOND);
     assert_pace("none", "");
     /* A busy machine stretches the same little work. */
+    starve(30, 2 * SECOND);
+    rank.sums.computing = 100 * MILLISECOND;
+    rank.sums.queued = 1900 * MILLISECOND;
+    assert_pace("none", "");
     starve(30, 6 * SECOND);
     rank.sums.computing = 100 * MILLISECOND;
     rank.sums.queued = 5900 * MILLISECOND;
-    assert_pace("none", "");
-    assert_contains(finding.title, "not judged");
+    assert_pace("unknown", "");
+    assert_contains(finding.title, "the CPUs were busy");
     assert_contains(finding.evidence.items[1], "98% of its time waiting for a CPU");
     /* A worker that is never idle, and whose wait for a CPU was seen only in part. */
     starve(30, 30 * SECOND);
@@ -193,6 +197,18 @@ static void a_short_job_that_starves_is_not_cleared(void **state)
     assert_pace("slow-loader", "loader");
     rank.loaders[0] = (struct slot){.since = SECOND};
     assert_pace("unknown", "");
+}
+
+static void a_pause_does_not_clear_a_job_that_waits(void **state)
+{
+    (void)state;
+    history.paused_at = 50 * SECOND;
+    assert_pace("none", "");
+    make_it_wait(200, 0);
+    assert_pace("unknown", "");
+    /* The pause itself fell in a wait for a batch. */
+    rank.loaders[0].loader.longest_wait = 79 * SECOND;
+    assert_pace("none", "");
 }
 
 static void where_the_call_is_hidden_few_waits_take_a_signal(void **state)
@@ -338,6 +354,7 @@ int main(void)
         TEST(slow_samples_count_only_if_training_waited_for_them),
         TEST(a_thread_that_prefetches_may_wait),
         TEST(a_short_job_that_starves_is_not_cleared),
+        TEST(a_pause_does_not_clear_a_job_that_waits),
         TEST(where_the_call_is_hidden_few_waits_take_a_signal),
         TEST(growth_comes_with_its_time_left),
         TEST(a_kill_is_for_want_of_memory_only_if_the_kernel_says_so),
