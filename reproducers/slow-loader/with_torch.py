@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from torch.utils.data import DataLoader
 
-PHOTOS, EPOCHS = 4, 6
+PHOTOS, EPOCHS = 4, 12
 DECODES = multiprocessing.Value("i", 0)
 
 
