@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    MOST_SUSPECTS = 4
+    MOST_SUSPECTS = 4,
+    ENDLESS = 100, /* times as long as a sample usually computes */
 };
 
 static bool has_any(const char *text, const char *const *marks)
@@ -58,8 +59,16 @@ static bool is_alone(const struct stack *stack)
     return stack->threads == 1u + feeds + serves;
 }
 
-static void find_in_suspect(const struct member *member, const struct stack *stack,
-                            struct finding *finding)
+/* A first sample may be a worker's start-up, so it needs others to compare with. */
+static bool computes_without_end(const struct history *history, const struct member *member)
+{
+    const struct fetching *sums = &member->fetcher.fetcher.sums;
+    return member->state == 'R' && member->fetcher.since && sums->samples > 0 &&
+           history->now - member->fetcher.since >= ENDLESS * (sums->computing / sums->samples);
+}
+
+static void find_in_suspect(const struct history *history, const struct member *member,
+                            const struct stack *stack, struct finding *finding)
 {
     static const char *const remote[] = {"/socket.py", "/ssl.py", "/http/client.py", NULL};
     static const char *const reading[] = {
@@ -92,6 +101,13 @@ static void find_in_suspect(const struct member *member, const struct stack *sta
                     "the loader has stalled, because a signal has stopped a worker");
         say(&finding->next_steps, "let it go on with kill -CONT %d, and find who stopped it.",
             member->pid);
+    } else if (computes_without_end(history, member)) {
+        finding_set(
+            finding, "decoder-hang", CONFIDENCE_LOW,
+            "the loader has stalled, computing on one sample, as a decoder can on a bad file");
+        say(&finding->next_steps,
+            "load that sample by itself, or see where it loops with py-spy dump --pid %d.",
+            member->pid);
     }
 }
 
@@ -107,7 +123,7 @@ static size_t find_suspects(const struct history *history, pid_t rank, struct st
             continue;
         say_place(history, member, stack, &stall->finding);
         if (!cause_is_definite(stall->finding.cause))
-            find_in_suspect(member, stack, &stall->finding);
+            find_in_suspect(history, member, stack, &stall->finding);
     }
     if (count > MOST_SUSPECTS)
         say(&stall->finding.evidence, "%zu more are stuck too.", count - MOST_SUSPECTS);

@@ -165,6 +165,12 @@ def test_a_deadlock_is_explained_while_it_lasts(torch_job):
     assert job.report_with(final=True)["cause"] == "fork-deadlock"
 
 
+def test_a_worker_that_computes_without_end_is_named_with_its_sample(torch_job):
+    job = torch_job("spins", "--stall", "2s")
+    job.report_with(cause="decoder-hang")
+    assert_verdict(job, "decoder-hang", "Worker 1", "sample 77")
+
+
 def test_a_hang_that_is_ended_before_the_stall_is_still_told(torch_job):
     job = torch_job("timeout").finish()
     assert "DataLoader timed out" in job.stderr

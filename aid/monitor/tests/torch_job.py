@@ -48,6 +48,8 @@ class Photos:
             os.kill(os.getpid(), signal.Signals[MODE])
         if MODE == "spike":
             time.sleep(3)
+        while MODE == "spins":
+            pass
         if MODE == "overdue":
             time.sleep(600)
         if MODE in ("deadlock", "timeout") or (MODE == "stuck-rank" and RANK == 1):
