@@ -79,6 +79,7 @@ struct plan {
         bool owns_scratch;  /* no --docker-arg can have replaced /tmp or the working directory */
         bool mends_renames; /* some overlay cannot rename a directory by itself */
         bool timed;         /* its costs are measured closely, and it stops exactly where told */
+        bool seeks_peaks;   /* memory and /dev/shm are looked at between ticks too */
         bool notes_opens, notes_looks; /* in ACCESS_FILE; the latter are stat and access */
         bool notes_saves;              /* see agent/checkpoints.h */
         bool takes_census;             /* see agent/census.h */

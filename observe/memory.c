@@ -5,6 +5,16 @@
 #include "base/units.h"
 #include "observe/proc.h"
 
+enum {
+    FAULTS_BEFORE_EXEC = 16
+};
+
+/* So few faults cannot have made so much of its own. */
+bool memory_is_lent(const char *rollup, int64_t faults)
+{
+    return faults < FAULTS_BEFORE_EXEC && proc_bytes(rollup, "Private_Dirty:") > MIB;
+}
+
 static struct memory add_up(const struct processes *tree)
 {
     struct memory sum = {0};
@@ -13,6 +23,8 @@ static struct memory add_up(const struct processes *tree)
         /* Of another user's process only the resident sizes can be had, which count more. */
         if (proc_read(rollup, sizeof rollup, "/proc/%d/smaps_rollup", tree->items[i].pid) < 0)
             proc_read(rollup, sizeof rollup, "/proc/%d/status", tree->items[i].pid);
+        if (memory_is_lent(rollup, tree->items[i].minor_faults))
+            continue;
         sum.whole += proc_bytes(rollup, "Pss:") + proc_bytes(rollup, "VmRSS:");
         sum.anonymous += proc_bytes(rollup, "Pss_Anon:") + proc_bytes(rollup, "RssAnon:");
         sum.shared += proc_bytes(rollup, "Pss_Shmem:") + proc_bytes(rollup, "RssShmem:");

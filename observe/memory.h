@@ -20,6 +20,8 @@ struct memory_sampler {
     int64_t next_sample_at;
 };
 
+/* Whether a process's smaps_rollup is its parent's over again, as between vfork and exec. */
+bool memory_is_lent(const char *rollup, int64_t faults);
 /* Raises each member of `peak` to what the tree holds now, and returns that. */
 struct memory memory_raise_peak(struct memory *peak, pid_t root);
 /* The same, unless it is too soon. Returns whether it took a sample. */

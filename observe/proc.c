@@ -63,6 +63,7 @@ static bool read_stat(const char *directory, pid_t pid, struct process *process)
     /* The numbers are those of proc_pid_stat(5). */
     enum {
         PARENT = 4,
+        MINOR_FAULTS = 10,
         MAJOR_FAULTS = 12,
         FIRST_TIME = 14,
         LAST_TIME = 17,
@@ -82,6 +83,8 @@ static bool read_stat(const char *directory, pid_t pid, struct process *process)
         int64_t value = strtoll(rest, &rest, 10);
         if (field == PARENT)
             process->parent = (pid_t)value;
+        else if (field == MINOR_FAULTS)
+            process->minor_faults = value;
         else if (field == MAJOR_FAULTS)
             process->major_faults = value;
         else if (field >= FIRST_TIME && field <= LAST_TIME)

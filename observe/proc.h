@@ -12,7 +12,7 @@ struct process {
     char state;
     char name[32];
     int64_t cpu_time; /* with that of the children it has reaped */
-    int64_t major_faults;
+    int64_t minor_faults, major_faults;
     int threads;
     int wait_status; /* of a zombie */
 };

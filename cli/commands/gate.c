@@ -191,7 +191,7 @@ const struct command command_gate = {
         "The first form holds the records of a suite or an audit to a baseline, and runs "
         "nothing. The others run two commands in turn, each under the trial options, until a "
         "difference is shown or ruled out. They measure time (from start to exit), throughput "
-        "(samples a second), cpu (of all processes), memory (their sampled peak, without "
+        "(samples a second), cpu (of all processes), memory (their peak, without "
         "mapped files), shm (the sampled peak of /dev/shm) and samples (fewer is worse). "
         "Where the samples can be counted, time and cpu are compared for each sample.\n"
         "The status is 0 if nothing got worse, 1 if something did, 2 for wrong usage or "

@@ -9,7 +9,7 @@
 #include "faults/agent/serving.h"
 #include "faults/agent/stop.h"
 #include "faults/history.h"
-#include "observe/memory.h"
+#include "observe/peak.h"
 
 struct agent {
     struct plan plan;
@@ -23,6 +23,7 @@ struct agent {
     struct output output;
     struct shm shm;
     struct memory_sampler memory;
+    struct peak_tracker peaks;
     struct series private_memory, shared_memory;
     struct liveness liveness;
     struct stop stop;

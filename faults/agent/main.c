@@ -100,6 +100,7 @@ static int start(struct agent *agent, const char *directory, struct error *err)
     checkpoints_start(&agent->ledger, &agent->processes, directory);
     if ((agent->its_output = output_open(&agent->output, output_path, err)) < 0)
         return -1;
+    peak_start(&agent->peaks);
     trial_clock_start();
     if (serving_start(&agent->serving, injector, err) < 0 || runs_start(agent, err) < 0)
         return -1;
@@ -161,9 +162,6 @@ static json_t *totals(const struct agent *agent)
         {"ids_at_stop", json_integer((json_int_t)agent->stop.ids)},
         {"disk_was_full", json_boolean(agent->disks.was_full)},
         {"trickled", json_boolean(liveness_has_trickled(&agent->liveness, trial_time()))},
-        {"memory_peak", json_integer(agent->memory.peak.without_files)},
-        {"private_peak", json_integer(agent->memory.peak.anonymous)},
-        {"shared_peak", json_integer(agent->memory.peak.shared)},
         {"private_memory", series_json(&agent->private_memory, true)},
         {"shared_memory", series_json(&agent->shared_memory, true)},
         {"first_line_at", json_time(ledger->first_line_at)},
@@ -181,6 +179,19 @@ static json_t *totals(const struct agent *agent)
     for (size_t i = 0; i < ARRAY_LENGTH(members); i++)
         json_object_set_new(object, members[i].name, members[i].value);
     return object;
+}
+
+/* Once every process has been reaped. */
+static void add_usage(struct agent *agent, json_t *end)
+{
+    struct memory *peak = &agent->memory.peak;
+    peak_finish(&agent->peaks);
+    if (agent->plan.numbers.start != START_WARM)
+        peak_merge(&agent->peaks, peak);
+    json_object_set_new(end, "memory_peak", json_integer(peak->without_files));
+    json_object_set_new(end, "private_peak", json_integer(peak->anonymous));
+    json_object_set_new(end, "shared_peak", json_integer(peak->shared));
+    json_object_set_new(end, "cpu_s", json_time(cpu_time_used(RUSAGE_CHILDREN)));
 }
 
 static void finish(struct agent *agent)
@@ -211,7 +222,7 @@ static void finish(struct agent *agent)
             end, "ledger_bytes",
             json_integer(mirror_correct_ledger(agent->plan.mirror.items[0], agent->ledger.path,
                                                agent->ledger.reader.offset)));
-    json_object_set_new(end, "cpu_s", json_time(cpu_time_used(RUSAGE_CHILDREN)));
+    add_usage(agent, end);
     if (!is_disturbed)
         output_finish(&agent->output);
     event_log_add("end", end);

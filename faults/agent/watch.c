@@ -12,6 +12,8 @@
 #include <sys/signalfd.h>
 
 #define TICK (20 * MILLISECOND)
+/* The kernel keeps no high-water mark of /dev/shm, nor of several processes together. */
+#define CLOSE_LOOK MILLISECOND
 
 /* The listener is polled before the ledger and served after it, so that a call is never handled
  * ahead of a line that was written before it. */
@@ -50,12 +52,23 @@ static bool read_ledger(struct agent *agent, int64_t budget)
     return limit < size;
 }
 
-static void sample(struct agent *agent)
+/* A fork shares most of its pages with its server, which is out of sight. */
+static bool can_see_memory(const struct agent *agent)
+{
+    return agent->plan.numbers.start != START_WARM;
+}
+
+static void look_for_peaks(struct agent *agent)
 {
     shm_sample(&agent->shm);
-    /* A fork shares most of its pages with its server, which is out of sight. */
-    if (agent->plan.numbers.start == START_WARM ||
-        !memory_sample_sparingly(&agent->memory, getpid()))
+    if (can_see_memory(agent))
+        peak_look(&agent->peaks);
+}
+
+static void sample(struct agent *agent)
+{
+    look_for_peaks(agent);
+    if (!can_see_memory(agent) || !memory_sample_sparingly(&agent->memory, getpid()))
         return;
     series_add(&agent->private_memory, trial_time(), agent->memory.last.anonymous);
     series_add(&agent->shared_memory, trial_time(), agent->memory.last.shared);
@@ -196,6 +209,7 @@ static void watch_run(struct agent *agent)
     for (int64_t next_tick = trial_time() + TICK, next_release = NEVER; !agent->end;) {
         size_t count = fill_slots(agent, &slots);
         int64_t wait = lesser(next_tick, next_release) - trial_time();
+        wait = plan->seeks_peaks ? lesser(wait, CLOSE_LOOK) : wait;
         struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
         ppoll(slots, count, &timeout, NULL);
         int64_t now = trial_time();
@@ -222,6 +236,8 @@ static void watch_run(struct agent *agent)
             if (plan->reports_load)
                 load_report(&agent->load, now);
             agent->end = reason_to_end(agent, now);
+        } else if (plan->seeks_peaks) {
+            look_for_peaks(agent);
         }
     }
     pauses_end(&agent->injector.pauses);
@@ -233,6 +249,7 @@ int watch_subject(struct agent *agent, struct error *err)
     agent->resumed_at = NEVER;
     thumbnails_start(&agent->ledger.thumbnails, &agent->plan.thumbnails);
     agent->memory.pause_per_cost = plan->timed ? 20 : 100;
+    agent->peaks.pause_per_cost = plan->seeks_peaks ? 15 : 200;
     /* What goes by the ledger cannot wait a tick for its first line. */
     if (agent->injector.faults.count > 0 || plan->notes_opens || plan->notes_saves ||
         plan->takes_census)

@@ -6,7 +6,7 @@
  */
 #include "base/clock.h"
 #include "base/files.h"
-#include "observe/memory.h"
+#include "observe/peak.h"
 
 #include <inttypes.h>
 #include <spawn.h>
@@ -19,18 +19,24 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return fputs("this program is run by loaderlab bench\n", stderr), ERROR_INPUT;
+    struct peak_tracker tracker = {.pause_per_cost = 10};
+    peak_start(&tracker);
     pid_t child;
     int cause = posix_spawnp(&child, argv[2], NULL, NULL, argv + 2, environ), status = 0;
     if (cause)
         return fprintf(stderr, "cannot run %s: %s\n", argv[2], strerror(cause)), ERROR_UNSUPPORTED;
     struct memory peaks = {0};
-    /* More often at first, so that a short run is seen too. */
-    for (int64_t pause = MILLISECOND; waitpid(child, &status, WNOHANG) == 0;) {
-        memory_raise_peak(&peaks, getpid());
-        struct timespec duration = to_timespec(pause);
+    for (int64_t next_sample_at = 0; waitpid(child, &status, WNOHANG) == 0;) {
+        peak_look(&tracker);
+        if (clock_now() >= next_sample_at) {
+            memory_raise_peak(&peaks, getpid());
+            next_sample_at = clock_now() + PAUSE;
+        }
+        struct timespec duration = to_timespec(MILLISECOND);
         nanosleep(&duration, NULL);
-        pause += pause < PAUSE ? MILLISECOND : 0;
     }
+    peak_finish(&tracker);
+    peak_merge(&tracker, &peaks);
     AUTO_FREE char *answer = xformat("{\"pss_peak_bytes\": %" PRId64
                                      ", \"pss_without_files_peak_bytes\": %" PRId64 "}\n",
                                      peaks.whole, peaks.without_files);

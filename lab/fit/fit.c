@@ -112,6 +112,7 @@ static const char *find_shortfall(const struct fitting *fitting, const struct re
 
 static int measure_peak(struct fitting *fitting)
 {
+    fitting->spec.seeks_peaks = true;
     AUTO_RECORD struct record *plain = run_ample(fitting);
     if (!plain)
         return -1;

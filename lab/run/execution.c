@@ -21,6 +21,7 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
     struct plan_numbers numbers = {
         .armed = !purpose->is_control || purpose->counts,
         .timed = spec->measures_costs && !purpose->goes_further,
+        .seeks_peaks = spec->measures_costs || spec->seeks_peaks,
         .notes_opens = purpose->notes_opens || is_damaged || spec->is_first_run,
         .notes_saves = spec->restarts || spec->is_first_run ||
                        faults_points(faults) & POINT_BIT(POINT_CHECKPOINT),

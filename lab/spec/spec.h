@@ -89,6 +89,7 @@ struct spec {
     bool is_cold_replay;       /* then only its controls do */
     bool reads_arguments_late; /* a script of ours: not before its start-up is over */
     bool measures_costs;   /* memory is sampled closely, and it never runs on past --stop-after */
+    bool seeks_peaks;      /* only the former */
     bool is_first_run;     /* its files and processes are noted, and it is pinned as by --check */
     bool timed;            /* its speed matters, so no other trial runs beside it */
     const char *audit;     /* the check to judge, of those that the command makes: lab/audit */
