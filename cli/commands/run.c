@@ -59,7 +59,8 @@ static int run_and_show(const struct spec *spec, const char *out, const char *js
 {
     struct error err;
     bool may_run = spec_validate(spec, &err) == 0 && out_claim_for_run(out, spec->name, &err) == 0;
-    AUTO_RECORD struct record *record = may_run ? run_trial(spec, &err) : NULL;
+    AUTO_EVIDENCE struct evidence evidence = {.spec = spec};
+    AUTO_RECORD struct record *record = may_run ? run_trial(&evidence, &err) : NULL;
     if (!record) {
         out_withdraw_record(out, spec->name);
         return command_fail(&err);

@@ -152,9 +152,11 @@ int bench_run_once(const struct subject_info *subject, const struct bench_work *
         is_python(subject->bench.program) ? python_advice(subject->name) : NULL;
     spec.install_advice = advice;
     spec.quiet = true;
+    spec.seeks_peaks = work->measures_memory;
     spec.watch = WATCH_NONE; /* its digests would be timed too */
+    AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
     AUTO_RECORD struct record *record =
-        plan_trial(&spec, subject, work, answer_path, err) < 0 ? NULL : run_trial(&spec, err);
+        plan_trial(&spec, subject, work, answer_path, err) < 0 ? NULL : run_trial(&evidence, err);
     if (!record) {
         if (err->kind != ERROR_UNSUPPORTED)
             return -1;

@@ -3,7 +3,22 @@
 #include "base/files.h"
 #include "faults/accesses.h"
 
+#include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define PACKAGE_MARK "/__init__.py"
+#define REMEDY                                                                           \
+    "Name it by a relative path, or make it with --build; for a Python package that is " \
+    "installed, give --env PYTHONPATH=src, or wherever the package is"
+
+/* Documents, tests and settings of CI, which are built into no loader. */
+static const char *const inert_directories[] = {"/doc/*", "/docs/*", "/.github/*", "*/test/*",
+                                                "*/tests/*"};
+static const char *const inert_files[] = {
+    "*.md",     "*.rst",       "*.adoc",  "README*",        "LICEN[CS]E*", "COPYING*",
+    "NOTICE*",  "AUTHORS*",    "CHANGE*", "NEWS*",          "NOTES*",      "test_*",
+    "*_test.*", "conftest.py", "*.bats",  ".gitlab-ci.yml", ".gitignore"};
 
 /* Python opens DIR/__pycache__/NAME.TAG.pyc in place of DIR/NAME.py. */
 static char *source_of(const char *name)
@@ -15,43 +30,179 @@ static char *source_of(const char *name)
     return xformat("%.*s%.*s.py", (int)(cache - name), name, (int)strcspn(module, "."), module);
 }
 
-static bool differs(const struct clones *clones, const char *name)
+/* NULL if it is not within. */
+static const char *name_within(const char *path, const char *directory)
 {
-    AUTO_FREE char *old_path = path_below(clones->trees.items[0], name);
-    AUTO_FREE char *new_path = path_below(clones->trees.items[1], name);
-    AUTO_TEXT struct text old = {0};
-    AUTO_TEXT struct text new = {0};
-    struct error absent;
-    return file_read(old_path, &old, &absent) != file_read(new_path, &new, &absent) ||
-           old.length != new.length || memcmp(text_get(&old), text_get(&new), old.length) != 0;
+    if (!path_is_within(path, directory))
+        return NULL;
+    const char *below = path + strlen(directory);
+    return below + strspn(below, "/");
 }
 
-int clones_check_reads(const struct clones *clones, const struct evidence *evidence,
-                       struct error *err)
+/* -1 unless it is a regular file. */
+static off_t size_of(const char *path)
 {
-    if (!clones->checkout || !evidence->trial.ran)
-        return 0;
-    AUTO_ACCESS_READER struct access_reader reader =
-        access_reader_open(evidence->trial.launch.files);
-    for (struct access access; access_reader_next(&reader, &access);) {
-        AUTO_FREE char *path = sandbox_host_path(&evidence->spec->sandbox, access.path);
-        if (access.kind != ACCESS_OPENED || !path_is_within(path, clones->checkout))
-            continue;
-        const char *below = path + strlen(clones->checkout);
-        AUTO_FREE char *name = source_of(below + strspn(below, "/"));
-        if (!starts_with(name, ".git/") && differs(clones, name))
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+/* A changed file, as one side has it. */
+struct version {
+    char *path;
+    off_t size;
+};
+
+struct versions {
+    struct version (*items)[SIDES];
+    size_t count;
+};
+
+static struct versions list_versions(const struct clones *clones)
+{
+    struct versions versions = {xcalloc(clones->changed.count + 1, sizeof *versions.items),
+                                clones->changed.count};
+    for (size_t i = 0; i < versions.count; i++) {
+        for (enum side side = SIDE_OLD; side < SIDES; side++) {
+            char *path = path_below(clones->trees.items[side], clones->changed.items[i]);
+            versions.items[i][side] = (struct version){path, size_of(path)};
+        }
+    }
+    return versions;
+}
+
+static void versions_free(struct versions *versions)
+{
+    for (size_t i = 0; i < versions->count; i++) {
+        free(versions->items[i][SIDE_OLD].path);
+        free(versions->items[i][SIDE_NEW].path);
+    }
+    free(versions->items);
+}
+
+static bool are_equal(const struct version *one, const struct version *other)
+{
+    AUTO_TEXT struct text first = {0};
+    AUTO_TEXT struct text second = {0};
+    struct error unreadable;
+    return one->size >= 0 && one->size == other->size &&
+           file_read(one->path, &first, &unreadable) == 0 &&
+           file_read(other->path, &second, &unreadable) == 0 && first.length == second.length &&
+           memcmp(text_get(&first), text_get(&second), first.length) == 0;
+}
+
+static bool matches_any(const char *const *globs, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(globs[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_inert(const char *name)
+{
+    AUTO_FREE char *path = xformat("/%s", name);
+    return matches_any(inert_directories, ARRAY_LENGTH(inert_directories), path) ||
+           matches_any(inert_files, ARRAY_LENGTH(inert_files), basename(path));
+}
+
+/* Whether Python would import both by one name. So a copy of any age is recognised. */
+static bool is_installed_as(const char *path, const char *name)
+{
+    const char *site = strstr(path, "/site-packages/");
+    site = site ? site : strstr(path, "/dist-packages/");
+    const char *module = site ? strchr(site + 1, '/') : NULL;
+    if (!module || !ends_with(name, module))
+        return module && strcmp(name, module + 1) == 0;
+    /* A test's stand-in for a library is not what was installed. */
+    AUTO_FREE char *root = xstrndup(name, strlen(name) - strlen(module) + 1);
+    return !is_inert(root);
+}
+
+static int check_outside(const struct clones *clones, const struct versions *versions,
+                         enum side side, char *path, struct error *err)
+{
+    const char *own = name_within(path, clones->checkout);
+    if (own && strings_contain_sorted(&clones->changed, own))
+        return error_set(err, ERROR_INPUT,
+                         "the revisions differ in %s, but the command reads it from your "
+                         "checkout, so the change is not tested. " REMEDY,
+                         own);
+    struct version read = {path, size_of(path)};
+    for (size_t i = 0; i < versions->count; i++) {
+        const char *name = clones->changed.items[i];
+        const struct version *sides = versions->items[i];
+        bool is_copy = (read.size > 0 && are_equal(&read, &sides[SIDE_NEW - side])) ||
+                       is_installed_as(path, name);
+        /* --build may have installed each side's own. */
+        if (is_copy && !are_equal(&read, &sides[side]))
             return error_set(err, ERROR_INPUT,
-                             "the revisions differ in %s, but the command reads it from your "
-                             "checkout, so the change is not tested. Name it by a relative path; "
-                             "after pip install -e, give --env PYTHONPATH=src, or wherever the "
-                             "package is",
-                             name);
+                             "the revisions differ in %.200s, but the command reads the copy "
+                             "%.300s, so the change is not tested. " REMEDY,
+                             name, path);
     }
     return 0;
+}
+
+static void note_inside(const struct clones *clones, const char *path, const char *name,
+                        struct clone_use *use)
+{
+    /* What the command wrote itself is gone by now. */
+    bool was_built = !strings_contain_sorted(&clones->tracked, name) &&
+                     !starts_with(name, ".git/") && size_of(path) >= 0;
+    use->has_change |= was_built || strings_contain_sorted(&clones->changed, name);
+    AUTO_FREE char *directory = xstrndup(name, strlen(name) - strlen(basename(name)));
+    if (ends_with(name, PACKAGE_MARK) && !strings_contain(&use->packages, directory))
+        strings_add(&use->packages, directory);
+}
+
+int clones_note_use(const struct clones *clones, enum side side, const struct evidence *evidence,
+                    struct clone_use *use, struct error *err)
+{
+    if (!evidence->trial.ran)
+        return 0;
+    CLEANUP(versions_free) struct versions versions = list_versions(clones);
+    AUTO_ACCESS_READER struct access_reader reader =
+        access_reader_open(evidence->trial.launch.files);
+    use->is_unseen |= !reader.file;
+    for (struct access access; access_reader_next(&reader, &access);) {
+        if (access.kind != ACCESS_OPENED)
+            continue;
+        AUTO_FREE char *opened = sandbox_host_path(&evidence->spec->sandbox, access.path);
+        AUTO_FREE char *path = source_of(opened);
+        const char *name = name_within(path, clones->trees.items[side]);
+        if (name)
+            note_inside(clones, path, name, use);
+        else if (check_outside(clones, &versions, side, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Its package came from the clone, so this module would have too, had it been wanted. */
+static bool is_unused_module(const char *name, const struct clone_use *use)
+{
+    for (size_t i = 0; i < use->packages.count; i++) {
+        if (starts_with(name, use->packages.items[i]) && ends_with(name, ".py"))
+            return true;
+    }
+    return false;
+}
+
+const char *clones_find_untested(const struct clones *clones, const struct clone_use *use)
+{
+    for (size_t i = 0; i < clones->changed.count && !use->has_change; i++) {
+        const char *name = clones->changed.items[i];
+        if (!is_inert(name) && !is_unused_module(name, use))
+            return name;
+    }
+    return NULL;
 }
 
 void clones_free(struct clones *clones)
 {
     free(clones->checkout);
     strings_free(&clones->trees);
+    strings_free(&clones->tracked);
+    strings_free(&clones->changed);
 }

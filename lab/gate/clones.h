@@ -1,16 +1,34 @@
-/* The clones in which two revisions run. A command may reach past them into the user's checkout,
- * and then both sides run the same code, and any change passes. */
+/* The clones in which two revisions run. A command may reach past them, to the user's checkout or
+ * to what is installed, and then both sides run the same code, and any change passes. */
 #pragma once
 
 #include "lab/evidence/evidence.h"
 
-struct clones {
-    char *checkout;       /* the user's; NULL if commands are compared, and not revisions */
-    struct strings trees; /* the old one, and the new one */
+enum side {
+    SIDE_OLD,
+    SIDE_NEW,
+    SIDES
 };
 
-/* ERROR_INPUT if the trial, whose opens were noted, read the checkout's copy of a file in which the
- * clones differ. */
-int clones_check_reads(const struct clones *clones, const struct evidence *evidence,
-                       struct error *err);
+/* Names are relative to the top of a clone, and sorted. */
+struct clones {
+    char *checkout;         /* the user's; NULL if commands are compared, and not revisions */
+    struct strings trees;   /* one for each side */
+    struct strings tracked; /* by either revision */
+    struct strings changed; /* those of them in which the revisions differ */
+};
+
+/* What the command took from the clones. Starts as {0}. */
+struct clone_use {
+    bool is_unseen;          /* its opens could not be trapped */
+    bool has_change;         /* a file that was changed, or that --build made */
+    struct strings packages; /* the directories of the Python packages that it imported */
+};
+
+/* Adds what one side's trial, whose opens were noted, has used. ERROR_INPUT if it read a changed
+ * file from somewhere else than its clone. */
+int clones_note_use(const struct clones *clones, enum side side, const struct evidence *evidence,
+                    struct clone_use *use, struct error *err);
+/* Unless the command used the change: a changed file that might have mattered to it; else NULL. */
+const char *clones_find_untested(const struct clones *clones, const struct clone_use *use);
 void clones_free(struct clones *clones);

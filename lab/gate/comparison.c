@@ -1,7 +1,6 @@
 #include "lab/gate/comparison.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/redact.h"
@@ -17,11 +16,14 @@ struct session {
     enum checked checked;          /* of the new samples, against the old */
     bool skips_more;               /* the new command, with no fault to excuse it */
     int broken;                    /* the side whose run did not pass, or -1 */
+    struct clone_use use;
+    const char *untested; /* a changed file, if the command used none; else NULL */
 };
 
 static void session_free(struct session *session)
 {
     costs_free(&session->costs);
+    strings_free(&session->use.packages);
     record_free(session->records[SIDE_OLD]);
     record_free(session->records[SIDE_NEW]);
 }
@@ -29,16 +31,6 @@ static void session_free(struct session *session)
 static bool is_cut_short(const struct spec *spec)
 {
     return spec->stop_after.batches || spec->stop_after.time;
-}
-
-static struct record *run_in_clones(const struct spec *spec, const struct clones *clones,
-                                    struct error *err)
-{
-    interrupt_catch();
-    struct runner runner = {.pool = pool_make(1)};
-    AUTO_EVIDENCE struct evidence evidence = {.spec = spec};
-    AUTO_RECORD struct record *record = runner_gather(&runner, &evidence, err);
-    return record && clones_check_reads(clones, &evidence, err) == 0 ? take_pointer(&record) : NULL;
 }
 
 static int run_side(struct session *session, enum side side, bool is_measured, struct error *err)
@@ -55,9 +47,10 @@ static int run_side(struct session *session, enum side side, bool is_measured, s
     const struct clones *clones = &session->comparison->clones;
     spec.is_first_run = clones->checkout && !is_measured;
     record_free(session->records[side]);
-    const struct record *record = session->records[side] =
-        spec.is_first_run ? run_in_clones(&spec, clones, err) : run_trial(&spec, err);
-    if (!record)
+    AUTO_EVIDENCE struct evidence evidence = {.spec = &spec};
+    const struct record *record = session->records[side] = run_trial(&evidence, err);
+    if (!record ||
+        (spec.is_first_run && clones_note_use(clones, side, &evidence, &session->use, err) < 0))
         return -1;
     if (record->verdict == VERDICT_SKIP)
         return error_set(err, ERROR_UNSUPPORTED, "%s", record->summary);
@@ -95,6 +88,7 @@ static int run_first_pair(struct session *session, struct error *err)
         session->records[SIDE_NEW]->samples.skipped > session->records[SIDE_OLD]->samples.skipped;
     if (session->skips_more)
         session->broken = SIDE_NEW;
+    session->untested = clones_find_untested(&session->comparison->clones, &session->use);
     return 0;
 }
 
@@ -107,8 +101,8 @@ static int run_rounds(struct session *session, struct error *err)
     uint64_t coin = (uint64_t)start;
     struct progress progress = progress_start("rounds", comparison->max_rounds);
     int result = run_first_pair(session, err);
-    while (result == 0 && session->broken < 0 && costs_verdict(costs) == COST_UNSURE &&
-           (int64_t)costs->rounds < comparison->max_rounds &&
+    while (result == 0 && session->broken < 0 && !session->untested &&
+           costs_verdict(costs) == COST_UNSURE && (int64_t)costs->rounds < comparison->max_rounds &&
            clock_now() - start < comparison->max_time) {
         progress_update(&progress, (int64_t)costs->rounds, "until it is sure");
         result = run_pair(session, (enum side)random_below(&coin, SIDES), err);
@@ -150,6 +144,18 @@ static int conclude_broken(const struct session *session, struct text *out)
     return failed ? 1 : ERROR_SYSTEM;
 }
 
+static int conclude_untested(const struct session *session, struct text *out)
+{
+    add_line(out, "changed", session->untested);
+    text_add(out, session->use.is_unseen
+                      ? "Inconclusive: the files that the command opens cannot be seen here, so "
+                        "nothing shows that it runs the change. Give --old and --new instead.\n"
+                      : "Inconclusive: the command used nothing that was changed or built in the "
+                        "clones, so both sides ran the same code. If it runs an installed "
+                        "program, make that with --build, and name it by a relative path.\n");
+    return ERROR_SYSTEM;
+}
+
 static int conclude(const struct session *session, struct text *out)
 {
     const struct costs *costs = &session->costs;
@@ -165,6 +171,9 @@ static int conclude(const struct session *session, struct text *out)
     else if (costs->rounds > 0)
         text_addf(out, "Checked: the new samples match the old by their %s.\n",
                   checked_names[session->checked]);
+    if (session->comparison->clones.changed.count && !session->use.has_change)
+        text_add(out, "Only documents, tests or modules that the command does not use have "
+                      "changed, so both sides ran the same code.\n");
     if (verdict == COST_UNSURE) {
         bool timed_out = (int64_t)costs->rounds < session->comparison->max_rounds;
         text_addf(out,
@@ -204,6 +213,7 @@ int comparison_run(const struct comparison *comparison, struct gate_result *resu
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         add_line(&result->text, side_names[side], labels[side]);
     result->status = session.broken >= 0 ? conclude_broken(&session, &result->text)
+                     : session.untested  ? conclude_untested(&session, &result->text)
                                          : conclude(&session, &result->text);
     enum verdict verdict = result->status == 0   ? VERDICT_PASS
                            : result->status == 1 ? VERDICT_FAIL

@@ -5,12 +5,6 @@
 #include "lab/gate/result.h"
 #include "lab/spec/spec.h"
 
-enum side {
-    SIDE_OLD,
-    SIDE_NEW,
-    SIDES
-};
-
 struct comparison {
     const struct spec *spec; /* what both run under; its command is not used */
     struct strings commands[SIDES];

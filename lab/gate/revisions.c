@@ -12,9 +12,10 @@
 /* For `sh -c`: runs its further arguments in the directory that comes first. */
 #define RUN_THERE "cd \"$0\" && exec \"$@\""
 
+#define GIT(...) \
+    ((const char *[]){"/bin/sh", "-c", "git \"$@\" 2>/dev/null", "sh", __VA_ARGS__, NULL})
 /* What `git ARGUMENT...` prints, without the last newline; NULL if it fails. */
-#define ASK_GIT(...) \
-    ask((const char *[]){"/bin/sh", "-c", "git \"$@\" 2>/dev/null", "sh", __VA_ARGS__, NULL})
+#define ASK_GIT(...) ask(GIT(__VA_ARGS__))
 
 static char *ask(const char *const *command)
 {
@@ -25,6 +26,34 @@ static char *ask(const char *const *command)
     return length < 0
                ? NULL
                : xstrndup(answer, (size_t)length - (length > 0 && answer[length - 1] == '\n'));
+}
+
+/* Adds the names that git prints with -z, and sorts the list. */
+static int list_names(const char *const *command, struct strings *names, struct error *err)
+{
+    AUTO_CLOSE int log = memfd_create("names", MFD_CLOEXEC);
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", log);
+    AUTO_TEXT struct text listed = {0};
+    if (!spawn_succeeds(command, log, SPAWN_PATIENCE) || file_read(path, &listed, err) < 0)
+        return error_set(err, ERROR_SYSTEM, "git cannot list the files of the revisions");
+    for (size_t at = 0; at < listed.length; at += strlen(listed.data + at) + 1)
+        strings_add(names, listed.data + at);
+    strings_sort(names);
+    return 0;
+}
+
+static int list_files(const struct strings *commits, struct clones *clones, struct error *err)
+{
+    AUTO_STRINGS struct strings diff = {0};
+    strings_add_all(&diff, GIT("-C", clones->checkout, "diff-tree", "-r", "-z", "--name-only"));
+    for (size_t i = 0; i < commits->count; i++) {
+        const char *commit = commits->items[i];
+        if (list_names(GIT("-C", clones->checkout, "ls-tree", "-r", "-z", "--name-only", commit),
+                       &clones->tracked, err) < 0)
+            return -1;
+        strings_add(&diff, commit);
+    }
+    return list_names((const char *const *)diff.items, &clones->changed, err);
 }
 
 /* Inside a hook these are set, and would turn a checkout on the user's own files. */
@@ -133,5 +162,5 @@ int revisions_prepare(const struct revisions *revisions, const char *directory,
         STRINGS_ADD(&comparison->commands[side], "/bin/sh", "-c", RUN_THERE, place);
         strings_extend(&comparison->commands[side], revisions->command);
     }
-    return 0;
+    return list_files(&commits, &comparison->clones, err);
 }

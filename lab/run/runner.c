@@ -243,9 +243,9 @@ struct record *runner_run(struct runner *runner, const struct spec *spec, struct
     return runner_gather(runner, &evidence, err);
 }
 
-struct record *run_trial(const struct spec *spec, struct error *err)
+struct record *run_trial(struct evidence *evidence, struct error *err)
 {
     interrupt_catch();
     struct runner runner = {.pool = pool_make(1)};
-    return runner_run(&runner, spec, err);
+    return runner_gather(&runner, evidence, err);
 }

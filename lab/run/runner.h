@@ -24,5 +24,5 @@ void runner_free(struct runner *runner);
 struct record *runner_run(struct runner *runner, const struct spec *spec, struct error *err);
 /* The same for `evidence->spec`, for a caller who may have a statement to add and judge again. */
 struct record *runner_gather(struct runner *runner, struct evidence *evidence, struct error *err);
-/* One trial by itself, whose controls no other shares. */
-struct record *run_trial(const struct spec *spec, struct error *err);
+/* The same for one trial by itself, whose controls no other shares. */
+struct record *run_trial(struct evidence *evidence, struct error *err);

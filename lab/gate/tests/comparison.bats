@@ -63,8 +63,7 @@ setup() {
 
 @test "a larger ring fails by memory, and by shm if it lies there" {
   loaderlab data make photos --count 32 --size 32x32
-  # Memory is sampled, and one epoch can be over between two looks.
-  local load='loaderlab load photos --workers 2 --batch 8 --epochs 12'
+  local load='loaderlab load photos --workers 2 --batch 8'
   run -1 loaderlab gate --old "$load --size 8" --new "$load" --ignore $SPEED --json out.json
   assert_json out.json '.measures | [.memory.verdict, .shm.verdict, .throughput.verdict]' \
     '["worse","no worse","ignored"]'
@@ -105,6 +104,35 @@ os.wait(), os.wait()
 END
   run -1 loaderlab gate --old '/usr/bin/python3 job.py 0' --new '/usr/bin/python3 job.py 16' --ignore "$SPEED"
   assert_line --regexp '^memory .* worse$'
+}
+
+# Prints the peak of memory, in MiB, that the gate finds for a command.
+peak_of() {
+  run -3 loaderlab gate --old true --new "$1" --max-rounds 3 --json out.json
+  jq '.measures.memory.new | sort | .[1] / 1048576 | floor' out.json
+}
+
+@test "a brief spike fails, and a file that is mapped as briefly is no memory" {
+  needs_plain_build "a sanitizer takes memory of its own"
+  run -1 loaderlab gate --old "spike heap 0" --new "spike heap 3" --ignore $SPEED
+  assert_line --regexp '^memory .* worse$'
+  head -c 64M /dev/zero >big
+  assert [ "$(peak_of "spike file 64")" -lt 16 ]
+}
+
+@test "a spike counts on top of what other processes hold, and what they share counts once" {
+  needs_plain_build "a sanitizer takes memory of its own"
+  local peak
+  peak=$(peak_of "spike worker 16")
+  assert [ "$peak" -ge 60 ]
+  assert [ "$peak" -le 70 ]
+  assert [ "$(peak_of "spike vfork 32")" -le 40 ]
+}
+
+@test "a brief file in /dev/shm is seen" {
+  run -3 loaderlab gate --old true --new 'head -c 2M /dev/zero >/dev/shm/x; rm /dev/shm/x' \
+    --max-rounds 6 --json out.json
+  assert_json out.json '.measures.shm.new | max >= 1048576' true
 }
 
 @test "the memory of several processes is added up" {
@@ -194,6 +222,68 @@ make_repository() {
 
   run -3 loaderlab gate --old-rev HEAD~ --max-rounds 1 -- cat module.py "$PWD/data"
   assert_line --partial "Inconclusive after 1 round"
+}
+
+# commit FILE TEXT
+commit() {
+  mkdir -p "$(dirname "$1")"
+  echo "$2" >"$1"
+  git add "$1"
+  git -c user.name=test -c user.email=test@example.invalid commit -qm change
+}
+
+@test "a change is not passed because both revisions import an installed copy" {
+  make_repository
+  local site=$BATS_TEST_TMPDIR/site-packages version
+  local compare=(loaderlab gate --old-rev HEAD~ --max-rounds 1)
+  commit train.py 'import mine.data'
+  commit src/mine/__init__.py ''
+  commit src/mine/data.py 'COUNT = 64'
+  commit src/mine/data.py 'COUNT = 63'
+  mkdir "$site"
+  cp -r src/mine "$site"
+  for version in 64 63 1; do
+    echo "COUNT = $version" >"$site/mine/data.py"
+    run "${compare[@]}" --env "PYTHONPATH=$site" -- python3 train.py
+    assert_usage_error "differ in sub/src/mine/data.py, but the command reads the copy $site/mine/data.py"
+  done
+  run -3 "${compare[@]}" --env "PYTHONPATH=src:$site" -- python3 train.py
+  assert_line --partial "Inconclusive after 1 round"
+
+  commit tests/fakes/mine/data.py 'COUNT = 2'
+  run -3 "${compare[@]}" --env "PYTHONPATH=$site" -- python3 train.py
+  assert_line --partial "Inconclusive after 1 round"
+
+  commit src/mine/plots.py 'WIDTH = 2'
+  run -3 "${compare[@]}" --env PYTHONPATH=src -- python3 train.py
+  assert_line --partial "modules that the command does not use have changed"
+  run -3 "${compare[@]}" --env "PYTHONPATH=$site" -- python3 train.py
+  assert_line --partial "used nothing that was changed or built"
+}
+
+@test "a change is not passed because both revisions run an installed program" {
+  make_repository
+  local compare=(loaderlab gate --old-rev HEAD~ --ignore "$SPEED,memory")
+  cp source "$BATS_TEST_TMPDIR/installed"
+  run "${compare[@]}" -- sh "$BATS_TEST_TMPDIR/installed"
+  assert_usage_error "differ in sub/source, but the command reads the copy"
+
+  commit job '/bin/true'
+  commit loader.c 'int main() {}'
+  run -3 "${compare[@]}" --build 'cp /bin/true loader' --json "$BATS_TEST_TMPDIR/out.json" -- sh job
+  assert_line 'changed: sub/loader.c'
+  assert_line --partial "used nothing that was changed or built"
+  assert_json "$BATS_TEST_TMPDIR/out.json" .verdict inconclusive
+  run -0 "${compare[@]}" --build 'cp /bin/true loader' -- ./loader
+}
+
+@test "a change to documents and tests alone passes" {
+  make_repository
+  commit ../docs/images/plan.svg '<svg/>'
+  commit README.md words
+  commit tests/unit/check.c 'int main() {}'
+  run -0 loaderlab gate --old-rev HEAD~3 --ignore $SPEED,memory -- true
+  assert_line --partial "both sides ran the same code"
 }
 
 @test "a revision that is missing or does not build is named" {
