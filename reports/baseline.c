@@ -9,7 +9,7 @@
 
 #define HEADER "loaderlab baseline "
 #define COLUMNS_START "# verdict    outcome      fired checked "
-#define COLUMNS COLUMNS_START "fidelity  trial"
+#define COLUMNS COLUMNS_START "fidelity  epoch  trial"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
@@ -31,6 +31,7 @@ struct standing standing_of(const struct record *record)
         .faults = (int64_t)record->faults.count,
         .checked = record->checked,
         .fidelity = (int)record->fidelity,
+        .per_epoch = record->samples.per_epoch,
     };
 }
 
@@ -137,6 +138,13 @@ static int parse_fidelity(const char *word, struct standing *standing, struct er
     return standing->fidelity = parse_choice(word, fidelity_names, "a fidelity", err);
 }
 
+static int parse_per_epoch(const char *word, struct standing *standing, struct error *err)
+{
+    if (strcmp(word, "-") == 0 || parse_integer(word, 1, INT64_MAX, &standing->per_epoch, err) == 0)
+        return 0;
+    return error_set(err, ERROR_INPUT, "'%.60s' is not a count of samples", word);
+}
+
 static int parse_entry(char *line, int version, const char *note, struct baseline *baseline,
                        struct error *err)
 {
@@ -149,6 +157,8 @@ static int parse_entry(char *line, int version, const char *note, struct baselin
         return -1;
     int checked = parse_choice(next_word(&line), checked_names, "a kind of check", err);
     if (checked < 0 || (version > 1 && parse_fidelity(next_word(&line), &standing, err) < 0))
+        return -1;
+    if (version > 2 && parse_per_epoch(next_word(&line), &standing, err) < 0)
         return -1;
     standing.verdict = verdict;
     standing.checked = checked;
@@ -230,10 +240,13 @@ int baseline_save(const struct baseline *baseline, const char *path, struct erro
         const struct standing *standing = &entry->standing;
         AUTO_FREE char *fired = xformat("%" PRId64 "/%" PRId64, standing->fired, standing->faults);
         AUTO_FREE char *outcomes = format_outcomes(standing);
-        text_addf(&text, "%s%-12s %-12s %-5s %-7s %-9s %s\n", entry->note,
+        AUTO_FREE char *per_epoch =
+            standing->per_epoch ? xformat("%" PRId64, standing->per_epoch) : xstrdup("-");
+        text_addf(&text, "%s%-12s %-12s %-5s %-7s %-9s %-6s %s\n", entry->note,
                   verdict_names[standing->verdict], outcomes, fired,
                   checked_names[standing->checked],
-                  standing->fidelity < 0 ? "-" : fidelity_names[standing->fidelity], entry->name);
+                  standing->fidelity < 0 ? "-" : fidelity_names[standing->fidelity], per_epoch,
+                  entry->name);
     }
     AUTO_FREE char *copy = xstrdup(path);
     if (directory_make(dirname(copy), err) < 0)

@@ -4,7 +4,7 @@
 #include "reports/record.h"
 
 enum {
-    BASELINE_VERSION = 2,
+    BASELINE_VERSION = 3,
     FIDELITY_UNKNOWN = -1,
 };
 
@@ -16,6 +16,7 @@ struct standing {
     int64_t fired, faults;
     enum checked checked;
     int fidelity; /* an enum fidelity; FIDELITY_UNKNOWN from version 1, which has no such column */
+    int64_t per_epoch; /* the control's samples; 0 if that is not known, as before version 3 */
 };
 
 struct baseline_entry {

@@ -2,6 +2,8 @@
 
 #include "base/redact.h"
 
+#include <inttypes.h>
+
 /* A run that broke off had fewer samples to check, so only the loss of every check counts then. */
 static bool is_checked_less(struct standing was, struct standing now)
 {
@@ -21,6 +23,11 @@ static bool is_within_race(struct standing was, struct standing now)
             (now.verdict == VERDICT_INCONCLUSIVE && was.verdict == now.verdict));
 }
 
+static bool has_smaller_epoch(struct standing one, struct standing other)
+{
+    return one.per_epoch > 0 && one.per_epoch < other.per_epoch;
+}
+
 /* NULL if it is no worse. A trial that tells less than it did is worse too: else a failure could be
  * hidden by breaking the trial. */
 static const char *why_worse(struct standing was, struct standing now)
@@ -29,6 +36,8 @@ static const char *why_worse(struct standing was, struct standing now)
         return was.verdict == VERDICT_SKIP ? NULL : "it no longer runs";
     if (was.verdict == VERDICT_SKIP)
         return verdict_passes(now.verdict) ? NULL : "it now runs, and does not pass";
+    if (has_smaller_epoch(now, was))
+        return "an epoch has fewer samples, even with no fault";
     if (is_within_race(was, now)) {
         was.verdict = now.verdict;
         was.outcome = now.outcome;
@@ -57,7 +66,8 @@ static const char *why_worse(struct standing was, struct standing now)
 static bool is_better(struct standing was, struct standing now)
 {
     bool differs = was.verdict != now.verdict || was.outcome != now.outcome;
-    return (differs && !is_within_race(was, now)) || now.fired > was.fired;
+    return (differs && !is_within_race(was, now)) || now.fired > was.fired ||
+           has_smaller_epoch(was, now);
 }
 
 static void add_standing(struct text *out, struct standing standing)
@@ -106,6 +116,10 @@ static void compare_record(struct changes *changes, const struct baseline_entry 
         add_standing(&was, entry->standing);
     if (worse)
         text_addf(&words, "%s: ", worse);
+    if (entry &&
+        (has_smaller_epoch(now, entry->standing) || has_smaller_epoch(entry->standing, now)))
+        text_addf(&words, "%" PRId64 " -> %" PRId64 " samples, ", entry->standing.per_epoch,
+                  now.per_epoch);
     if (entry && (worse || kind == CHANGE_BETTER))
         text_addf(&words, "%s -> ", text_get(&was));
     add_standing(&words, now);
@@ -167,8 +181,10 @@ struct baseline changes_accept(const struct baseline *old, const struct records 
         const struct baseline_entry *before = baseline_find(old, name);
         struct baseline_entry *twin = baseline_find(&accepted, name);
         /* A run that is lucky does not show that the race has gone. */
-        if (before && is_within_race(before->standing, now))
+        if (before && is_within_race(before->standing, now)) {
             now = worse_of(before->standing, now);
+            now.per_epoch = records->items[i]->samples.per_epoch;
+        }
         /* Such a line would pass for ever, and test nothing; only its user may write one. */
         if (never_fired(now) && !(before && never_fired(before->standing))) {
             strings_add(refused, name);

@@ -53,6 +53,7 @@ struct record_stack {
 
 struct record_samples {
     int64_t delivered, lost, duplicated, wrong, skipped, padded, unchecked, extra;
+    int64_t per_epoch; /* of the control; 0 if that is not known */
 };
 
 struct record_latency {

@@ -6,6 +6,7 @@
 #include "lab/judge/describe.h"
 #include "lab/judge/diagnose.h"
 #include "lab/judge/doubt.h"
+#include "lab/judge/epoch_size.h"
 #include "lab/judge/findings.h"
 #include "lab/judge/inspect/inspect.h"
 #include "lab/judge/undetectable.h"
@@ -224,6 +225,8 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
     if (verdict_wants_twin(evidence, record))
         return WANTS_TWIN;
     verdict_decide(evidence, record);
+    if (has_trial)
+        record->samples.per_epoch = epoch_size_find(evidence, outcome_is_finished(record->outcome));
     if (has_trial)
         views_add(evidence, &check, record);
     record_free(*result);

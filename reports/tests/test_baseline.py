@@ -114,6 +114,19 @@ def test_a_trial_that_is_less_true_than_it_was_is_worse(gate):
     assert "0 worse" in gate([record("a", fidelity="real")])
 
 
+def test_a_smaller_epoch_is_worse_only_where_both_sizes_are_known(gate, baseline):
+    def sized(size):
+        return [record("a", samples=record("a")["samples"] | {"per_epoch": size})]
+
+    gate(sized(64), "--update")
+    assert "fewer samples, even with no fault: 64 -> 63 samples" in gate(sized(63), status=1)
+    assert "1 same" in gate(sized(64))
+    assert "1 better" in gate(sized(65))
+    assert "1 same" in gate([record("a")])
+    baseline.write_text("loaderlab baseline 2\npass ok 1/1 digests real shm/a [ours 64m]\n")
+    assert "1 same" in gate(sized(63))
+
+
 def test_an_update_does_not_accept_a_fault_that_never_fired(gate, baseline):
     idle = {"verdict": "inconclusive", "outcome": "not-fired"}
     gate([record("a"), record("b")], "--update")
@@ -132,14 +145,14 @@ def test_a_missing_shard_is_neither_judged_nor_accepted(gate, baseline):
 def test_an_update_changes_only_the_lines_that_changed_and_keeps_comments(gate, baseline):
     gate([record("b", "fail"), record("c"), record("a")], "--update")
     edited = baseline.read_text().replace("\nfail ", "\n# reported\n# upstream\nfail ")
-    edited = edited.replace("baseline 2\n", "baseline 2\n# Ours.\n")
+    edited = edited.replace("baseline 3\n", "baseline 3\n# Ours.\n")
     baseline.write_text(edited)
     assert "fail (hang); reported upstream" in gate([record("b", "fail")], "--partial")
 
     gate([record("c", outcome="error"), record("b", "fail")], "--update", "--partial")
     pairs = zip(edited.splitlines(), baseline.read_text().splitlines(), strict=True)
     assert [new.split() for old, new in pairs if old != new] == [
-        ["pass", "error", "1/1", "digests", "real", "shm/c", "[ours", "64m]"]
+        ["pass", "error", "1/1", "digests", "real", "-", "shm/c", "[ours", "64m]"]
     ]
     gate([record("a")], "--update")
     assert "shm/b" not in baseline.read_text()
@@ -165,7 +178,8 @@ def test_a_file_from_another_editor_is_read(gate, baseline):
     [
         ("", "is not a baseline"),
         ("{}", "is not a baseline"),
-        ("loaderlab baseline 3\n", "has version 3"),
+        ("loaderlab baseline 4\n", "has version 4"),
+        ("loaderlab baseline 3\npass ok 0/0 ids real a\n", "'a' is not a count of samples"),
         ("loaderlab baseline 2\npass ok 0/0 ids a\n", "'a' is not a fidelity"),
         ("loaderlab baseline 1\n<<<<<<< HEAD\n", "line 2: '<<<<<<<' is not a verdict"),
         ("loaderlab baseline 1\npass ok 1/1 ids\n", "line 2: the trial's name is missing"),

@@ -36,9 +36,9 @@ def test_a_baseline_holds_those_records_and_keeps_its_comments(tmp_path):
     assert "3 same, 2 known, 0 worse" in done.stdout
     assert "It waits for a batch that never comes." in done.stdout
     assert loaderlab("gate", "--baseline", baseline, FIRST, "--update").returncode == 0
-    # The update adds the column of version 2, and changes nothing else.
-    updated = re.sub(r"(fidelity|real|injected) +", "", Path(baseline).read_text())
-    assert updated.replace("baseline 2", "baseline 1") == (FIRST / "baseline.txt").read_text()
+    # The update adds the columns of later versions, and changes nothing else.
+    updated = re.sub(r"(fidelity|real|injected) +(epoch|-) +", "", Path(baseline).read_text())
+    assert updated.replace("baseline 3", "baseline 1") == (FIRST / "baseline.txt").read_text()
 
 
 def members(value, path=""):
