@@ -88,6 +88,9 @@ static int make_spec(const struct planned_trial *trial, const struct scenario_an
         err->kind = ERROR_UNSUPPORTED;
         return -1;
     }
+    /* No --mount of the user's would show an image the sample of --data (lab/suite/samples.h). */
+    if (spec->sandbox.image && settings->common->data && !is_command && !spec->data)
+        spec->data = answer->data;
     /* Only trials that change the data need a copy of their own. */
     if (spec->data || !(spec_spoils(spec) & SPOILS_FILES))
         return 0;

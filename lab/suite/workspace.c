@@ -58,6 +58,18 @@ static int check_data(const struct suite_settings *settings, struct error *err)
     return 0;
 }
 
+static int check_store(const char *images, const char *out, struct error *err)
+{
+    AUTO_FREE char *store = samples_find_store(), *data = realpath(images, NULL);
+    AUTO_FREE char *real = existing_part(store);
+    if (real && (path_is_within(real, out) || (data && path_is_within(real, data))))
+        return error_set(err, ERROR_INPUT,
+                         "the sample of --data would lie in %s, inside the %s: set XDG_CACHE_HOME "
+                         "to another place",
+                         store, path_is_within(real, out) ? "results" : "data");
+    return 0;
+}
+
 static int make_out(const char *out, struct error *err)
 {
     AUTO_FREE char *records = xformat("%s/records", out);
@@ -82,13 +94,17 @@ int workspace_prepare_data(struct workspace *workspace, const struct suite_setti
     AUTO_STRINGS struct strings script = {0};
     AUTO_STRINGS struct strings answers = {0};
     strings_adopt(&script, xformat("%s/prepare-data", workspace->library));
-    strings_adopt(&script, xformat("%s/data", out));
     /* The user's own command reads its data where it is, and that need not be images. */
-    if (settings->common->data && settings->common->command.count == 0)
-        strings_add(&script, settings->common->data);
+    const char *images = settings->common->command.count ? NULL : settings->common->data;
+    if (images &&
+        (check_store(images, out, err) < 0 || samples_open(&workspace->samples, out, err) < 0))
+        return -1;
+    AUTO_FREE char *place =
+        images ? xstrdup(workspace->samples.directory) : path_below(out, "data");
+    STRINGS_ADD(&script, place, images);
     if (script_ask(&script, &workspace->variables, 3, &answers, err) < 0)
         return -1;
-    AUTO_FREE char *datasets = xformat("%s/data/%s", out, answers.items[0]);
+    AUTO_FREE char *datasets = path_below(place, answers.items[0]);
     set(workspace, "LOADERLAB_SUITE_DATASETS", datasets);
     set(workspace, "LOADERLAB_SUITE_SUFFIX", answers.items[1]);
     workspace->data_note = xstrdup(answers.items[2]);
@@ -136,6 +152,7 @@ int workspace_open(struct workspace *workspace, const char *library,
 void workspace_free(struct workspace *workspace)
 {
     cleanup_temporary_directory(&workspace->scratch);
+    samples_close(&workspace->samples);
     free(workspace->data_note);
     strings_free(&workspace->variables);
 }

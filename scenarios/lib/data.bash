@@ -1,4 +1,4 @@
-# The datasets of a suite. They lie beside its records, whose replay lines name them.
+# The datasets of a suite. They outlast it, since replay lines name them (lab/suite/workspace.h).
 
 # commonest_suffix PATH: "jpg" for a folder of JPEGs, judged by its first thousand files.
 commonest_suffix() {

@@ -226,10 +226,50 @@ END
   echo "not an image" >"$(dirname "$(find photos -name '*.jpg' | head -n 1)")/bad.jpg"
   local before
   before=$(find photos -type f -exec cksum {} + | sort)
-  run -0 loaderlab suite --shm 1m --data photos --filter 'nothing goes wrong|truncated/empty' --json all.json
+  XDG_CACHE_HOME=$PWD/cache run -0 loaderlab suite --shm 1m --data photos --filter 'nothing goes wrong|truncated/empty' --json all.json
   assert_results "pass ok, pass error"
   assert_line --partial "Data: 256 samples from 10 images of photos"
   assert_equal "$(find photos -type f -exec cksum {} + | sort)" "$before"
+  # Results are shared, so they hold no image, nor a link that an archiver would follow.
+  assert_equal "$(find -L loaderlab-results -name '*.jpg')" ""
+  assert_equal "$(stat -c %a cache/loaderlab/samples)" 700
+  run -0 bash -c "$(jq -r '.records[1].replay' all.json)"
+}
+
+@test "a sample of the user's images lasts as long as a record names it" {
+  export XDG_CACHE_HOME=$PWD/cache
+  loaderlab data make photos --count 8 --classes 2 --size 16x16
+  sample() { loaderlab suite --shm 1m --filter 'nothing goes wrong' --data photos --samples 128 "$@"; }
+  kept() { find cache -name 'sample-*' | wc -l; }
+  run -0 sample --out other
+  for seed in 1 2 3; do run -0 sample --out out --seed $seed; done
+  assert_equal "$(kept)" 3 # those of other/, out/ and out/previous/
+  rm -r out
+  # A suite that still runs holds this lock, and may have written no record yet.
+  scenarios <<<'scenario "any" { accept ok; }'
+  run -0 flock --shared cache/loaderlab/samples/lock loaderlab suite --list --scenarios mine.bats
+  assert_equal "$(kept)" 3
+  run -0 suite --shm 1m
+  assert_equal "$(kept)" 1
+  run -0 bash -c "$(jq -r .replay other/records/*.json)"
+
+  run sample --out .
+  assert_usage_error "inside the results"
+}
+
+@test "an image sees the sample of the user's images" {
+  needs_docker
+  local image=loaderlab-test-sample-$$
+  mkdir root && cp "$(command -v busybox)" root/sh
+  tar -C root -c . | docker import - "$image"
+  loaderlab data make photos --count 2 --classes 2 --size 16x16
+  # shellcheck disable=SC2016
+  echo 'adapter_describe() { provides folder; }
+    adapter_command() { runs /sh -c "test -d $LOAD_DATA/class_000"; }' >toy.bash
+  scenarios <<<'scenario "any" { without_control; accept ok; }'
+  XDG_CACHE_HOME=$PWD/cache run suite --shm 1m --data photos --samples 128 --image "$image"
+  docker rmi "$image"
+  assert_results "pass ok"
 }
 
 @test "wrong usage gets one line and status 2" {
