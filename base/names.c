@@ -82,6 +82,16 @@ char *names_guess(const struct strings *names, const char *word)
     return best.count > 0 && best.count <= MOST_GUESSES ? names_join(&best) : NULL;
 }
 
+bool names_have_slip(const char *const *names, const char *word)
+{
+    for (; *names; names++) {
+        size_t distance = edit_distance(*names, word);
+        if (distance <= 2 && distance * 4 <= MAX(strlen(*names), strlen(word)))
+            return true;
+    }
+    return false;
+}
+
 int names_refuse(const struct strings *names, const char *word, const char *what, struct error *err)
 {
     AUTO_FREE char *guess = names_guess(names, word);

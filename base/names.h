@@ -8,6 +8,8 @@ struct strings names_alike(const struct strings *names, const char *word);
 /* The names that `word` was probably meant to be, as "a" or "a, b or c"; NULL if none is like it.
  * The caller frees the text. */
 char *names_guess(const struct strings *names, const char *word);
+/* Whether one or two slips of the hand would turn one of the names into `word`. */
+bool names_have_slip(const char *const *names, const char *word);
 /* ERROR_INPUT: "'WORD' is not WHAT", with the guess, or else with all the names. Returns -1. */
 int names_refuse(const struct strings *names, const char *word, const char *what,
                  struct error *err);

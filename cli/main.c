@@ -79,6 +79,9 @@ int main(int argc, char **argv)
         return print_python(argv[2], argv[3]);
     if (argc > 3 && strcmp(argv[1], "--refuse-name") == 0)
         return print_refusal(argv + 2);
+    /* For the same library: `--is-slip WORD NAME...` answers by its status, as `test` does. */
+    if (argc > 3 && strcmp(argv[1], "--is-slip") == 0)
+        return !names_have_slip((const char *const *)argv + 3, argv[2]);
 #endif
     int status = dispatch(&loaderlab, argc, argv);
     fflush(stdout);

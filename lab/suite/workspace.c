@@ -144,6 +144,7 @@ int workspace_open(struct workspace *workspace, const char *library,
     set(workspace, "LOADERLAB_SUITE_RECORD", NULL);
     set(workspace, "LOADERLAB_SUITE_DATASETS", workspace->scratch);
     set(workspace, "LOADERLAB_SUITE_FEATURES", settings->features);
+    strings_adopt(variables, xformat("LOADERLAB_SUITE_PROVIDED=%s/provided", workspace->scratch));
     set(workspace, "LOADERLAB_SUITE_OWN_SCENARIOS", settings->scenarios.count ? "1" : NULL);
     set(workspace, "LOADERLAB_SUITE_PYTHON", settings->python);
     return 0;

@@ -8,6 +8,15 @@ has() {
   return 0
 }
 
+# `suite --list` has asked no adapter for its features.
+check_features() {
+  return 0
+}
+
+check_spelling() {
+  return 0
+}
+
 adapter_command() {
   return 0
 }

@@ -1,5 +1,5 @@
 # The features that the built-in scenarios know, and what to say of a subject that lacks one.
-# shellcheck disable=SC2034 # the tables are read by scenario.bash and describe
+# shellcheck disable=SC2034 # the tables are read by the rest of lib/
 
 declare -gA WITHOUT=(
   [folder]="its data is not a folder of files"
@@ -65,3 +65,11 @@ OF_WORKERS=(threads-in-workers fork-workers spawn-workers fork-server persistent
 # No scenario requires these: they are promises, or change how a scenario is run.
 OTHER_FEATURES=(bounded checks-jpegs checksums explains-errors names-shards needs-no-shm probes
   random-crops replaces-workers resumes-in-order retries-reads torchvision-decoder fetched-data)
+
+# What a command's first runs and the built-in adapters tell each other and the scenarios.
+FOUND_FEATURES=(allocates-on-device custom-sampler fails-by-itself fails-on-gpu fills-pages flat-data
+  is-cut leaves-epochs main-reads plain-files proxied reads-in-epochs s3 sets-device strict
+  whole-epochs worker-count worker-reads)
+
+# `requires` works these out.
+DATA_FEATURES=(data local-data image-files jpeg-files)

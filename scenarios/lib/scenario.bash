@@ -11,7 +11,8 @@
 #   RECORD       after `accept`, the record's path. A check of it that fails makes the trial fail
 #
 # Beside the features of subject.bash, `requires` knows `data` (the subject's files are known),
-# `local-data` (and it does not fetch them), `image-files` and `jpeg-files`.
+# `local-data` (and it does not fetch them), `image-files` and `jpeg-files`. Any other name must be
+# provided by a subject of the suite, or declared by `own_features NAME...`.
 #
 # A title names the trial in reports and baselines, and must be free of " $ ` \ and #. After the
 # comment "bats test_tags=one-size" a scenario runs only at the largest size of /dev/shm, and
@@ -83,6 +84,7 @@ choose_format
 requires() {
   local feature
   before_accept
+  check_features "$@"
   for feature in "$@"; do
     case $feature in
     data)
@@ -111,8 +113,6 @@ lacks() {
   local feature=$1 step=SUBJECT_STEP_${1//[^[:alnum:]]/_} reason
   needs_sound_subject
   [[ -z ${!step:-} ]] || skip "${!step}"
-  # shellcheck source=scenarios/lib/features.bash
-  source "${LOADERLAB_SCENARIO_LIB%/*}/features.bash"
   reason=${WITHOUT[$feature]:-it does not provide the feature $feature}
   is_known_for unedited || does_not_apply "$reason"
   if among "$feature" "${FORMATS[@]}"; then reason="its data is in another format"; fi
@@ -123,6 +123,7 @@ lacks() {
 
 # Whether it is so; the stand-in for any subject has every feature, and is nothing in particular.
 is_known_for() {
+  check_features "$1"
   among "$1" "${SUBJECT_FEATURES:-}"
 }
 
@@ -150,6 +151,7 @@ needs_sound_subject() {
 prefers() {
   local feature
   before_accept
+  check_features "$@"
   for feature in "$@"; do
     if has "$feature"; then wanted+=("$feature"); fi
   done
@@ -239,14 +241,15 @@ twin() {
   [[ -x $twin_program ]] || mistake "there is no twin at $twin_program"
 }
 
-# Reads OUTCOME... [--says REGEX]... into `outcomes` and `expected_output`.
+# Reads OUTCOME... [--says REGEX]... into `outcomes` and `patterns`.
 read_expectation() {
-  outcomes=()
+  outcomes=() patterns=()
   while (($# > 0)); do
     if [[ $1 == --says ]]; then
-      expected_output+=("--expect-output=${2:?--says needs a pattern}")
+      patterns+=("--expect-output=${2:?--says needs a pattern}")
       shift
     else
+      check_outcomes "$1"
       outcomes+=("$1")
     fi
     shift
@@ -255,10 +258,12 @@ read_expectation() {
 
 # promise FEATURE [OUTCOME...] [--says REGEX]...: what a subject with that feature is held to.
 promise() {
-  local outcomes
+  local outcomes patterns
   before_accept
-  has "$1" || return 0
+  check_features "$1"
   read_expectation "${@:2}"
+  has "$1" || return 0
+  expected_output+=("${patterns[@]}")
   ((${#outcomes[@]} == 0)) || promised=("${outcomes[@]}")
 }
 
@@ -300,7 +305,7 @@ may_get_round() {
 
 # accept OUTCOME... [--says REGEX]...: asks for the trial, and leaves its record in $RECORD.
 accept() {
-  local outcomes options status twin_data IFS=$' \t\n'
+  local outcomes patterns options status twin_data IFS=$' \t\n'
   before_accept
   read_expectation "$@"
   ((${#promised[@]} == 0)) || outcomes=("${promised[@]}")
@@ -313,7 +318,7 @@ accept() {
   accepted=1
 
   printf -v options %s, "${outcomes[@]}"
-  options=(--expect "${options%,}" "${expected_output[@]}" "${checks[@]}")
+  options=(--expect "${options%,}" "${expected_output[@]}" "${patterns[@]}" "${checks[@]}")
   if has ledger; then options+=(--expect-ledger); else options+=(--ledger-optional); fi
   # The twins of /dev/shm read a folder of images, which the subject's own data need not be.
   [[ -z ${SUBJECT_DATA:-} || $LOAD_FORMAT != folder ]] || twin_data=$LOADERLAB_SUITE_DATASETS/folder

@@ -6,6 +6,7 @@
 # adapter_describe runs once, outside any sandbox. Variables named SUBJECT_... are kept for later.
 #
 #   provides FEATURE...          what the loader can do, and what it promises
+#   own_features NAME...         before that, for names of your own that look like slips for ours
 #   could_provide FEATURE STEP   see below; a feature that is simply absent makes a scenario not apply
 #   version TEXT                 shown in reports
 #   missing REASON               every trial is skipped, so say how to get the loader
@@ -88,6 +89,8 @@
 # shellcheck disable=SC2034 # the variables are read by adapters and by the rest of lib/
 
 : "${LOADERLAB_SUITE_ADAPTER:?scenarios run through: loaderlab suite --scenarios FILE}"
+# shellcheck source=scenarios/lib/names.bash
+source "${BASH_SOURCE[0]%/*}/names.bash"
 ADAPTER_DIR=${LOADERLAB_SUITE_ADAPTER%/*}
 ROW_FORMATS=(parquet arrow arrow-file tfrecord jsonl jsonl-gz)
 FORMATS=(folder recordio webdataset "${ROW_FORMATS[@]}")
@@ -97,38 +100,34 @@ WORKER_MODES=(fork-workers spawn-workers fork-server worker-threads no-workers)
 declare -ga wanted=() subject_command=() subject_options=()
 [[ $LOADERLAB_SUITE_SUBJECT != *:* ]] || IFS=, read -ra wanted <<<"${LOADERLAB_SUITE_SUBJECT#*:}"
 
-# among WORD LIST...
-among() {
-  [[ " ${*:2} " == *" $1 "* ]]
-}
-
-# refusal WORD WHAT NAME...: prints that WORD is not WHAT, and which name may have been meant.
-refusal() {
-  "$LOADERLAB" --refuse-name "$@"
-}
-
 has() {
+  check_spelling "$1"
   among "$1" "$SUBJECT_FEATURES"
 }
 
 wants() {
+  check_spelling "$1"
   among "$1" "${wanted[@]}"
 }
 
 # For adapter_describe.
 
 provides() {
+  check_new_features "$@"
   SUBJECT_FEATURES+=" $*"
 }
 
 # withhold FEATURE: takes back one that it has provided.
 withhold() {
+  check_spelling "$1"
   SUBJECT_FEATURES="$SUBJECT_FEATURES "
   SUBJECT_FEATURES=${SUBJECT_FEATURES// $1 / }
 }
 
 # could_provide FEATURE STEP: a scenario that requires it is skipped with the step to take.
 could_provide() {
+  check_new_features "$1"
+  own_features "$1"
   printf -v "SUBJECT_STEP_${1//[^[:alnum:]]/_}" %s "$2"
 }
 

@@ -44,6 +44,17 @@ END
   assert [ -n "$feature" ]
 }
 
+@test "every feature that the built-in scenarios and adapters ask about is known" {
+  # shellcheck source=scenarios/lib/names.bash
+  source "$ROOT/scenarios/lib/names.bash"
+  local asked
+  mapfile -t asked < <(grep -hvE '^ *(#|@test)' "$ROOT"/scenarios/{*.bats,lib/scenario.bash,subjects/*.bash} |
+    sed 's/"[^"]*"/""/g' |
+    grep -oP '\b(has|wants|excludes|is_known_for|promise) \K[a-z][a-z0-9-]*|\b(requires|prefers|provides) \K[a-z0-9 -]*' | xargs -n 1)
+  assert [ ${#asked[@]} -gt 100 ]
+  run -0 check_features "${asked[@]}"
+}
+
 @test "bwrap and Docker give the same verdicts at four sizes" {
   needs_docker
   run -0 "$ROOT/ci/backends" --filter \

@@ -26,7 +26,7 @@ END
 
 @test "an honest error passes; lost samples, a broken promise and a wrong message fail" {
   scenarios <<'END'
-scenario "honest" { requires fails; promise unmade ok; accept ok error --says 'disk on fire'; }
+scenario "honest" { requires fails; promise bounded ok; accept ok error --says 'disk on fire'; }
 scenario "silent" { requires loses; accept ok error; }
 scenario "promised" { requires fails; promise sturdy ok; accept ok error; }
 scenario "worded" { requires fails; promise sturdy --says 'file name'; accept error; }
@@ -38,7 +38,7 @@ END
 
 @test "a skip, a blocked trial and a broken scenario are never passes" {
   scenarios <<'END'
-scenario "lacking" { requires wings; accept ok; }
+scenario "lacking" { own_features wings; requires wings; accept ok; }
 scenario "blocked" { requires fails; trial --fault batch:signal=KILL:who=main:when=5; accept error; }
 scenario "unfired" { trial --fault batch:signal=KILL:who=main:when=99; accept ok; }
 scenario "empty" { true; }

@@ -11,7 +11,7 @@ scenario "by a helper" { small; accept ok; }
 scenario "in a comment" {
   accept ok # but not --shm 1m
 }
-scenario "after a skip" { requires wings; small; accept ok; }
+scenario "after a skip" { requires ranks; small; accept ok; }
 END
   local names="mine/by a helper [toy own], mine/after a skip [toy own]"
   names="mine/in a comment [toy 8m], mine/in a comment [toy 9m], $names"
@@ -157,4 +157,48 @@ scenario "waiting" { script='sleep 600'; without_control; trial --timeout 1s; ac
 END
   run -3 suite --shm 8m --jobs 2
   assert_json all.json '.records[0].competed' null
+}
+
+@test "a mistyped word breaks its scenario, with a suggestion" {
+  scenarios <<'END'
+scenario "a" { requires ranks ledgr; accept ok; }
+scenario "b" { requires sturdi; accept ok; }
+scenario "c" { prefers skip-bad; accept ok; }
+scenario "d" { promise replace-workers ok; accept ok error; }
+scenario "e" { promise bounded okk; accept ok; }
+scenario "f" { promise sturdy ok; accept eror; }
+scenario "g" { excludes rank "it has ranks"; accept ok; }
+scenario "h" { if has ledgers; then trial --unique; fi; accept ok; }
+END
+  run -3 suite --shm 8m
+  assert_json all.json '[.records[].summary | capture("broken: .*did you mean (?<it>.*)[?]").it] | join(" ")' \
+    "ledger sturdy skips-bad replaces-workers ok error ranks ledger"
+}
+
+@test "a feature of one's own is known from any subject of the suite, or by its declaration" {
+  echo 'adapter_describe() { own_features jsonl-xz; provides wings jsonl-xz; }
+    adapter_command() { if wants fins; then runs false; else runs true; fi; }' >bird.bash
+  scenarios <<'END'
+own_features fins
+scenario "a" { requires wings jsonl-xz; accept ok; }
+scenario "b" { requires fins; accept ok; }
+END
+  run -0 suite --shm 8m --subject ./bird.bash
+  assert_results "pass ok, skip unsupported, skip unsupported, skip unsupported"
+}
+
+@test "a mistyped feature in an adapter is refused" {
+  scenarios <<<'scenario "any" { accept ok; }'
+  echo 'adapter_describe() { provides ledger replace-workers; }; adapter_command() { runs true; }' >toy.bash
+  run suite --shm 8m
+  assert_usage_error "'replace-workers' is not a feature; did you mean replaces-workers?"
+  echo 'adapter_describe() { :; }; adapter_command() { wants spawn-worker || runs true; }' >toy.bash
+  run -3 suite --shm 8m
+  assert_output --partial "did you mean spawn-workers?"
+}
+
+@test "scenarios know the outcomes that records have" {
+  # shellcheck source=scenarios/lib/names.bash
+  source "$ROOT/scenarios/lib/names.bash"
+  assert_equal "${OUTCOMES[*]}" "$(grep -oP '^ +ROW\(\w+, "\K[^"]+' "$ROOT/reports/outcome.h" | xargs)"
 }
