@@ -179,7 +179,7 @@ static const struct {
      {"the seed does not decide the order",
       {"Derive every shuffle from the seed, and sort file listings and sets before it."}}},
     {"epoch-order",
-     {NULL,
+     {"every epoch has the same shuffle",
       {"Derive each epoch's shuffle from the seed and the epoch, and see that the epoch reaches the "
        "workers."}}},
     {"",

@@ -61,6 +61,21 @@ assert_result() {
   assert_success
 }
 
+@test "one mistake that repeats both the order and the draws is one finding, and two are two" {
+  local count traits
+  while read -r count traits; do
+    # shellcheck disable=SC2086
+    run -1 loaderlab suite --shm 64m --filter '^epochs/(each has another|workers and epochs)' --json all.json \
+      -- "${job[@]}" $traits
+    assert_json all.json '[.records[].verdict] | join(" ")' "fail fail"
+    assert_json all.json '.problems | length' "$count"
+  done <<'END'
+1 reseeds
+1 stream persistent
+2 one-order own-generator one-worker
+END
+}
+
 @test "a whole epoch that lacks samples fails, by its dataset's length or by --samples" {
   trial --inspect coverage -- "${job[@]}" half once
   assert_result "fail corrupt" "lacks 24 of the 48 samples in its dataset"

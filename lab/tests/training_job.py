@@ -108,6 +108,9 @@ def make_loader(dataset, epoch):
     if not isinstance(dataset, IterableDataset):
         sampler = DistributedSampler(dataset, 2 if "half" in TRAITS else 1, 0)
         sampler.set_epoch(0 if "one-order" in TRAITS else epoch)
+    if "reseeds" in TRAITS:
+        torch.manual_seed(0)
+        sampler = torch.utils.data.RandomSampler(dataset)
     if TRAITS & {"short-sampler", "stuck-sampler"}:
         sampler = Stuck() if "stuck-sampler" in TRAITS else AllButLast()
     collate = Masker() if "masks" in TRAITS else None
@@ -115,7 +118,7 @@ def make_loader(dataset, epoch):
         dataset,
         batch_size=5 if "drops-last" in TRAITS else 4,
         sampler=sampler,
-        num_workers=2,
+        num_workers=1 if "one-worker" in TRAITS else 2,
         drop_last="drops-last" in TRAITS,
         persistent_workers="persistent" in TRAITS,
         worker_init_fn=seed_worker if "seeds-workers" in TRAITS else None,

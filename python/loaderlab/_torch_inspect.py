@@ -67,8 +67,10 @@ def _note_draws(stream: str, fetcher: Any, index: Any) -> None:
     with contextlib.suppress(Exception):
         states = _find_states(fetcher)
         worker = sys.modules["torch.utils.data"].get_worker_info()
+        # Without workers, only the script's own seeding can bring a state back.
+        number, seed = (worker.id, str(worker.seed)) if worker else (0, "")
         with _hooks.guard:
-            ledger.note("draws", stream, worker=worker.id if worker else 0, states=states)
+            ledger.note("draws", stream, worker=number, seed=seed, states=states)
 
 
 def _noting_shuffle(real: Any) -> Any:

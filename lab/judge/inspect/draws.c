@@ -51,8 +51,10 @@ static void compare_notes(struct inspector *inspector, const struct pass *pass, 
                                 "workers %" PRId64 " and %" PRId64
                                 " of %s draw the same random numbers from %s",
                                 worker, other_worker, pass->stream, name);
+            bool has_one_seed =
+                json_equal(json_object_get(one, "seed"), json_object_get(other, "seed"));
             if (name && these != those)
-                inspector_blame(inspector, REMEDY,
+                inspector_blame(inspector, has_one_seed ? REMEDY_FOR_ONE_SEED : REMEDY,
                                 "two epochs of %s draw the same random numbers from %s",
                                 pass->stream, name);
         }
@@ -113,8 +115,10 @@ static void inspect_persistent(struct inspector *inspector, const struct pass *f
         if (compare_all_epochs(&others, other) == DIFFERENT)
             inspector_blame(
                 inspector,
-                "persistent workers keep the dataset as it was at their start: hold the "
-                "epoch in shared memory, or turn persistent_workers off",
+                is_persistent_stream(first)
+                    ? REMEDY_FOR_PERSISTENT_STREAM
+                    : "persistent workers keep the dataset as it was at their start: hold the "
+                      "epoch in shared memory, or turn persistent_workers off",
                 "all epochs of %s have the same samples, which differ once its workers do not "
                 "persist",
                 first->stream);

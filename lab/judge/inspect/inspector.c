@@ -27,3 +27,9 @@ void inspector_blame(struct inspector *inspector, const char *remedy, const char
     say(inspector, FOUND_MISTAKE, remedy, xvformat(format, arguments));
     va_end(arguments);
 }
+
+bool is_persistent_stream(const struct pass *pass)
+{
+    return json_get_bool(pass->facts, "persistent") && pass->sample_count &&
+           pass->samples[0].id == NO_ID;
+}

@@ -30,6 +30,17 @@ void inspector_say(struct inspector *inspector, enum finding_kind kind, const ch
 PRINTF_LIKE(3)
 void inspector_blame(struct inspector *inspector, const char *remedy, const char *format, ...);
 
+/* One mistake can repeat both the order and the draws. Reports know it by its one remedy. */
+#define REMEDY_FOR_ONE_SEED                                                                      \
+    "call set_epoch(epoch) on the sampler or the stream before each epoch, and do not give the " \
+    "loader's generator, or a global one, the same seed again"
+#define REMEDY_FOR_PERSISTENT_STREAM                                                               \
+    "call set_epoch(epoch) on the stream, and seed from that. Persistent workers keep the stream " \
+    "as it was at their start: hold the epoch in shared memory, or turn persistent_workers off"
+
+/* Whether persistent workers decide its order too: it has no indices for a sampler to choose. */
+bool is_persistent_stream(const struct pass *pass);
+
 void inspect_shuffle(struct inspector *inspector);
 void inspect_draws(struct inspector *inspector);
 void inspect_coverage(struct inspector *inspector);

@@ -61,11 +61,10 @@ static void inspect_loader(struct inspector *inspector, const struct pass *first
         inspector_say(inspector, FOUND_SOUND, "the order of %s changes between its %zu epochs",
                       first->stream, epochs);
     else
-        inspector_blame(inspector,
-                        "call set_epoch(epoch) on the sampler or the stream before each epoch, and "
-                        "do not give its generator the same seed again",
-                        "%s shuffles, yet all of its %zu epochs have one order", first->stream,
-                        epochs);
+        inspector_blame(
+            inspector,
+            is_persistent_stream(first) ? REMEDY_FOR_PERSISTENT_STREAM : REMEDY_FOR_ONE_SEED,
+            "%s shuffles, yet all of its %zu epochs have one order", first->stream, epochs);
 }
 
 void inspect_shuffle(struct inspector *inspector)
