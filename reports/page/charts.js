@@ -139,9 +139,13 @@ function timelineChart(record, isBrief = false) {
     svg("rect", {class: i % 2 ? "run other" : "run", x: x(edges[i]), y: 15, width: x(stop) - x(edges[i]), height: bottom - 15}),
     svg("text", {class: "run-name", x: (x(edges[i]) + x(stop)) / 2, y: 11, "text-anchor": "middle"}, `run ${i + 1}`),
   ]);
-  // A trial that shared the CPUs keeps the order of its events, and shows no times.
-  const ticks = (record.competed ? [] : plotWidth() < 500 ? [0, 0.5, 1] : [0, 0.25, 0.5, 0.75, 1]).map((part) =>
-    svg("text", {x: x(part * end), y: bottom + 18, "text-anchor": "middle"}, formatSeconds(part * end)));
+  // Seconds below its batches would read as the speed of a trial that shared the CPUs.
+  const isRelative = record.competed && !isBrief;
+  const ticks = [(plotWidth() < 500 ? [0, 0.5, 1] : [0, 0.25, 0.5, 0.75, 1]).map((part) => [
+    svg("line", {class: "grid", x1: x(part * end), x2: x(part * end), y1: bottom, y2: bottom + 5}),
+    svg("text", {class: "tick", x: x(part * end), y: bottom + 18, "text-anchor": "middle"},
+      isRelative ? percent(part) : formatSeconds(part * end))]),
+  svg("text", {x: x(0) - 28, y: bottom + 18, "text-anchor": "end"}, "time")];
   const plot = svg("svg", {...isBrief ? {} : {id: "timeline"}, class: "plot", viewBox: `0 0 ${plotWidth()} ${bottom + 24}`,
     role: "img", "aria-label": `Over time, with each fault marked: ${lanes.map(({name}) => name).join("; ")}`},
   runs, marks, lanes.map((lane, i) => timelineLane(lane, i, x, end)), ticks);

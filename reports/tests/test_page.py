@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import made_up
+import pytest
 from driver import Page
 from places import LOADERLAB
 
@@ -87,6 +88,15 @@ def test_a_trial_that_competed_shows_no_timing(show):
     assert "it shared the CPUs" in page.one("dialog").text
     assert not re.search(r"\d( [mµ]?s\b|/s)", page.texts("dialog")[0])
     assert page.texts("#timeline .fault-name") == ["F1"]
+    assert page.texts("#timeline .tick")[::4] == ["0%", "100%"]
+
+
+@pytest.mark.parametrize("competed", [False, True])
+def test_the_memory_chart_of_a_finding_has_a_time_axis(show, competed):
+    page = show([made_up.record("a", "fail", family="memory", competed=competed)])
+    ticks = page.texts(".view-preview .tick")
+    assert len(ticks) == 5
+    assert all(re.search(r"\d [mµ]?s$", tick) for tick in ticks[1:])
 
 
 def test_the_gates_decision_stands_beside_the_verdict(browser, tmp_path):
