@@ -12,6 +12,9 @@ struct terminal_options {
 void render_terminal(struct text *out, const struct board *board, struct terminal_options options);
 /* Prints that, in colour on a terminal unless NO_COLOR is set. */
 void render_print(FILE *stream, const struct board *board, bool has_page);
+/* The start of that, for commands with a table of their own. `totals` may be NULL for the board's.
+ */
+void render_print_opening(FILE *stream, const struct board *board, const char *totals);
 /* A finding's remedies as the terminal has them, for commands that print findings of their own. */
 void render_remedies(struct text *out, const struct record *record, const char *indent);
 /* GitHub's Markdown, short enough for a step summary (1 MiB). */

@@ -298,11 +298,28 @@ void render_remedies(struct text *out, const struct record *record, const char *
     }
 }
 
-void render_print(FILE *stream, const struct board *board, bool has_page)
+static bool takes_colour(FILE *stream)
 {
     const char *no_colour = getenv("NO_COLOR");
-    bool colour = isatty(fileno(stream)) && !(no_colour && *no_colour);
+    return isatty(fileno(stream)) && !(no_colour && *no_colour);
+}
+
+void render_print(FILE *stream, const struct board *board, bool has_page)
+{
     AUTO_TEXT struct text text = {0};
-    render_terminal(&text, board, (struct terminal_options){colour, has_page});
+    render_terminal(&text, board, (struct terminal_options){takes_colour(stream), has_page});
+    fputs(text_get(&text), stream);
+}
+
+void render_print_opening(FILE *stream, const struct board *board, const char *totals)
+{
+    AUTO_TEXT struct text text = {0};
+    struct screen screen = {.out = &text, .options.colour = takes_colour(stream)};
+    AUTO_PROBLEMS struct problems problems = problems_find(board);
+    AUTO_OPENING struct opening opening = opening_of(board, &problems);
+    if (totals)
+        record_set_text(&opening.totals, "%s", totals);
+    put_opening(&screen, &opening);
+    put_problems(&screen, &problems);
     fputs(text_get(&text), stream);
 }

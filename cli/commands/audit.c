@@ -49,6 +49,7 @@ static int run_and_show(const struct audit *audit, const struct destinations *to
     AUTO_BOARD struct board board = board_arrange(&result.records);
     AUTO_TEXT struct text text = {0};
     AUTO_FREE char *totals = board_totals(&board);
+    render_print_opening(command_text_stream(to->json_path), &board, NULL);
     audit_add_text(&text, &result.records, &scripts);
     fprintf(command_text_stream(to->json_path), "%s%s\n", text_get(&text), totals);
     AUTO_JSON json_t *json = render_json(&board);

@@ -29,8 +29,8 @@ struct session {
     struct runner runner;
     struct reproduction *reproductions;
     bool *finished;
-    size_t count, printed;
-    pthread_mutex_t lock; /* for `finished`, `printed` and `progress` */
+    size_t count, done;
+    pthread_mutex_t lock; /* for `finished`, `done` and `progress` */
     struct progress progress;
 };
 
@@ -87,7 +87,6 @@ static void session_free(struct session *session)
     free(session->finished);
 }
 
-/* Results are printed in the order in which they were asked for, each as soon as it can be. */
 static int run_one(void *context, size_t index, struct error *err)
 {
     struct session *session = context;
@@ -102,14 +101,20 @@ static int run_one(void *context, size_t index, struct error *err)
         return -1;
     pthread_mutex_lock(&session->lock);
     session->finished[index] = true;
-    progress_clear(&session->progress);
-    while (session->printed < session->count && session->finished[session->printed])
-        print_reproduction(command_text_stream(request->json_path),
-                           &session->reproductions[session->printed++]);
-    if (session->progress.terminal && !request->settings.verbose)
-        progress_update(&session->progress, (int64_t)session->printed, NULL);
+    session->done++;
+    if (!request->settings.verbose)
+        progress_update(&session->progress, (int64_t)session->done, NULL);
     pthread_mutex_unlock(&session->lock);
     return 0;
+}
+
+static void print_finished(const struct session *session)
+{
+    for (size_t i = 0; i < session->count; i++) {
+        if (session->finished[i])
+            print_reproduction(command_text_stream(session->request->json_path),
+                               &session->reproductions[i]);
+    }
 }
 
 static int conclude(const struct session *session, struct error *err)
@@ -122,9 +127,12 @@ static int conclude(const struct session *session, struct error *err)
         json_array_append_new(results, reproduction_to_json(&session->reproductions[i]));
     }
     const char *json_path = session->request->json_path;
-    fprintf(command_text_stream(json_path),
-            "%zu passed, %zu failed, %zu inconclusive, %zu skipped\n", counts[VERDICT_PASS],
-            counts[VERDICT_FAIL], counts[VERDICT_INCONCLUSIVE], counts[VERDICT_SKIP]);
+    AUTO_FREE char *totals =
+        xformat("%zu passed, %zu failed, %zu inconclusive, %zu skipped", counts[VERDICT_PASS],
+                counts[VERDICT_FAIL], counts[VERDICT_INCONCLUSIVE], counts[VERDICT_SKIP]);
+    print_opening(command_text_stream(json_path), session->reproductions, session->count, totals);
+    print_finished(session);
+    fprintf(command_text_stream(json_path), "%s\n", totals);
     if (command_write_json(json_path, document, err) < 0)
         return -1;
     if (counts[VERDICT_FAIL])
@@ -157,11 +165,14 @@ static int run_chosen(const struct request *request, const struct choice *choice
     /* What several programs print at once could not be told apart. */
     int64_t jobs = request->settings.verbose && !request->jobs ? 1 : request->jobs;
     if (out_claim_for_reproduce(request->out, err) < 0 ||
-        runner_start(&session.runner, jobs, request->common, err) < 0 ||
-        pool_run(&session.runner.pool, count, run_one, &session, err) < 0)
+        runner_start(&session.runner, jobs, request->common, err) < 0)
         return -1;
+    int ran = pool_run(&session.runner.pool, count, run_one, &session, err);
     progress_clear(&session.progress);
-    return conclude(&session, err);
+    if (ran == 0)
+        return conclude(&session, err);
+    print_finished(&session);
+    return -1;
 }
 
 /* The exit status, or -1. */

@@ -1,7 +1,5 @@
 #include "lab/audit/print.h"
 
-#include "reports/render.h"
-
 enum {
     VERDICT_WIDTH = 13,
     SKIPS_NAMED = 3,
@@ -55,16 +53,6 @@ static void add_check(struct text *out, const struct record *record, const char 
         add_field(out, "script", script);
 }
 
-/* Once for each kind of mistake, however many checks it fails. */
-static void add_remedies(struct text *out, const struct record *record)
-{
-    AUTO_TEXT struct text remedies = {0};
-    AUTO_FREE char *indent = xformat("%*s", VERDICT_WIDTH, "");
-    render_remedies(&remedies, record, indent);
-    if (!strstr(text_get(out), text_get(&remedies)))
-        text_add(out, text_get(&remedies));
-}
-
 /* Those of the pipeline as a whole, which every record has. */
 static void add_remarks(struct text *out, const struct record *record)
 {
@@ -93,8 +81,6 @@ void audit_add_text(struct text *out, const struct records *records, const struc
                 add_skips(out, records, i);
             else
                 add_check(out, record, scripts->items[i]);
-            if (record->verdict == VERDICT_FAIL)
-                add_remedies(out, record);
             if (verdict_needs_attention(record->verdict))
                 output = failures++ ? "" : record->output_tail;
         }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "lab/spec/pattern.h"
+#include "reports/render.h"
 
 enum {
     TAIL_LINES = 8
@@ -14,6 +15,19 @@ void print_catalog(FILE *out, const struct catalog *catalog)
         AUTO_FREE char *names = cause_variant_names(cause);
         fprintf(out, "%-24s %s (with %s)\n", cause->name, cause->summary, names);
     }
+}
+
+void print_opening(FILE *out, const struct reproduction *reproductions, size_t count,
+                   const char *totals)
+{
+    AUTO_RECORDS struct records records = {0};
+    for (const struct reproduction *each = reproductions; each < reproductions + count; each++) {
+        records_add(&records, record_copy(each->first));
+        if (each->second)
+            records_add(&records, record_copy(each->second));
+    }
+    AUTO_BOARD struct board board = board_arrange(&records);
+    render_print_opening(out, &board, totals);
 }
 
 static void print_output_line(FILE *out, const char *line)

@@ -129,6 +129,22 @@ def test_the_replay_line_replays():
     assert [each["summary"] for each in json.loads(done.stdout)["checks"]] == [check.summary]
 
 
+def test_the_terminal_opens_with_one_finding_for_each_cause(tmp_path):
+    source = """class Stuck(list):
+    def set_epoch(self, epoch): pass
+def make(rank, world_size, seed):
+    return Stuck(__import__("random").Random(seed).sample(range(60), 60)[rank::world_size])
+"""
+    (tmp_path / "stuck.py").write_text(source)
+    command = ["loaderlab", "audit", "stuck.py:make", "--only", "epoch*"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    opening, finding, table = done.stdout.split("\n\n")
+    assert opening == "Tested: stuck.py:make\nFAIL: 1 problem to fix\n1 passed, 2 failed"
+    assert "to fix:    Derive each epoch's shuffle" in finding
+    assert "replay:    loaderlab audit stuck.py:make --only epoch-order" in finding
+    assert table.startswith("pass         epoch: ")
+
+
 def test_a_script_imports_nothing_of_ours():
     script = Path(audit("buffer", only="resume-mid-epoch", export="scripts").failures[0].script)
     imports = [line for line in script.read_text().splitlines() if "import " in line]

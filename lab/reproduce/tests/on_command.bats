@@ -120,6 +120,9 @@ for _ in loaderlab.watch(range(40), batched=False):
   local error='echo "RuntimeError: DataLoader worker (pid 7) is killed by signal: Segmentation fault."; exit 1'
   assert_answer "fail no-fault-needed" worker-crash -- sh -c "$error"
   assert_failure 1
+  assert_line --index 0 --regexp '^Tested: sh -c '
+  assert_line --index 1 "FAIL: 1 problem to fix"
+  assert_output --regexp 'What to fix.*to fix: .*replay: +loaderlab run .*worker-crash with your command'
   assert_line "worker-crash with your command: fail: reproduced, with no fault needed"
   assert_json result.json '.results[0] | [.plan, .command.verdict, .command.faults]' '[[],"fail",[]]'
   for cause in fd-exhausted fork-deadlock storage-error; do

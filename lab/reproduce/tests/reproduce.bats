@@ -30,6 +30,7 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   cause "$FAIL" "$DELIVER"
   mine --out out
   assert_success
+  assert_line --index 1 "PASS: every trial that ran passed"
   assert_line --partial "mine with shell: pass"
   assert_line --partial "| limit 50"
   assert_json out/records/reproduce-mine-shell-broken.json '[.labels, .outcome, .verdict]' \
@@ -159,7 +160,7 @@ FAIL='echo "limit $(ulimit -n)"; exit 1'
   mine --export "an export" --image "$image" --python /sh --docker-arg=--network=none
   run "an export/run.sh" --fixed
   docker rmi "$image"
-  assert_regex "$in_image" "^mine with shell: pass"
+  assert_regex "$in_image" $'\nmine with shell: pass'
   assert_line "50 a b --fixed"
   assert_line --regexp '/dev/shm .*size=1024k'
 }
