@@ -145,9 +145,12 @@ void sweep_add_text(struct text *text, const struct sweep_result *result)
     AUTO_TEXT struct text findings = {0};
     AUTO_FREE char *verdict = verdict_of(result, add_findings(&findings, result));
     AUTO_FREE char *command = redact_shell_line(&result->command);
-    text_addf(text, "Tested: %s\n%s\n%s", command, verdict, text_get(&findings));
-    add_groups(text, result, FAILURE_UNCONFIRMED, "Seen, but not again in a replay");
-    add_groups(text, result, FAILURE_UNAVOIDABLE, "No program could do better");
-    text_add(text, "\n");
-    add_course(text, result);
+    AUTO_TEXT struct text all = {0};
+    text_addf(&all, "Tested: %s\n%s\n%s", command, verdict, text_get(&findings));
+    add_groups(&all, result, FAILURE_UNCONFIRMED, "Seen, but not again in a replay");
+    add_groups(&all, result, FAILURE_UNAVOIDABLE, "No program could do better");
+    text_add(&all, "\n");
+    add_course(&all, result);
+    /* A shard's records come from a file, and may hold anything. */
+    text_add_printable(text, all.data, all.length, true);
 }
