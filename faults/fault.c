@@ -376,6 +376,21 @@ unsigned fault_spoils(const struct fault *fault)
                : 0;
 }
 
+bool fault_forges_reads(const struct fault *fault)
+{
+    return fault->point == POINT_READ &&
+           (fault->action == ACTION_FLIP || fault->action == ACTION_RETVAL);
+}
+
+bool faults_forge_reads(const struct faults *faults)
+{
+    for (size_t i = 0; i < faults->count; i++) {
+        if (fault_forges_reads(&faults->items[i]))
+            return true;
+    }
+    return false;
+}
+
 unsigned faults_spoil(const struct faults *faults)
 {
     unsigned set = 0;

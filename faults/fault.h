@@ -93,6 +93,9 @@ bool fault_needs_body(const struct fault *fault);
 bool fault_is_destructive(const struct fault *fault);
 /* SPOILS_* of what it can do to the data: nothing, if it aims at shared memory or at no file. */
 unsigned fault_spoils(const struct fault *fault);
+/* Whether a read gives false bytes or a false end, with nothing to tell the caller so. */
+bool fault_forges_reads(const struct fault *fault);
+bool faults_forge_reads(const struct faults *faults);
 unsigned faults_spoil(const struct faults *faults);
 /* NEEDS_* of all their actions. */
 unsigned faults_need(const struct faults *faults);

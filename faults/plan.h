@@ -14,6 +14,7 @@
 #define OUTPUT_FILE "output"
 #define IDLE_FILE "idle"
 #define ACCESS_FILE "accesses" /* see faults/accesses.h */
+#define FETCH_FILE "fetches"   /* see faults/fetches.h */
 #define STACKS_FILE "stacks"   /* where Python prints its stack when it gets STACKS_SIGNAL */
 #define STACKS_VARIABLE "LOADERLAB_STACKS"
 #define STACKS_SIGNAL 61 /* a real-time one; python/inject/sitecustomize.py has it too */
@@ -81,6 +82,7 @@ struct plan {
         bool timed;         /* its costs are measured closely, and it stops exactly where told */
         bool seeks_peaks;   /* memory and /dev/shm are looked at between ticks too */
         bool notes_opens, notes_looks; /* in ACCESS_FILE; the latter are stat and access */
+        bool notes_reads;              /* in FETCH_FILE */
         bool notes_saves;              /* see agent/checkpoints.h */
         bool takes_census;             /* see agent/census.h */
         bool reports_load;             /* see agent/load.h */

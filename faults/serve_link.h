@@ -44,6 +44,7 @@ struct serve_message {
     /* Of the reply that it would get with no fault. The length is 0 for an error, and INT64_MAX
      * if it is not known. */
     int64_t length;
+    int64_t offset; /* of a part, in its object */
     bool is_partial;
     uint16_t client_port;
     enum access_kind access; /* 0 if it concerns no file of the host's */

@@ -5,6 +5,7 @@
 #include "faults/agent/checkpoints.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/fetch_log.h"
 #include "faults/agent/reads.h"
 #include "faults/agent/signals.h"
 #include "faults/agent/trap.h"
@@ -161,14 +162,43 @@ bool injector_act_on_caller(struct injector *injector, struct trigger *trigger, 
     return true;
 }
 
+struct spoiling {
+    struct trigger *trigger; /* may be NULL */
+    uint64_t draw;
+};
+
+/* `forcing` is the fault that has forced the call's result, or NULL. */
+static void answer_call(struct injector *injector, struct call *call, struct decision *decision,
+                        struct spoiling spoiling, const struct trigger *forcing)
+{
+    struct fetch fetch = {.fault = forcing ? (int32_t)forcing->index : -1};
+    bool is_noted = injector->plan->numbers.notes_reads && call->point == POINT_READ &&
+                    reads_locate(call, &fetch.asked);
+    /* Once it is answered, its descriptor may be another file's. */
+    const char *path = is_noted ? call_path(call) : NULL;
+    struct byte_span flipped = {0};
+    fetch.spoiled = fetch.asked;
+    if (spoiling.trigger && !decision->forced && !decision->delay &&
+        reads_spoil(injector->listener, call, spoiling.trigger->fault, spoiling.draw, &flipped)) {
+        trigger_note_fired(spoiling.trigger);
+        fetch.fault = (int32_t)spoiling.trigger->index;
+        fetch.spoiled =
+            (struct byte_span){fetch.asked.from + flipped.from, fetch.asked.from + flipped.to};
+    } else {
+        holds_submit(&injector->holds, injector->listener, call, decision);
+    }
+    if (is_noted)
+        fetch_log_add(path, fetch);
+}
+
 void injector_on_syscall(struct injector *injector)
 {
     static struct call call;
     if (!trap_receive(injector->listener, &call))
         return;
     struct decision decision = {0};
-    struct trigger *spoiling = NULL;
-    uint64_t spoiling_draw = 0;
+    struct spoiling spoiling = {0};
+    const struct trigger *forcing = NULL;
     FOR_EACH_TRIGGER (injector) {
         const struct fault *fault = trigger->fault;
         uint64_t draw;
@@ -183,8 +213,7 @@ void injector_on_syscall(struct injector *injector)
         if (trigger->fired == 0)
             trigger->hit_linker = call_is_from_linker(&call);
         if (fault->action == ACTION_SHORT || fault->action == ACTION_FLIP) {
-            spoiling = trigger;
-            spoiling_draw = draw;
+            spoiling = (struct spoiling){trigger, draw};
         } else if (fault->action == ACTION_INTERLEAVE) {
             if (holds_may_interleave(&injector->holds, trigger))
                 decision.interleaving = trigger;
@@ -192,13 +221,10 @@ void injector_on_syscall(struct injector *injector)
                        ? destroy_file(injector->plan, fault, call_path(&call))
                        : act(injector, fault, call.thread, &decision)) {
             note_fired(injector, trigger);
+            forcing = decision.forced && !forcing ? trigger : forcing;
         }
     }
-    if (spoiling && !decision.forced && !decision.delay &&
-        reads_spoil(injector->listener, &call, spoiling->fault, spoiling_draw))
-        trigger_note_fired(spoiling);
-    else
-        holds_submit(&injector->holds, injector->listener, &call, &decision);
+    answer_call(injector, &call, &decision, spoiling, forcing);
 }
 
 /* Returns whether it has fired by now. */

@@ -8,6 +8,7 @@
 #include "faults/agent/checkpoints.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/fetch_log.h"
 #include "faults/agent/guard.h"
 #include "faults/agent/kept.h"
 #include "faults/agent/mirror.h"
@@ -106,6 +107,8 @@ static int start(struct agent *agent, const char *directory, struct error *err)
         return -1;
     if (agent->plan.numbers.notes_opens && injector->listener >= 0)
         access_log_open(directory);
+    if (agent->plan.numbers.notes_reads || agent->plan.numbers.serve_port)
+        fetch_log_open(directory);
     return 0;
 }
 
@@ -201,6 +204,7 @@ static void finish(struct agent *agent)
     shm_sample(&agent->shm);
     disks_look(&agent->disks);
     access_log_close();
+    fetch_log_close();
     if (agent->end != END_STOP_AFTER)
         injector_review(&agent->injector, agent->ledger.first_batch_line);
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())

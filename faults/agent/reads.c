@@ -1,5 +1,6 @@
 #include "faults/agent/reads.h"
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "faults/agent/trap.h"
 #include "observe/proc.h"
@@ -17,6 +18,7 @@ struct request {
     struct iovec buffers[IOV_MAX];
     size_t count;
     int64_t offset;
+    int64_t start;     /* in the file */
     int64_t available; /* what the call would return */
 };
 
@@ -77,14 +79,24 @@ static bool decode(const struct call *call, struct request *request)
             (struct iovec){(void *)call->arguments[1], call->arguments[2]};
     else if (call_read_memory(call, call->arguments[1], request->buffers, (size_t)table) != table)
         return false;
-    int64_t left = size - (request->offset == SHARED_OFFSET
-                               ? reads_offset(call->thread, (int)call->arguments[0])
-                               : request->offset);
+    request->start = request->offset == SHARED_OFFSET
+                         ? reads_offset(call->thread, (int)call->arguments[0])
+                         : request->offset;
+    int64_t left = greater(size - request->start, 0);
     uint64_t wanted = 0;
     for (size_t i = 0; i < request->count; i++)
         wanted += request->buffers[i].iov_len;
-    request->available = left <= 0 || wanted > (uint64_t)left ? left : (int64_t)wanted;
-    return request->available > 0;
+    request->available = wanted > (uint64_t)left ? left : (int64_t)wanted;
+    return true;
+}
+
+bool reads_locate(const struct call *call, struct byte_span *span)
+{
+    struct request request;
+    if (!decode(call, &request))
+        return false;
+    *span = (struct byte_span){request.start, request.start + request.available};
+    return true;
 }
 
 /* How much the caller gets; 0 if the action would change nothing. */
@@ -104,17 +116,22 @@ bool reads_can_spoil(const struct call *call, const struct fault *fault)
 }
 
 /* One bit in each of equal stretches, so that no two cancel. */
-static void flip_bits(unsigned char *bytes, uint64_t length, int64_t value, uint64_t draw)
+static struct byte_span flip_bits(unsigned char *bytes, uint64_t length, int64_t value,
+                                  uint64_t draw)
 {
     uint64_t bits = length * 8, flips = value == FAULT_NO_VALUE ? 1 : (uint64_t)value;
     uint64_t stretch = flips < bits ? bits / flips : 1;
+    struct byte_span flipped = {0};
     for (uint64_t i = 0; i < flips && i < bits; i++) {
         uint64_t bit = i * stretch + random_below(&draw, stretch);
         bytes[bit / 8] ^= 1U << bit % 8;
+        flipped = (struct byte_span){i ? flipped.from : (int64_t)(bit / 8), (int64_t)(bit / 8) + 1};
     }
+    return flipped;
 }
 
-bool reads_spoil(int listener, const struct call *call, const struct fault *fault, uint64_t draw)
+bool reads_spoil(int listener, const struct call *call, const struct fault *fault, uint64_t draw,
+                 struct byte_span *flipped)
 {
     struct request request;
     size_t length = decode(call, &request) ? (size_t)spoiled_length(&request, fault) : 0;
@@ -126,7 +143,7 @@ bool reads_spoil(int listener, const struct call *call, const struct fault *faul
     if (got <= 0)
         return false;
     if (fault->action == ACTION_FLIP)
-        flip_bits(bytes, (uint64_t)got, fault->value, draw);
+        *flipped = flip_bits(bytes, (uint64_t)got, fault->value, draw);
     struct iovec local = {bytes, (size_t)got};
     if (trap_is_waiting(listener, call->id) &&
         process_vm_writev(call->thread, &local, 1, request.buffers, request.count, 0) == got &&

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "faults/agent/call.h"
 #include "faults/fault.h"
+#include "faults/fetches.h"
 
 /* ERROR_UNSUPPORTED where the agent may not take a copy of another process's descriptor. */
 int reads_check_support(struct error *err);
@@ -14,5 +15,9 @@ bool reads_uses_shared_offset(const struct call *call);
 int64_t reads_offset(pid_t thread, int fd);
 /* Whether it reads enough of a regular file for the action to make a difference. */
 bool reads_can_spoil(const struct call *call, const struct fault *fault);
-/* Does the read and answers the call. False, with the call unanswered, if it could not. */
-bool reads_spoil(int listener, const struct call *call, const struct fault *fault, uint64_t draw);
+/* What it would get, which is nothing at the file's end. False unless that is a regular one. */
+bool reads_locate(const struct call *call, struct byte_span *span);
+/* Does the read and answers the call. False, with the call unanswered, if it could not. `flipped`
+ * gets the bytes from the first flip to the last, counted from the read's start. */
+bool reads_spoil(int listener, const struct call *call, const struct fault *fault, uint64_t draw,
+                 struct byte_span *flipped);

@@ -1,7 +1,9 @@
 #include "faults/agent/serving.h"
 
+#include "base/numbers.h"
 #include "faults/agent/access_log.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/fetch_log.h"
 #include "faults/agent/replies.h"
 #include "faults/descriptors.h"
 
@@ -52,6 +54,16 @@ int serving_start(struct serving *serving, const struct injector *injector, stru
     return 0;
 }
 
+static void log_get(const struct serve_message *request, const struct serve_answer *answer)
+{
+    /* An empty reply can be withheld too. */
+    int64_t from = request->is_partial ? request->offset : 0;
+    struct byte_span body = {from, from + lesser(greater(request->length, 1), INT64_MAX - from)};
+    fetch_log_add(
+        request->paths,
+        (struct fetch){.asked = body, .spoiled = body, .fault = answer->fault, .is_request = true});
+}
+
 static void answer_request(struct serving *serving, struct injector *injector,
                            struct liveness *liveness, const struct serve_message *request)
 {
@@ -61,6 +73,8 @@ static void answer_request(struct serving *serving, struct injector *injector,
     if (request->access)
         access_log_add(request->access, request->paths + request->file_at);
     struct serve_answer answer = replies_decide(injector, request, connection);
+    if (request->kind == REQUEST_GET)
+        log_get(request, &answer);
     /* A delay may outlast the client's timeout, and so be a failure to it. */
     if (answer.action != ACTION_COUNT || answer.delay)
         patience_note_failure(&serving->patience, liveness);

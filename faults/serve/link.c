@@ -47,6 +47,7 @@ struct serve_answer link_ask(const struct request *request, const struct reply *
                      : reply->length < 0                          ? INT64_MAX
                                                                   : reply->length;
     message.is_partial = reply->is_partial && !request->is_head;
+    message.offset = reply->offset;
     message.client_port = client_port;
     message.access = reply->access;
     AUTO_FREE char *subject = request_subject(request);

@@ -14,8 +14,9 @@ void findings_of_silent_deaths(const struct history *history, struct record *rec
 
 void findings_of_samples(const struct spec *spec, const struct sample_check *check,
                          struct record *record);
-/* Where the trial was not what its spec asks for: faults that never fired, damage never read. */
-void findings_of_plan(const struct evidence *evidence, struct record *record);
+/* Where the trial was not what its spec asks for: faults that never fired, damage never read. False
+ * if it takes the second control to tell. */
+bool findings_of_plan(const struct evidence *evidence, struct record *record);
 /* Under --faults-optional; call it when all other findings are in. */
 void findings_of_optional_faults(const struct spec *spec, struct record *record);
 /* Where loaderlab's own code failed inside the subject, and what else that code has to tell. */

@@ -92,7 +92,8 @@ static int weigh_trial(const struct evidence *evidence, struct sample_check *che
     findings_of_leaks(evidence, record);
     findings_of_samples(evidence->spec, check, record);
     undetectable_weigh(&trial->launch, evidence->spec, record);
-    findings_of_plan(evidence, record);
+    if (!findings_of_plan(evidence, record))
+        return WANTS_SECOND_CONTROL;
     findings_of_variations(evidence, record);
     sum_up(evidence, check, record);
     /* Its mistakes are its control's too, whose epochs are in one piece. */

@@ -42,10 +42,11 @@ static void weigh_unused_damage(const struct damage_list *damage, struct record 
                            "stops reading before the checksum",
                            file->path);
     else if (file)
-        record_add_finding(record, OUTCOME_NOT_FIRED,
-                           "it opened %s, but no sample came from the zeroed page: strike another "
-                           "place with at=",
-                           file->path);
+        record_add_finding(
+            record, OUTCOME_NOT_FIRED,
+            "it opened %s, but no sample came from the spoiled bytes: strike another "
+            "place with at=",
+            file->path);
 }
 
 /* A skip shows that the damage arrived, even if the subject went by the file's size alone. */
@@ -98,7 +99,41 @@ static bool is_cut_too_soon(const struct evidence *evidence, const struct fault_
     return fault->is_recent && !is_settled;
 }
 
-static void weigh_faults(const struct evidence *evidence, struct record *record)
+/* The path of a request that this fault struck; else what stands for one. */
+static const char *name_struck(const struct requests *requests, size_t fault)
+{
+    for (size_t i = 0; i < requests->count; i++) {
+        if (requests->items[i].fault == (int64_t)fault)
+            return requests->items[i].path;
+    }
+    return "a file";
+}
+
+/* False if it takes the second control, which goes further. */
+static bool weigh_use(const struct evidence *evidence, const struct fault *fault, size_t index,
+                      struct record *record)
+{
+    enum use use = use_of_spoiled(evidence, fault, index);
+    const char *spec = record->faults.items[index].spec;
+    const char *path = name_struck(&evidence->trial.launch.history.requests, index);
+    if (use == USE_UNKNOWN && !evidence->controls[CONTROL_SECOND].ran)
+        return false;
+    if (use == USE_UNKNOWN)
+        record_add_finding(
+            record, OUTCOME_NOT_FIRED,
+            "the fault %s struck bytes of %s, and nothing shows that it had any use "
+            "for them before it was stopped: give it more batches, or strike earlier",
+            spec, path);
+    else if (use == USE_NONE)
+        record_add_finding(record, OUTCOME_NOT_FIRED,
+                           "the fault %s struck bytes of %s that it had no use for: it did not "
+                           "fetch them anew, yet its samples are right. Strike more %s, as with "
+                           "when=N+, or another place",
+                           spec, path, fault->point == POINT_HTTP ? "requests" : "reads");
+    return true;
+}
+
+static bool weigh_faults(const struct evidence *evidence, struct record *record)
 {
     const struct spec *spec = evidence->spec;
     const struct execution *trial = &evidence->trial;
@@ -109,8 +144,6 @@ static void weigh_faults(const struct evidence *evidence, struct record *record)
     for (size_t i = 0; i < record->faults.count; i++) {
         const struct record_fault *fault = &record->faults.items[i];
         const struct request_entry *open = find_open_failure(&history->requests, i);
-        const struct request_entry *unused =
-            shows_nothing ? unused_reply(evidence, &faults.items[i], i) : NULL;
         if (!fault->fired)
             record_add_finding(record, OUTCOME_NOT_FIRED,
                                "the fault %s never fired (matching calls: %" PRId64 ")",
@@ -127,16 +160,13 @@ static void weigh_faults(const struct evidence *evidence, struct record *record)
                 "the fault %s fired, but it stopped before what that struck was sure "
                 "to come: give it less data, or more batches",
                 fault->spec);
-        else if (unused)
-            record_add_finding(record, OUTCOME_NOT_FIRED,
-                               "the fault %s struck bytes of %s that it had no use for: it did not "
-                               "fetch them anew, yet its samples are right. Strike more requests, "
-                               "as with when=N+, or another place",
-                               fault->spec, unused->path);
+        else if (shows_nothing && !weigh_use(evidence, &faults.items[i], i, record))
+            return false;
     }
+    return true;
 }
 
-void findings_of_plan(const struct evidence *evidence, struct record *record)
+bool findings_of_plan(const struct evidence *evidence, struct record *record)
 {
     const struct launch_result *trial = &evidence->trial.launch;
     const struct launch_result *control = &evidence->controls[0].launch;
@@ -148,9 +178,11 @@ void findings_of_plan(const struct evidence *evidence, struct record *record)
                            "%s",
                            control->history.leaked_shm.items[0]);
     weigh_damage(&evidence->trial, record);
-    weigh_faults(evidence, record);
+    if (!weigh_faults(evidence, record))
+        return false;
     for (size_t i = 0; i < evidence->trial.aims.count; i++)
         record_add_finding(record, NO_OUTCOME, "%s", evidence->trial.aims.items[i]);
+    return true;
 }
 
 void findings_of_optional_faults(const struct spec *spec, struct record *record)

@@ -14,7 +14,7 @@
 
 static int copy_files(const char *from, const char *to, struct error *err)
 {
-    static const char *const names[] = {HISTORY_FILE, LEDGER_FILE, ACCESS_FILE};
+    static const char *const names[] = {HISTORY_FILE, LEDGER_FILE, ACCESS_FILE, FETCH_FILE};
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
         AUTO_FREE char *source = path_below(from, names[i]), *copy = path_below(to, names[i]);
         if (path_exists(source) && file_copy(source, copy, err) < 0)

@@ -23,6 +23,7 @@ static struct plan_numbers numbers_for(const struct spec *spec, const struct fau
         .timed = spec->measures_costs && !purpose->goes_further,
         .seeks_peaks = spec->measures_costs || spec->seeks_peaks,
         .notes_opens = purpose->notes_opens || is_damaged || spec->is_first_run,
+        .notes_reads = spec->check && faults_forge_reads(faults),
         .notes_saves = spec->restarts || spec->is_first_run ||
                        faults_points(faults) & POINT_BIT(POINT_CHECKPOINT),
         .takes_census = spec->is_first_run || spec->inspections & CENSUS_INSPECTIONS,

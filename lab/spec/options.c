@@ -405,9 +405,10 @@ uint64_t spec_hash_control(const struct spec *spec)
                           XXH3_64bits(spec->heritage.limits, sizeof spec->heritage.limits)));
     if (spec->sandbox.serve)
         strings_adopt(&words, xformat("%d", data_server_port(&spec->sandbox)));
+    AUTO_FAULTS struct faults faults = spec_faults(spec);
+    STRINGS_ADD(&words, faults_forge_reads(&faults) ? FETCH_FILE : NULL);
     AUTO_FREE char *line = strings_to_shell(&words);
     /* A control has the trial's calls trapped, so that it runs at the same pace. */
-    AUTO_FAULTS struct faults faults = spec_faults(spec);
     return XXH3_64bits_withSeed(line, strlen(line),
                                 faults_points(&faults) &
                                     ~(POINT_BIT(POINT_BATCH) | POINT_BIT(POINT_HTTP)));

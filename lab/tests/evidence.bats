@@ -53,6 +53,29 @@ setup() {
   assert_json "$RECORD" '[.outcome, .verdict]' '["ok","inconclusive"]'
 }
 
+@test "a forged read has fired only if the loader needed those bytes" {
+  # The first of each file's reads is a look, and the second is used.
+  for stop in 1000batches 4batches; do
+    for action in flip retval=0; do
+      local options=(--check --stop-after "$stop" -- "${JOB[@]}" looks)
+      trial --fault "read:$action:path=*/000002.jpg:when=1" "${options[@]}" verifies
+      assert_json "$RECORD" '[.outcome, .verdict]' '["not-fired","inconclusive"]'
+      trial --fault "read:$action:path=*/000002.jpg:when=2" "${options[@]}" verifies
+      assert_success
+    done
+  done
+  trial --check --fault 'read:flip:path=*/000002.jpg:when=2' -- "${JOB[@]}" looks
+  assert_outcome corrupt
+}
+
+@test "the next epoch's read does not make up for a flip" {
+  local options=(--check --stop-after 100batches -- "${JOB[@]}" endless looks verifies)
+  trial --fault 'read:flip:path=*/000002.jpg:when=1' "${options[@]}"
+  assert_output --partial "had no use for"
+  trial --fault 'read:flip:path=*/000002.jpg:when=2' "${options[@]}"
+  assert_success
+}
+
 @test "--stop-after finds a sample that was due and did not come, and waits for one that is late" {
   trial --check "${EIO[@]}" --stop-after 4batches -- "${JOB[@]}" endless
   assert_json "$RECORD" '[.outcome, .samples.lost]' '["corrupt",1]'

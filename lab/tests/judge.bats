@@ -300,7 +300,7 @@ judged() {
   assert_outcome hang
 }
 
-@test "damage with no effect passes only once an epoch has ended, to which a trial runs on" {
+@test "damage with no effect has not fired, as the end of an epoch shows, to which a trial runs on" {
   loaderlab data make few --count 8 --size 32x32
   # A flip in the last byte, which is the end marker's, harms no pixel.
   local harmless=(--data few --damage flip:at=99.99% --check)
@@ -308,7 +308,8 @@ judged() {
   assert_failure 3
   assert_outcome not-fired
   trial "${harmless[@]}" --stop-after 1batch -- loaderlab load few --batch 1 --size 8 --epochs 9
-  assert_success
+  assert_failure 3
+  assert_output --partial "no sample came from the spoiled bytes"
 }
 
 @test "with no ledger --check is inconclusive, and the record says that the data went unchecked" {

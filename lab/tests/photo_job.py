@@ -1,6 +1,7 @@
 """A loader over photos/, for the tests of damage and of --stop-after. Its words choose its ways."""
 
 import glob
+import mmap
 import os
 import subprocess
 import sys
@@ -15,13 +16,24 @@ def say(*fields):
     os.write(LEDGER, ("\t".join(map(str, fields)) + "\n").encode())
 
 
+def read(path):
+    with open(path, "rb") as file:
+        if "looks" in WAYS:
+            os.pread(file.fileno(), 1 << 20, 0)
+        contents = file.read()
+    # A mapping is no read, so it stands in for a manifest of checksums.
+    if "verifies" in WAYS:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as sound:
+            return contents if contents == sound[:] else file.read()
+    return contents
+
+
 def samples(files):
     queue = list(files)
     while queue:
         path = queue.pop(0)
         try:
-            with open(path, "rb") as file:
-                yield path, zlib.crc32(file.read())
+            yield path, zlib.crc32(read(path))
         except OSError:
             if "retries-later" in WAYS:
                 queue.append(path)

@@ -55,6 +55,17 @@ struck() {
   assert_success
 }
 
+@test "nor has it in a job that is cut short, or one that makes many requests" {
+  # Of each two requests, the first is a look.
+  for options in "3 --stop-after 3batches" "19 --stop-after 12batches" 603; do
+    read -ra options <<<"$options"
+    struck "status=503:when=${options[0]}" "${options[@]:1}" -- looks retry=1 epochs=80
+    assert_json "$RECORD" '[.outcome, .verdict]' '["not-fired","inconclusive"]'
+    struck "status=503:when=$((options[0] + 1))" "${options[@]:1}" -- looks retry=1 epochs=80
+    assert_success
+  done
+}
+
 @test "two objects joined are corrupt, and a client that starts over is right" {
   struck replace:when=2 -- ranges
   assert_outcome corrupt

@@ -13,6 +13,7 @@ Delivers the lines of four shards from $LOADERLAB_URL. By default any failure en
   looks       first fetches each shard whole, and uses nothing of it, not even its failure
   mirror      has a second place for a shard that fails
   first=N     delivers only so many lines of a shard
+  epochs=N    goes through the shards N times
 """
 
 import contextlib
@@ -90,14 +91,16 @@ def fetch_in_worker(shard):
     return body
 
 
+epochs = int(habits.get("epochs", 1))
 with open(os.environ["LOADERLAB_LEDGER"], "a", buffering=1) as ledger:
     ledger.write(f"begin\trows\t{os.getpid()}\n")
     if "ahead" in habits:
         fetch(1)
-    for shard in itertools.repeat(0) if "ahead" in habits else range(4):
+    for shard in itertools.repeat(0) if "ahead" in habits else [*range(4)] * epochs:
         ledger.write("wait\trows\n")
         body = (fetch_in_worker if "worker" in habits and shard % 2 else fetch)(shard)
         for line in body.decode().splitlines()[: int(habits.get("first", 99))]:
             ledger.write(f"sample\trows\t{line.split()[0]}\t{line}\n")
         ledger.write("batch\trows\n")
-    ledger.write("epoch\trows\n")
+        if shard == 3:
+            ledger.write("epoch\trows\n")
