@@ -27,7 +27,7 @@ enum ledger_verb {
 /* What a `begin` may say of its stream after the PID, with commas between. */
 #define LEDGER_SHARES_DRAWS "shares-draws"
 #define LEDGER_REORDERS "reorders"
-#define LEDGER_PASSES "passes="   /* the script has asked for so many over its data, as one epoch */
+#define LEDGER_PASSES "passes="   /* the script has asked for so many in an epoch; 0 for no end */
 #define LEDGER_INDICES "indices=" /* its IDs are places in a dataset of that length */
 
 /* Its strings last until the next line is read. */

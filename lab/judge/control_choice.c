@@ -38,6 +38,7 @@ static int check_against(const struct evidence *evidence, const struct execution
         .is_other_program = evidence->spec->control_command.count,
         .met_passing_fault = has_met_passing_fault(evidence),
         .unique = evidence->spec->unique,
+        .samples = evidence->spec->samples,
         .directory = evidence->trial.directory,
     };
     return samples_check(&request, check, err);
@@ -79,6 +80,7 @@ static int check_restarted(const struct evidence *evidence, struct sample_check 
     struct check_request request = {.trial = &evidence->controls[0].account,
                                     .reseeded = reseeded->ran ? &reseeded->account : NULL,
                                     .unique = evidence->spec->unique,
+                                    .samples = evidence->spec->samples,
                                     .directory = evidence->trial.directory};
     if (samples_check(&request, check, err) < 0)
         return -1;

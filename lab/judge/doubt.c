@@ -31,6 +31,14 @@ static char *of_delivered(const struct sample_check *check)
         return xformat("%" PRId64 " samples without an ID equal others of their epoch, and may be "
                        "repeats: give them IDs",
                        check->uniqueness.equal_unnamed);
+    if (check->uniqueness.maybe_passes)
+        return xformat("%" PRId64 " samples came again in an epoch that had no end, and may be "
+                       "repeats or its next pass: say with --samples how many a pass has",
+                       check->uniqueness.maybe_passes);
+    if (check->uniqueness.blurred)
+        return xformat("%" PRId64 " samples came again in an epoch that had no end, and its "
+                       "workers or ranks blur where a pass ends: give it more data or fewer passes",
+                       check->uniqueness.blurred);
     if (check->uniqueness.same_index)
         return xformat("%" PRId64 " indices came on two ranks with other contents, and may be "
                        "repeats: give each rank a Subset of one dataset, or a sampler",

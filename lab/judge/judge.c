@@ -55,13 +55,13 @@ static void sum_up(const struct evidence *evidence, const struct sample_check *c
     const struct uniqueness *found = &check->uniqueness;
     if (check->restart.doubt)
         record_set_text(&record->summary, "%s", check->restart.course);
-    else if (found->equal_unnamed || found->same_index || check->digests_vary)
+    else if (uniqueness_has_doubt(found) || check->digests_vary)
         record_set_text(&record->summary, "it %s", ending);
     else if (check->checked == CHECKED_NOTHING)
         record_set_text(&record->summary, "it %s; its data went unchecked", ending);
     else if (check->checked == CHECKED_UNIQUE)
-        record_set_text(&record->summary, "it %s, and none of its %" PRId64 " samples came twice",
-                        ending, check->census->delivered);
+        record_set_text(&record->summary, "it %s, and none of its %" PRId64 " samples came twice%s",
+                        ending, check->census->delivered, found->has_passes ? " in one pass" : "");
     else
         record_set_text(&record->summary,
                         "it %s, and %" PRId64 " samples match the control's by their %s", ending,

@@ -1,11 +1,13 @@
 #include "lab/judge/pooling.h"
 
+#include "base/numbers.h"
 #include "lab/evidence/digest.h"
 
 #include <ctype.h>
 
 enum {
-    PEEK_BATCHES_MAX = 2
+    PEEK_BATCHES_MAX = 2,
+    SOURCES_MAX = 4096, /* a note may say anything */
 };
 
 /* The epochs of peeks are numbered apart from the others. */
@@ -14,15 +16,20 @@ enum {
 struct pooling {
     struct sorter *sorter;
     struct stream_names loaders;
-    json_t *begun; /* by PID or rank: the streams that it has begun, by their kinds */
-    json_t *apart; /* the streams that only evaluate */
+    json_t *begun;   /* by PID or rank: the streams that it has begun, by their kinds */
+    json_t *apart;   /* the streams that only evaluate */
+    json_t *sources; /* by stream, where a watch has told of them */
+    struct pooled_loader *found;
+    json_t *stops; /* "STREAM EPOCH" of each that was left */
     json_t *peeks; /* "STREAM EPOCH" of each */
     struct pooled_stream {
         int loader; /* its number plus 1; 0 until it is known */
         bool is_indexed;
-        uint32_t passes;
-        int64_t batches; /* of this epoch */
-        uint32_t peeks;  /* before this epoch */
+        int64_t in_batch; /* samples so far */
+        uint32_t last_epoch;
+        bool is_last_open; /* that epoch was neither completed nor left */
+        int64_t batches;   /* of this epoch */
+        uint32_t peeks;    /* before this epoch */
     } streams[LEDGER_STREAMS_MAX];
 };
 
@@ -71,12 +78,29 @@ static void find_peeks(void *context, const struct ledger_line *line, struct ent
     struct pooling *pooling = context;
     int64_t *batches = &pooling->streams[entry->stream].batches;
     *batches += line->verb == LEDGER_BATCH;
-    if (line->verb == LEDGER_STOP && *batches <= PEEK_BATCHES_MAX) {
+    if (line->verb == LEDGER_STOP) {
         AUTO_FREE char *name = name_epoch(entry);
-        json_object_set_new(pooling->peeks, name, json_true());
+        json_object_set_new(pooling->stops, name, json_true());
+        if (*batches <= PEEK_BATCHES_MAX)
+            json_object_set_new(pooling->peeks, name, json_true());
     }
     if (line->verb == LEDGER_STOP || line->verb == LEDGER_EPOCH)
         *batches = 0;
+}
+
+static void note_ending(void *context, struct entry *summary)
+{
+    struct pooled_stream *stream = &((struct pooling *)context)->streams[summary->stream];
+    stream->last_epoch = summary->epoch;
+    stream->is_last_open = summary_of(summary).end == EPOCH_OPEN;
+}
+
+static bool lacks_end(const struct pooling *pooling, const struct entry *entry)
+{
+    const struct pooled_stream *stream = &pooling->streams[entry->stream];
+    AUTO_FREE char *name = json_object_size(pooling->stops) ? name_epoch(entry) : NULL;
+    return (stream->is_last_open && entry->epoch == stream->last_epoch) ||
+           (name && json_object_get(pooling->stops, name));
 }
 
 static bool is_peek(const struct pooling *pooling, const struct entry *entry)
@@ -94,18 +118,31 @@ static void feed_line(void *context, const struct ledger_line *line, struct entr
         stream->loader = stream_names_number(&pooling->loaders, name) + 1;
         stream->is_indexed = ledger_trait(line, LEDGER_INDICES);
         const char *passes = ledger_trait(line, LEDGER_PASSES);
-        stream->passes = passes ? (uint32_t)strtoul(passes, NULL, 10) : 1;
+        struct pooled_loader *joined = &pooling->found[stream->loader - 1];
+        joined->passes = passes ? strtoll(passes, NULL, 10) : 1;
+        joined->ranks++;
+        joined->batch = greater(joined->batch, 1);
+        joined->sources = greater(
+            joined->sources,
+            lesser(greater(json_get_integer(pooling->sources, line->stream), 1), SOURCES_MAX));
     }
+    struct pooled_loader *loader = &pooling->found[stream->loader - 1];
+    if (line->verb == LEDGER_BATCH)
+        loader->batch = greater(loader->batch, stream->in_batch);
+    stream->in_batch =
+        line->verb == LEDGER_BATCH ? 0 : stream->in_batch + (line->verb <= LEDGER_PAD);
     stream->peeks += line->verb == LEDGER_STOP && is_peek(pooling, entry);
     if (line->verb != LEDGER_SAMPLE)
         return;
+    loader->delivered++;
+    entry->flags = (stream->is_indexed ? POOLED_BY_INDEX : 0) |
+                   (!loader->passes || lacks_end(pooling, entry) ? POOLED_ENDLESS : 0);
     entry->epoch =
         is_peek(pooling, entry) ? PEEK_EPOCHS + stream->peeks : entry->epoch - stream->peeks;
+    entry->line = entry->position;
     entry->position = entry->stream;
-    entry->line = stream->passes;
     entry->stream = (uint16_t)(stream->loader - 1);
     entry->digest = digest_hash(line->detail, 0);
-    entry->flags = stream->is_indexed ? POOLED_BY_INDEX : 0;
     sorter_add(pooling->sorter, entry);
 }
 
@@ -125,17 +162,35 @@ static json_t *find_evaluating(const struct account *account)
     return streams;
 }
 
-void pool_samples(const struct account *account, struct sorter *sorter)
+static json_t *find_sources(const struct account *account)
+{
+    json_t *streams = json_object(), *note;
+    size_t i;
+    json_array_foreach (account->notes, i, note) {
+        if (note_is(note, "epoch"))
+            json_object_set_nocheck(streams, json_get_string(note, "stream"),
+                                    json_object_get(note, "sources"));
+    }
+    return streams;
+}
+
+struct pooled_loader *pool_samples(const struct account *account, struct sorter *sorter)
 {
     AUTO_FREE struct pooling *pooling = xcalloc(1, sizeof *pooling);
     AUTO_JSON json_t *begun = json_object(), *peeks = json_object(),
-                     *apart = find_evaluating(account);
+                     *apart = find_evaluating(account), *stops = json_object(),
+                     *sources = find_sources(account);
+    pooling->stops = stops;
+    pooling->sources = sources;
+    pooling->found = xcalloc(LEDGER_STREAMS_MAX, sizeof *pooling->found);
     pooling->apart = apart;
     pooling->sorter = sorter;
     pooling->begun = begun;
     pooling->peeks = peeks;
     CLEANUP(stream_names_free) struct stream_names names = {0};
-    account_visit(account, &names, &(struct account_visitor){find_peeks, NULL, pooling, NULL});
+    account_visit(account, &names,
+                  &(struct account_visitor){find_peeks, note_ending, pooling, NULL});
     account_visit(account, &names, &(struct account_visitor){feed_line, NULL, pooling, NULL});
     stream_names_free(&pooling->loaders);
+    return pooling->found;
 }

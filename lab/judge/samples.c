@@ -107,7 +107,7 @@ static int check_uniqueness(const struct check_request *request, struct sample_c
 {
     const struct account *trial = request->trial;
     struct uniqueness *found = &check->uniqueness;
-    if (unique_check(trial, request->directory, found, err) < 0)
+    if (unique_check(trial, request->samples, request->directory, found, err) < 0)
         return -1;
     /* Both checks may have found the same repeats. */
     if (found->repeats.count > check->total.found[SAMPLE_DUPLICATED].count)
@@ -115,6 +115,7 @@ static int check_uniqueness(const struct check_request *request, struct sample_c
     if (trial->delivered && !request->control)
         check->checked = CHECKED_UNIQUE;
     bool would_pass = !tally_has_discrepancy(&check->total) && !found->equal_unnamed &&
+                      !found->maybe_passes && !found->blurred &&
                       (trial->succeeded || trial->judged_lines);
     return found->unnamed && would_pass ? check_digests_name_samples(request, check, err) : 0;
 }

@@ -12,6 +12,7 @@ struct check_request {
     const struct account *second_control; /* NULL until the check has asked for it */
     const struct account *reseeded;       /* likewise: a control whose watch has other seeds */
     bool unique, is_other_program;
+    int64_t samples;        /* --samples, or 0 */
     bool met_passing_fault; /* so a second try at a sample could succeed */
     const char *directory;  /* for sorting */
 };

@@ -119,7 +119,7 @@ static bool count_shared(struct ranks *ranks, const struct execution *trial)
     if (trial->launch.history.restart_count)
         return false;
     AUTO_SORTER struct sorter sorter = {.directory = trial->directory};
-    pool_samples(&trial->account, &sorter);
+    free(pool_samples(&trial->account, &sorter));
     sorter_sort(&sorter);
     while (sorter_peek(&sorter))
         take_sample(ranks, &sorter);

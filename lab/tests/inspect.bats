@@ -67,6 +67,54 @@ inspected() {
   assert_output --partial "lacks 2 of the 8"
 }
 
+# endless STREAM ID...: adds an epoch that is left after those samples, in batches of four.
+endless() {
+  printf '%s\n' "${@:2}" | awk -v stream="$1" -v OFS='\t' -v id="${ID:-}" '
+    { print "sample", stream, id ? id : $1, "d" $1 }
+    NR % 4 == 0 { print "batch", stream }
+    END { print "stop", stream }'
+} >>ledger
+
+@test "--unique allows the passes of an endless stream, and no repeat within one" {
+  for ID in '' -; do
+    endless s {1..30} {30..1} {1..9}
+    inspected --unique
+    assert_success
+    assert_output --partial "came twice in one pass"
+    # Each pass drops what does not fill a batch.
+    endless s {1..28} {30..3} {2..29}
+    inspected --unique
+    assert_success
+    endless a@0 {1..16} {32..17} && endless a@1 {17..32} {1..16}
+    inspected --unique
+    assert_success
+    endless a@0 {1..32} {32..1} && endless a@1 {1..32} {32..1}
+    inspected --unique
+    assert_outcome corrupt
+  done
+  ID='' endless s {1..5} 3 {6..30} {1..30}
+  inspected --unique
+  assert_line "corrupt: 1 sample was delivered more than once: 3 in stream s"
+}
+
+@test "--samples settles whether a repeat is of the next pass" {
+  # settles VERDICT N ID...
+  settles() {
+    endless s "${@:3}"
+    inspected --unique
+    assert_failure 3
+    assert_output --partial "say with --samples"
+    endless s "${@:3}"
+    inspected --unique --samples "$2"
+    assert_json "$RECORD" .verdict "$1"
+  }
+  for ID in '' -; do
+    settles pass 32 {1..32} {1..20}
+    settles fail 64 {1..32} {1..20}
+    settles fail 32 {1..32} {1..28} 9 {29..32}
+  done
+}
+
 @test "ranks may each validate on all of the data" {
   for rank in 0 1; do
     pass "train@$rank" epoch $((4 * rank)) $((4 * rank + 3)) '"number": 0'

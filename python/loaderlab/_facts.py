@@ -23,6 +23,7 @@ class Facts:
     covers = ""
     whole = 0  # the length of the dataset of which this rank's is a Subset
     droppable = 0  # how many samples this rank may drop, to keep its batches whole
+    sources = 1  # the workers that each make batches of a stream of their own, and take turns
     shuffles = False  # it means to give each epoch another order
     persistent = False  # its workers outlive an epoch
     resumes = -1  # it goes on from a saved state, after that many batches

@@ -94,6 +94,8 @@ def _describe(dataset: Any) -> Pass:
     plan.can_end = not any(map(_is_endless, steps))
     plan.passes = _count_passes(dataset)
     plan.facts.shuffles = bool(names & _SHUFFLES)
+    mixes = [step._datasets for step in steps if _name(step) == "InterleaveIterDataset"]
+    plan.facts.sources = next((len(each) for each in mixes if isinstance(each, (list, tuple))), 1)
     _add_coverage(plan, steps)
     if "ProcessPrefetchIterDataset" in names:
         plan.features = ["worker-count", "no-workers", "spawn-workers"]

@@ -43,7 +43,7 @@ class Pass:
         self.features: list[str] = []  # beyond those of every loop
         self.batches: int | None = None
         self.can_end = True  # by StopIteration
-        self.passes = 1  # over all of its data, as by `repeat`
+        self.passes = 1  # over all of its data, as by `repeat`; 0 if that has no end
         self.resumes = False  # it goes on from a saved state
         self.finish: Callable[[Any], Any] = lambda item: item  # its errors are the loader's
         self.view: Callable[[Any], Any] = lambda item: item  # in types that can be digested
@@ -60,7 +60,7 @@ class _Loader:
         if self._epochs is None or not self._epochs.stream.is_ours:
             features = ["pacing", *(["leaves-epochs"] if plan.can_end else []), *plan.features]
             traits = [SHARES_DRAWS] if _randomness.is_wanted() else []
-            traits += [f"{PASSES}{plan.passes}"] if plan.passes > 1 else []
+            traits += [f"{PASSES}{plan.passes}"] if plan.passes != 1 else []
             self._epochs = Epochs(plan.kind, ",".join(traits) or None, plan.framework, features)
         return self._epochs
 

@@ -103,7 +103,7 @@ def _count_passes(step: Any) -> int:
     passes = 1
     while len(inputs := step._inputs()) == 1:
         if type(step).__name__.endswith("RepeatDataset"):
-            passes *= max(int(step._count), 1)
+            passes *= max(int(step._count), 0)
         (step,) = inputs
     return passes
 

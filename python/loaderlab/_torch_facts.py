@@ -86,6 +86,7 @@ def facts_of(loader: Any) -> _facts.Facts:
             facts.length, facts.covers = length_of(loader.dataset) or 0, "stream"
     sizes = [getattr(each, "batch_size", 1) for each in samplers if getattr(each, "drop_last", 0)]
     workers = 1 if loader._dataset_kind == MAP_STYLE else max(loader.num_workers, 1)
+    facts.sources = workers
     facts.droppable = sum(size * workers for size in sizes if isinstance(size, int))
     facts.persistent = bool(getattr(loader, "persistent_workers", False))
     _groups.assign(facts, loader.dataset)

@@ -198,3 +198,35 @@ def test_only_as_many_passes_as_the_script_asks_for_are_no_repeats(
     source = f"ROWS = [*range(8)] * {copies}; {source}"
     words = ["run", "--unique", "--json=-", "--", peer(environment), "-c", source]
     assert json.loads(command(*words, check=False).stdout)["outcome"] == outcome
+
+
+ENDLESS_TORCH = """
+import itertools, random, torch.utils.data as data
+class Rows(data.IterableDataset):
+    def __iter__(self):
+        rows = [*range(100)][data.get_worker_info().id :: 2] if IS_SOUND else [*range(100)]
+        while True:
+            yield from random.sample(rows, len(rows))
+list(itertools.islice(data.DataLoader(Rows(), batch_size=8, num_workers=2), 60))
+"""
+ENDLESS_TENSORFLOW = """
+import itertools, tensorflow as tf
+rows = tf.data.Dataset.range(30).flat_map(lambda row: tf.data.Dataset.from_tensors(row).repeat(
+    1 if IS_SOUND else 2))
+batches = rows.shuffle(30).repeat().batch(4)
+list(itertools.islice(batches, 30)), list(batches.take(30))
+"""
+
+
+@pytest.mark.parametrize(("is_sound", "verdict"), [(True, "pass"), (False, "fail")])
+@pytest.mark.parametrize(
+    ("environment", "source"),
+    [("torch", ENDLESS_TORCH), ("tensorflow-cpu", ENDLESS_TENSORFLOW)],
+    ids=["torch", "tensorflow"],
+)
+def test_the_passes_of_an_endless_stream_are_no_repeats(
+    command, peer, environment, source, is_sound, verdict
+):
+    source = f"IS_SOUND = {is_sound}{source}"
+    words = ["run", "--unique", "--json=-", "--", peer(environment), "-c", source]
+    assert json.loads(command(*words, check=False).stdout)["verdict"] == verdict

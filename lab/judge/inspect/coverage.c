@@ -118,6 +118,22 @@ static void hold_to_option(struct inspector *inspector, const struct round *roun
         say_sound(inspector, round, distinct, due);
 }
 
+/* Under --unique, --samples also gives the passes of a loader that starts over by itself. */
+static void hold_endless(struct inspector *inspector, const struct round *round,
+                         const struct headcount *found)
+{
+    int64_t due = inspector->evidence->spec->samples;
+    int64_t distinct = lesser(found->contents, found->indices);
+    if (distinct >= due)
+        inspector_say(inspector, FOUND_SOUND, "%s has delivered all %" PRId64 " samples",
+                      first_pass(round)->stream, due);
+    else if (found->delivered >= due)
+        inspector_say(inspector, FOUND_DOUBT,
+                      "%s has delivered only %" PRId64 " of the %" PRId64
+                      " samples so far: give it more batches",
+                      first_pass(round)->stream, distinct, due);
+}
+
 /* Whether no other loader, such as that of a validation split, can have the rest. */
 static bool has_dataset_to_itself(const struct passes *passes, const struct pass *first)
 {
@@ -196,6 +212,8 @@ void inspect_coverage(struct inspector *inspector)
             hold_to_option(inspector, &rounds.items[i], &counts[i]);
         else if (counts[i].is_whole && (counts[i].length || !inspector->evidence->spec->samples))
             hold_to_length(inspector, &rounds, i, counts);
+        else if (is_named && inspector->evidence->spec->unique)
+            hold_endless(inspector, &rounds.items[i], &counts[i]);
     }
     inspector_say(inspector, FOUND_TOO_LITTLE,
                   "no epoch came to its end: give it less data, or a later --stop-after");
