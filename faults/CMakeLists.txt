@@ -24,6 +24,7 @@ add_dependencies(faults agent fork_server)
 
 loaderlab_unit_tests(faults faults)
 loaderlab_fuzz_target(fault-spec faults_common)
+loaderlab_fuzz_target(accesses faults_common)
 loaderlab_test_program(probe Threads::Threads)
 loaderlab_test_program(no_landlock PkgConfig::SECCOMP)
 if(BUILD_TESTING)

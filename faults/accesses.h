@@ -39,5 +39,6 @@ static inline bool access_reads(const struct access *access)
 void access_write(FILE *file, const struct access *access);
 /* `files` is the directory that the agent was given. */
 struct access_reader access_reader_open(const char *files);
+/* It passes over what is malformed. */
 bool access_reader_next(struct access_reader *reader, struct access *access);
 void access_reader_close(struct access_reader *reader);

@@ -12,3 +12,4 @@ add_dependencies(faults data-server)
 
 loaderlab_test_program(read_all base PkgConfig::ZLIB Threads::Threads)
 loaderlab_fuzz_target(request faults_serve)
+loaderlab_fuzz_target(reply-head faults_serve)

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "faults/serve/forward.h"
+#include "faults/serve/reply_head.h"
 
 #include <string.h>
 
@@ -24,37 +25,11 @@ static struct origin origin;
 static CURLM *transfers;
 static struct event *timer;
 
-/* A redirect within the user's server stays on ours. */
-static void add_header(struct reply *reply, char *line)
-{
-    char *name = strsep(&line, ":"), *value = line ? line + strspn(line, " \t") : NULL;
-    if (!value || !forward_passes(name))
-        return;
-    size_t address = strlen(origin.address);
-    if (strcasecmp(name, "Location") == 0 && starts_with(value, origin.address) &&
-        value[address] == '/')
-        value += address;
-    evhttp_add_header(&reply->headers, name, value);
-}
-
 static void take_head(struct transfer *transfer, int status)
 {
-    struct reply *reply = transfer->reply;
     curl_off_t length = -1;
     curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-    reply->status = status;
-    reply->length = length;
-    const char *range = evhttp_find_header(&reply->headers, "Content-Range");
-    const char *size = range ? strchr(range, '/') : NULL;
-    if (status == 206 && size) {
-        reply->offset = strtoll(range + strcspn(range, "0123456789"), NULL, 10);
-        reply->is_partial = length != strtoll(size + 1, NULL, 10);
-    }
-    const char *location = evhttp_find_header(&reply->headers, "Location");
-    if (location && strstr(location, "://"))
-        reply->refusal =
-            xformat("The server of --serve redirects to another, which a trial cannot reach: %.*s",
-                    (int)strcspn(location, "?"), location);
+    reply_head_end(transfer->reply, status, length);
     event_active(transfer->news, 0, 0);
 }
 
@@ -68,7 +43,7 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *cont
     if (transfer->reply->status || status < HTTP_OK)
         return size * count;
     if (*line)
-        add_header(transfer->reply, line);
+        reply_head_add(transfer->reply, origin.address, line);
     else
         take_head(transfer, (int)status);
     return size * count;
@@ -88,7 +63,7 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 static void finish(struct transfer *transfer, CURLcode result)
 {
     struct reply *reply = transfer->reply;
-    if (result != CURLE_OK)
+    if (result != CURLE_OK && !reply->trouble)
         reply->trouble =
             xformat("%s failed: %s", origin.address,
                     *transfer->failure ? transfer->failure : curl_easy_strerror(result));
