@@ -209,7 +209,7 @@ static const struct spec_option table[] = {
           "compare every sample with a control: the same command on sound data, with no limit or "
           "fault",
           .heading = "Checks"),
-    {{"images", "WHEN", "put a wrong image's thumbnail in the report (off: it is your data)",
+    {{"images", "WHEN", "put a wrong image's thumbnail in the report (auto: not in CI)",
       .choices = images_names, .parse = option_choice},
      offsetof(struct spec, images),
      NULL,

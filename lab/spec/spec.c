@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-const char *const images_names[] = {"off", "on", NULL};
+const char *const images_names[] = {"auto", "on", "off", NULL};
 const char *const watch_names[] = {"auto", "torch", "none", NULL};
 const char *const inspection_names[] = {"shuffle", "draws",  "coverage", "resume",
                                         "ranks",   "growth", "pile-up",  NULL};
@@ -193,9 +193,22 @@ unsigned spec_inspections(const struct spec *spec)
                                                : INSPECTION_BIT(INSPECT_COVERAGE);
 }
 
+/* A CI system publishes reports that nobody has looked at. Most set the first of these. */
+static bool is_in_ci(void)
+{
+    static const char *const variables[] = {"CI",       "BUILD_ID",           "JENKINS_URL",
+                                            "TF_BUILD", "CODEBUILD_BUILD_ID", "TEAMCITY_VERSION"};
+    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
+        if (getenv(variables[i]))
+            return true;
+    }
+    return false;
+}
+
 bool spec_shows_images(const struct spec *spec)
 {
-    return !spec->measures_costs && spec->images == IMAGES_ON;
+    return !spec->measures_costs &&
+           (spec->images == IMAGES_ON || (spec->images == IMAGES_AUTO && !is_in_ci()));
 }
 
 bool spec_traces_cuda(const struct spec *spec)

@@ -31,8 +31,9 @@ enum watch {
 
 /* Whether a record may hold a thumbnail of a wrong image: see lab/run/images.h. */
 enum images {
-    IMAGES_OFF,
+    IMAGES_AUTO,
     IMAGES_ON,
+    IMAGES_OFF,
 };
 
 /* What --inspect looks for: mistakes that a control would share (docs/scripts.md). */

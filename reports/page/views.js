@@ -147,8 +147,8 @@ const isOf = (record, family) => record.labels?.family === family;
 const VIEWS = [
   {name: "image", title: "The wrong image", has: (record) => record.wrong_image?.trial, tells: () => true,
     brief: imageView, draw: (record) => [imageView(record), viewNote("Each is the sample as the loop got it, shrunk to ",
-      "64 pixels at most. Values other than bytes are drawn on the control's scale. These are your data: records and pages hold them only after ",
-      html("code", {}, "--images on"), ".")]},
+      "64 pixels at most. Values other than bytes are drawn on the control's scale. These are your data: ",
+      html("code", {}, "--images off"), " keeps them out of records and pages.")]},
   {name: "restart", title: "The runs", has: (record) => record.resume?.restarts, tells: (record) => record.resume.runs,
     brief: restartChart, draw: restartView},
   {name: "ranks", title: "Ranks side by side", has: (record) => record.ranks, brief: ranksTable, draw: ranksView,

@@ -21,6 +21,7 @@ SCHEMA = json.loads((ROOT / "docs/record.schema.json").read_text())
 JOB = Path(__file__).with_name("photo_job.py")
 CUT = "cut-scan:path=000005.jpg"
 FILE = "class_001/000005.jpg"
+OF_CI = ("CI", "BUILD_ID", "JENKINS_URL", "TF_BUILD", "CODEBUILD_BUILD_ID", "TEAMCITY_VERSION")
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +38,10 @@ def place(tmp_path_factory):
 def trial(place):
     """Gives a trial's record and what was printed."""
 
-    def run(*words, images=("--images=on",), **variables):
-        env = os.environ | {"PYTHONPATH": str(BUILD / "python"), **variables}
-        command = [LOADERLAB, "run", "--quiet", "--json", "-", *images, *words]
+    def run(*words, **variables):
+        env = {name: value for name, value in os.environ.items() if name not in OF_CI}
+        env |= {"PYTHONPATH": str(BUILD / "python"), **variables}
+        command = [LOADERLAB, "run", "--quiet", "--json", "-", *words]
         done = subprocess.run(command, cwd=place, env=env, capture_output=True, text=True)
         assert done.returncode != 2, done.stderr
         record = json.loads(done.stdout)
@@ -149,10 +151,17 @@ def test_what_is_no_image_gets_none(trial):
     assert (record["samples"]["wrong"], "wrong_image" in record) == (1, False)
 
 
-@pytest.mark.parametrize("images", [[], ["--images=off"]])
-def test_images_are_kept_out_unless_asked_for(trial, wrong, images):
-    record = on_cut_photo(trial, images=images)
-    assert ("wrong_image" in record, "wrong_image" in wrong) == (False, True)
+@pytest.mark.parametrize(
+    ("options", "variables", "is_shown"),
+    [
+        (["--images=off"], {}, False),
+        ([], {"CI": "true"}, False),
+        (["--images=on"], {"CI": "1"}, True),
+    ],
+)
+def test_images_are_kept_out_when_asked_and_in_ci(trial, wrong, options, variables, is_shown):
+    record = on_cut_photo(trial, options=options, **variables)
+    assert ("wrong_image" in record) == is_shown
     for member in ("verdict", "summary", "findings", "samples"):
         assert record[member] == wrong[member]
 
