@@ -1,5 +1,6 @@
 # mistake: A failed read leaves the last file in the shared buffer, which is decoded again.
 # trigger: read-error
+# shows: by which read fails
 # random: none
 from lib.common import BROKEN, PHOTOS, Sample, Stream, batched, decode, label_of, log
 
