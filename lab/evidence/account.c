@@ -92,6 +92,7 @@ void account_count(struct account *account)
             account->first_malformed = line.offset;
     }
     account->is_blank = account->bytes == note_bytes;
+    account->is_pinned = account_find_note(account, "pinned");
     account->settled_lines = !account->succeeded && !account->streams.count ? 0 : INT64_MAX;
     for (const struct stream_census *each = streams; each < streams + names.count; each++) {
         if (each->has_samples && (each->has_stopped || !account->succeeded))

@@ -30,6 +30,7 @@ struct account {
     int64_t settled_lines;
     struct strings streams; /* those with a sample or a skip, in the order of their first */
     bool is_blank;          /* it has nothing but notes */
+    bool is_pinned;         /* a script wrote it by hand, and we had seeded its generators */
     /* What a watch noted: objects with a "kind", their "stream", the "line" that came next,
      * and how many "notes" came before. */
     json_t *notes;

@@ -231,6 +231,8 @@ int compare_ledgers(struct comparison *comparison, const struct account *control
     comparison->passed_over =
         account_visit(trial, &comparison->names,
                       &(struct account_visitor){feed_line, feed_summary, &feeds[TRIAL], aliases});
+    for (int stream = 0; stream < comparison->names.count; stream++)
+        comparison->tallies[stream].shares_draws |= control->is_pinned;
     sorter_sort(&sorter);
     struct epoch epoch = {{control, trial}, comparison, .sorter = &sorter};
     while (epoch_advance(&epoch, &leftovers)) {

@@ -335,3 +335,20 @@ judged() {
   assert_line "corrupt: 1 sample was lost without a word: 1 in stream s"
   assert_json "$RECORD" .samples.delivered 399999
 }
+
+@test "a script with its own ledger is not blamed for a shift of the draws that we pinned" {
+  cat >draws.py <<'END'
+import os, random, sys
+with open(os.environ["LOADERLAB_LEDGER"], "a") as ledger:
+    for index in range(40):
+        is_bad = index == 5 and not open("data/state").read()
+        if is_bad and sys.argv[1] != "loses":
+            print("skip", "s", index, "bad", sep="\t", file=ledger)
+        elif not is_bad:
+            print("sample", "s", index, random.random(), sep="\t", file=ledger)
+END
+  trial --check --data data --damage truncate=0 --expect skipped -- python3 draws.py skips
+  assert_json "$RECORD" '[.verdict, .samples.wrong]' '["inconclusive",0]'
+  trial --check --data data --damage truncate=0 -- python3 draws.py loses
+  assert_json "$RECORD" '[.outcome, .samples.lost, .samples.wrong]' '["corrupt",1,0]'
+}

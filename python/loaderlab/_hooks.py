@@ -91,14 +91,32 @@ def _own_up(error: Exception) -> None:
 inside, guard = _Inside(), _Guard()
 
 
-def yield_to_own_ledger() -> None:
+def _note_pinned(path: str) -> None:
+    """Its own `begin` cannot say that we seeded its generators. No descriptor is kept open."""
+    try:
+        file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        try:
+            os.write(file, b'note\t-\t{"kind": "pinned"}\n')
+        finally:
+            os.close(file)
+    except OSError:
+        pass  # the script's own open is about to meet the same error
+
+
+def yield_to_own_ledger(is_pinned: bool) -> None:
     """A script that opens the ledger, by hand or by watch(), knows best what belongs in it."""
     path = os.environ.get("LOADERLAB_LEDGER")
 
     def notice(event: str, arguments: tuple[Any, ...]) -> None:
         global _has_stopped
-        if event == "open" and str(arguments[0]) == path:
-            _has_stopped |= sys._getframe(1).f_globals.get("__package__") != __package__
+        nonlocal is_pinned
+        if event != "open" or not path or str(arguments[0]) != path:
+            return
+        if sys._getframe(1).f_globals.get("__package__") != __package__:
+            _has_stopped = True
+            if is_pinned:
+                is_pinned = False
+                _note_pinned(path)
 
     sys.addaudithook(notice)
 

@@ -59,7 +59,7 @@ def install(offer_stacks: Callable[[], None]) -> None:
     if os.environ.get("LOADERLAB_WATCH"):
         _randomness.pin_at_start()
     if os.environ.get("LOADERLAB_WATCH") == "auto":
-        _hooks.yield_to_own_ledger()
+        _hooks.yield_to_own_ledger(_randomness.is_wanted())
     warm = os.environ.pop("LOADERLAB_WARM", None)  # it is for this process alone
     for variable, module, ours in _PATCHES:
         # A fork server's trials may each vary something.
