@@ -1,11 +1,9 @@
 /* Hands over the batches in order, and keeps the caller's position among them. */
 #include "loader/common/fail.h"
 #include "loader/loader.h"
-#include "loader/notation.h"
 #include "loader/state.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 static int check_owner(const ll_loader *loader, ll_error *err)
@@ -94,10 +92,8 @@ ll_next_result ll_next(ll_loader *loader, int timeout_ms, ll_batch **batch, ll_e
     if (loader->failure.code == LL_OK) {
         int64_t deadline = timeout_ms < 0 ? INT64_MAX : clock_now() + timeout_ms * MILLISECOND;
         result = await_batch(loader, deadline, batch, err);
-        if (result == LL_NEXT_ERROR) {
-            notation_apply(loader->notation, err->message, sizeof err->message);
+        if (result == LL_NEXT_ERROR)
             loader->failure = *err;
-        }
     } else {
         *err = loader->failure;
     }
@@ -106,14 +102,7 @@ ll_next_result ll_next(ll_loader *loader, int timeout_ms, ll_batch **batch, ll_e
 
 const ll_event *ll_next_event(ll_loader *loader)
 {
-    const ll_event *event = events_take(&loader->events);
-    if (!event)
-        return NULL;
-    loader->event = *event;
-    loader->event.message = loader->event_message;
-    snprintf(loader->event_message, sizeof loader->event_message, "%s", event->message);
-    notation_apply(loader->notation, loader->event_message, sizeof loader->event_message);
-    return &loader->event;
+    return events_take(&loader->events);
 }
 
 /* Returns whether that changes the samples. */
@@ -179,9 +168,7 @@ int ll_load_state(ll_loader *loader, const char *state, ll_error *err)
     const struct state_dataset dataset = {source_fingerprint(loader->source),
                                           source_former_reading(loader->source)};
     struct state saved;
-    if (state_read(&loader->pipeline.context.order, dataset, state, &saved, err) < 0) {
-        notation_apply(loader->notation, err->message, sizeof err->message);
+    if (state_read(&loader->pipeline.context.order, dataset, state, &saved, err) < 0)
         return -1;
-    }
     return move_to(loader, saved, err);
 }

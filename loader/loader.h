@@ -8,7 +8,6 @@
 
 struct ll_loader {
     pid_t owner;
-    ll_notation notation;
     struct source *source; /* over the ring's copy of the index */
     struct ring *ring;
     struct pipeline pipeline;
@@ -18,8 +17,6 @@ struct ll_loader {
     uint64_t epoch_skips;
     struct events events;
     bool events_were_offered;
-    ll_event event; /* the one that the caller is looking at, in its notation */
-    char event_message[sizeof(ll_error){0}.message];
     ll_error failure; /* repeated until the caller moves; LL_OK if there is none */
     ll_info info;
 };

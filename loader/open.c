@@ -1,7 +1,6 @@
 /* Opening a loader puts its parts together, and closing takes them apart. */
 #include "loader/common/fail.h"
 #include "loader/loader.h"
-#include "loader/notation.h"
 #include "loader/options.h"
 
 #include <inttypes.h>
@@ -176,22 +175,6 @@ static ll_loader *start_loader(const char *path, const struct settings *settings
     return NULL;
 }
 
-static ll_loader *open_loader(const char *path, struct settings *settings, ll_error *err)
-{
-    ll_loader *loader = start_loader(path, settings, true, err);
-    if (loader && reserve_other_slots(loader) < 0) {
-        /* Only a ring that no worker has yet can go to another transport. The dataset is
-         * indexed again, since a copy kept for this rare case would stay in each forked worker. */
-        ll_close(loader);
-        loader = start_loader(path, settings, false, err);
-    }
-    /* Workers come before the device, while forking them is still safe. */
-    if (!loader || settings->device < 0 || open_device(loader, settings, err) == 0)
-        return loader;
-    ll_close(loader);
-    return NULL;
-}
-
 ll_loader *ll_open(const char *path, const ll_options *options, ll_error *err)
 {
     struct settings settings;
@@ -201,12 +184,18 @@ ll_loader *ll_open(const char *path, const ll_options *options, ll_error *err)
     }
     if (settings_resolve(&settings, options, err) < 0)
         return NULL;
-    ll_loader *loader = open_loader(path, &settings, err);
-    if (loader)
-        loader->notation = settings.options.notation;
-    else
-        notation_apply(settings.options.notation, err->message, sizeof err->message);
-    return loader;
+    ll_loader *loader = start_loader(path, &settings, true, err);
+    if (loader && reserve_other_slots(loader) < 0) {
+        /* Only a ring that no worker has yet can go to another transport. The dataset is
+         * indexed again, since a copy kept for this rare case would stay in each forked worker. */
+        ll_close(loader);
+        loader = start_loader(path, &settings, false, err);
+    }
+    /* Workers come before the device, while forking them is still safe. */
+    if (!loader || settings.device < 0 || open_device(loader, &settings, err) == 0)
+        return loader;
+    ll_close(loader);
+    return NULL;
 }
 
 static void stop_work(ll_loader *loader)

@@ -67,7 +67,6 @@ static int check_ranges(const ll_options *options, ll_error *err)
         {"augment", options->augment, 0, LL_AUGMENT_AUTO},
         {"interpolation", options->interpolation, 0, LL_INTERPOLATION_BICUBIC},
         {"dtype", options->dtype, 0, LL_DTYPE_BFLOAT16},
-        {"notation", options->notation, 0, LL_NOTATION_COMMAND},
         {"layout", options->layout, 0, LL_LAYOUT_NHWC},
     };
     for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
@@ -79,7 +78,7 @@ static int check_ranges(const ll_options *options, ll_error *err)
         return loader_fail(err, LL_E_ARGUMENT, NULL,
                            "crop_fraction is %g; it must be from 0.01 to 1",
                            options->crop_fraction);
-    if (options->reserved || options->reserved_too)
+    if (options->reserved)
         return loader_fail(err, LL_E_ARGUMENT, NULL,
                            "reserved is not 0: start from ll_options_init, or upgrade the library");
     for (int channel = 0; channel < 3; channel++)

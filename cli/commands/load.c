@@ -328,7 +328,6 @@ static int run(const struct command *self, int argc, char **argv)
     struct request request = {.dataset = &dataset, .consumer = {.epochs = 1, .max_batches = -1}};
     ll_options_init(&request.loader, sizeof request.loader);
     request.loader.shuffle = 0;
-    request.loader.notation = LL_NOTATION_COMMAND;
     AUTO_ARGUMENTS struct arguments arguments = parse(self, argc, argv, &request);
     strings_extend(&arguments.operands, &arguments.command);
     if (arguments.operands.count != 1)

@@ -62,13 +62,6 @@ typedef enum ll_label_type {
     LL_LABEL_FLOAT32 = 1, /* the dataset has a label that is not a whole number */
 } ll_label_type;
 
-/* How a message names the option that it advises. */
-typedef enum ll_notation {
-    LL_NOTATION_C = 0,       /* on_bad = LL_ON_BAD_SKIP */
-    LL_NOTATION_PYTHON = 1,  /* on_bad="skip" */
-    LL_NOTATION_COMMAND = 2, /* --on-bad skip */
-} ll_notation;
-
 /* Start from ll_options_init, which gives the defaults shown. Later releases add to the end.
  * `loaderlab scan --help` gives every form of `label`, `where` and `classes`. */
 typedef struct ll_options {
@@ -104,8 +97,6 @@ typedef struct ll_options {
     int32_t width;              /* 0: the same as `size` */
     ll_interpolation interpolation; /* bilinear */
     double crop_fraction;           /* 0.875: how much of the resized image eval keeps, each way */
-    ll_notation notation;           /* C */
-    int32_t reserved_too;           /* 0 */
 } ll_options;
 
 /* The library allocates the next three structs, and later releases add to their ends. */

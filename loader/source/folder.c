@@ -258,8 +258,8 @@ static int refuse_shifted_classes(const char *root, const struct names *classes,
         return 0;
     return loader_fail(err, LL_E_DATASET, root,
                        "%s has no image of the class \"%s\", which %s has, so the classes after it "
-                       "would get other numbers. Name them all with --classes, as "
-                       "training has them; or say --label folder to number them apart",
+                       "would get other numbers. Name them all with --classes, as in "
+                       "classes=train.classes; or say --label folder to number them apart",
                        root, lacking, train);
 }
 

@@ -309,7 +309,8 @@ static int refuse_document(const char *path, ll_error *err)
 int list_index(struct builder *builder, struct stored_file *file, const char *root,
                const struct request *request, ll_error *err)
 {
-    static const char advice[] = "Save it as UTF-8, or name its encoding, as in --encoding cp1252";
+    static const char advice[] = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 "
+                                 "(`encoding` in Python and C)";
     AUTO_BUFFER struct buffer text = {0};
     bool is_document = path_has_suffix(file->path, WORDS(".json"));
     if (builder_start(builder, root, request, err) < 0 ||

@@ -217,5 +217,10 @@ static struct source *open_source(const char *path, const struct source_options 
 struct source *source_open(const char *path, const struct source_options *options, ll_error *err)
 {
     static const struct source_options defaults;
-    return open_source(path, options ? options : &defaults, err);
+    struct source *source = open_source(path, options ? options : &defaults, err);
+    if (!source && (strstr(err->message, " --label") || strstr(err->message, " --where") ||
+                    strstr(err->message, " --classes") || strstr(err->message, " --root")))
+        loader_fail_append(
+            err, " (in Python and C the options have the same names, as in label=\"none\")");
+    return source;
 }

@@ -82,7 +82,7 @@ int compare_with_train_list(const struct builder *builder, const char *path, con
         return 0;
     return loader_fail(err, LL_E_DATASET, path,
                        "%s has no sample of the class \"%.200s\", which %s has, so the classes "
-                       "after it would get other numbers. Name them all with --classes, as "
-                       "training has them; or add :name to --label to number them apart",
+                       "after it would get other numbers. Name them all with --classes, as in "
+                       "classes=train.classes; or add :name to --label to number them apart",
                        path, lacking, train);
 }

@@ -48,7 +48,7 @@ static void a_bad_sample_is_an_error_that_repeats_until_the_caller_moves(void **
         ll_error err = must_fail(loader);
         assert_int_equal(err.code, LL_E_TRUNCATED);
         assert_string_equal(err.path, path);
-        assert_contains(err.message, "Use on_bad = LL_ON_BAD_SKIP to leave out");
+        assert_contains(err.message, "--on-bad skip");
         assert_int_equal(ll_get_info(loader)->next_batch, 2);
     }
     for (int sample = 20; sample < 22; sample++) {

@@ -50,7 +50,6 @@ static void options_of_a_later_release(void **state)
     later.added = 1;
     assert_refused(&later.options, "upgrade");
     ASSERT_REFUSED(options.reserved = 1, "upgrade");
-    ASSERT_REFUSED(options.reserved_too = 1, "upgrade");
 }
 
 static void the_rank_comes_from_torchrun_unless_given(void **state)

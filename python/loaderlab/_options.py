@@ -61,7 +61,6 @@ class Options:
         self.set_numbers(64, seed=given["seed"])
         self.set_flags(**pick("shuffle drop_last exif_orientation scaled_decode"))
         self.set_words(**pick("mode transport on_bad dtype layout interpolation"))
-        self.set_words(notation="python")
         self.set_words(augment="auto" if given["augment"] is None else given["augment"])
         self.set_strings(**pick("root encoding"), device=_device_name(given["device"]))
         self.set_strings(label=_label(given["label"]))
