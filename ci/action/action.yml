@@ -23,7 +23,7 @@ inputs:
   baseline:
     description: A file of `loaderlab gate`. With it, only a change for the worse fails the step.
   out:
-    description: A folder for the records and reports. All that it holds is uploaded.
+    description: Where the records and reports go.
     default: loaderlab-results
   artifact:
     description: The name under which they are uploaded, one for each job; empty uploads nothing.
@@ -57,4 +57,9 @@ runs:
       with:
         name: ${{ inputs.artifact }}
         overwrite: true
-        path: ${{ inputs.out }}
+        path: |
+          ${{ inputs.out }}/records
+          ${{ inputs.out }}/sweep-*.json
+          ${{ inputs.out }}/*.html
+          ${{ inputs.out }}/*.xml
+          ${{ inputs.out }}/*.md
