@@ -157,7 +157,10 @@ int repeatability_allow_draws(struct comparison *comparison, const struct accoun
 {
     AUTO_FREE struct comparison *before = xcalloc(1, sizeof *before);
     *before = *comparison;
-    AUTO_FREE struct controls *controls = settle(comparison, control, reseeded, err);
+    /* What one of them delivered after the other was cut would look like another order. */
+    bool is_longer = reseeded->delivered > control->delivered;
+    AUTO_FREE struct controls *controls =
+        settle(comparison, is_longer ? reseeded : control, is_longer ? control : reseeded, err);
     if (!controls)
         return -1;
     const char *name;
