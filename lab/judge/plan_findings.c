@@ -25,17 +25,30 @@ bool damage_hides_files(const struct damage_list *damage)
     return any_deleted;
 }
 
-/* It finished or was cut short, and all that it delivered is as if nothing had happened. */
-static bool shows_no_harm(const struct account *account, const struct record *record)
+/* What its control skips too says nothing of the fault. */
+static bool has_own_skips(const struct evidence *evidence)
 {
-    return !account->skipped && account->delivered && !record->samples.lost &&
+    return evidence->trial.account.skipped > evidence->controls[CONTROL_FIRST].account.skipped;
+}
+
+/* It finished or was cut short, and all that it delivered is as if nothing had happened. */
+static bool shows_no_harm(const struct evidence *evidence, const struct record *record)
+{
+    const struct account *account = &evidence->trial.account;
+    return !has_own_skips(evidence) && account->delivered && !record->samples.lost &&
            !record->samples.wrong && (account->succeeded || account->judged_lines);
 }
 
 static void weigh_unused_damage(const struct damage_list *damage, struct record *record)
 {
     const struct damaged_file *file = unused_damage(damage);
-    if (file && has_checksum_at_end(file->path))
+    if (file && record->checked != CHECKED_DIGESTS)
+        record_add_finding(
+            record, OUTCOME_NOT_FIRED,
+            "it opened %s, but its samples could not be compared in full, so nothing "
+            "shows whether one came from the spoiled bytes",
+            file->path);
+    else if (file && has_checksum_at_end(file->path))
         record_add_finding(record, OUTCOME_NOT_FIRED,
                            "it read %s, whose checksum is wrong, and went on. No sample came from "
                            "the spoiled bytes, but one could: see whether it catches the error, or "
@@ -50,8 +63,9 @@ static void weigh_unused_damage(const struct damage_list *damage, struct record 
 }
 
 /* A skip shows that the damage arrived, even if the subject went by the file's size alone. */
-static void weigh_damage(const struct execution *trial, struct record *record)
+static void weigh_damage(const struct evidence *evidence, struct record *record)
 {
+    const struct execution *trial = &evidence->trial;
     const struct damage_list *damage = &trial->launch.damage;
     bool was_opened = false, was_delivered = false;
     for (size_t i = 0; i < damage->count; i++) {
@@ -64,7 +78,7 @@ static void weigh_damage(const struct execution *trial, struct record *record)
             record, OUTCOME_NOT_FIRED,
             "it never asked for a deleted file, as a loader that lists a folder does "
             "not; --fault open:unlink removes a file after the listing");
-    else if (!damage->count || (trial->account.skipped && damage_was_met(damage)))
+    else if (!damage->count || (has_own_skips(evidence) && damage_was_met(damage)))
         return;
     else if (!was_opened)
         record_add_finding(record, OUTCOME_NOT_FIRED, "it never read a damaged file");
@@ -72,7 +86,7 @@ static void weigh_damage(const struct execution *trial, struct record *record)
         record_add_finding(record, OUTCOME_NOT_FIRED,
                            "it read a damaged file, but stopped before the end of an epoch, so "
                            "that sample may never have come: give it less data, or more batches");
-    else if (record->checked >= CHECKED_IDS && shows_no_harm(&trial->account, record))
+    else if (record->checked >= CHECKED_IDS && shows_no_harm(evidence, record))
         weigh_unused_damage(damage, record);
 }
 
@@ -140,7 +154,7 @@ static bool weigh_faults(const struct evidence *evidence, struct record *record)
     const struct history *history = &trial->launch.history;
     AUTO_FAULTS struct faults faults = spec_faults(spec);
     bool shows_nothing =
-        shows_no_harm(&trial->account, record) && (!history->restart_count || spec_spoils(spec));
+        shows_no_harm(evidence, record) && (!history->restart_count || spec_spoils(spec));
     for (size_t i = 0; i < record->faults.count; i++) {
         const struct record_fault *fault = &record->faults.items[i];
         const struct request_entry *open = find_open_failure(&history->requests, i);
@@ -177,7 +191,7 @@ bool findings_of_plan(const struct evidence *evidence, struct record *record)
                            "its control left shared memory behind, where the trial then found it: "
                            "%s",
                            control->history.leaked_shm.items[0]);
-    weigh_damage(&evidence->trial, record);
+    weigh_damage(evidence, record);
     if (!weigh_faults(evidence, record))
         return false;
     for (size_t i = 0; i < evidence->trial.aims.count; i++)

@@ -178,3 +178,11 @@ os.read(made[0], 1)
 list(loaderlab.watch([[1]])), os.wait()'
   assert_json "$RECORD" '[.outcome, .faults[0].first_at_s - .first_batch_s >= 0.1]' '["leak",true]'
 }
+
+@test "a skip that the control makes too does not show that spoiled bytes were used" {
+  local flip=(--check --expect skipped --fault 'read:flip:path=*/000002.jpg:when=1')
+  trial "${flip[@]}" -- "${JOB[@]}" looks filters
+  assert_outcome not-fired
+  trial "${flip[@]}" -- "${JOB[@]}" verifies filters
+  assert_success
+}

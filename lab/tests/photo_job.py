@@ -45,6 +45,8 @@ def samples(files):
 
 def epoch(files):
     say("begin", "train", os.getpid())
+    if "filters" in WAYS:
+        say("skip", "train", files.pop(), "too long")
     ready = reversed(list(samples(files))) if "reads-all-first" in WAYS else samples(files)
     for count, (path, digest) in enumerate(ready, 1):
         say("sample", "train", "-" if "no-ids" in WAYS else path, digest)
