@@ -119,8 +119,10 @@ static bool is_installed_as(const char *path, const char *name)
     return !is_inert(root);
 }
 
+/* `inside` has the names that this side read in its clone. */
 static int check_outside(const struct clones *clones, const struct versions *versions,
-                         enum side side, char *path, struct error *err)
+                         const struct strings *inside, enum side side, char *path,
+                         struct error *err)
 {
     const char *own = name_within(path, clones->checkout);
     if (own && strings_contain_sorted(&clones->changed, own))
@@ -132,8 +134,11 @@ static int check_outside(const struct clones *clones, const struct versions *ver
     for (size_t i = 0; i < versions->count; i++) {
         const char *name = clones->changed.items[i];
         const struct version *sides = versions->items[i];
-        bool is_copy = (read.size > 0 && are_equal(&read, &sides[SIDE_NEW - side])) ||
-                       is_installed_as(path, name);
+        bool is_coincidence =
+            strcmp(basename(path), basename(name)) != 0 && strings_contain_sorted(inside, name);
+        bool is_copy =
+            (read.size > 0 && !is_coincidence && are_equal(&read, &sides[SIDE_NEW - side])) ||
+            is_installed_as(path, name);
         /* --build may have installed each side's own. */
         if (is_copy && !are_equal(&read, &sides[side]))
             return error_set(err, ERROR_INPUT,
@@ -165,6 +170,8 @@ int clones_note_use(const struct clones *clones, enum side side, const struct ev
     AUTO_ACCESS_READER struct access_reader reader =
         access_reader_open(evidence->trial.launch.files);
     use->is_unseen |= !reader.file;
+    AUTO_STRINGS struct strings inside = {0};
+    AUTO_STRINGS struct strings outside = {0};
     for (struct access access; access_reader_next(&reader, &access);) {
         if (access.kind != ACCESS_OPENED)
             continue;
@@ -173,7 +180,11 @@ int clones_note_use(const struct clones *clones, enum side side, const struct ev
         const char *name = name_within(path, clones->trees.items[side]);
         if (name)
             note_inside(clones, path, name, use);
-        else if (check_outside(clones, &versions, side, path, err) < 0)
+        strings_add(name ? &inside : &outside, name ? name : path);
+    }
+    strings_sort(&inside);
+    for (size_t i = 0; i < outside.count; i++) {
+        if (check_outside(clones, &versions, &inside, side, outside.items[i], err) < 0)
             return -1;
     }
     return 0;

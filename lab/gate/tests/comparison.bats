@@ -267,6 +267,8 @@ commit() {
   cp source "$BATS_TEST_TMPDIR/installed"
   run "${compare[@]}" -- sh "$BATS_TEST_TMPDIR/installed"
   assert_usage_error "differ in sub/source, but the command reads the copy"
+  # Another file that happens to be the same is no copy, if the command reads the clone's too.
+  run -0 "${compare[@]}" -- sh -c 'cat source "$0" >/dev/null' "$BATS_TEST_TMPDIR/installed"
 
   commit job '/bin/true'
   commit loader.c 'int main() {}'
