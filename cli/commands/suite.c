@@ -122,7 +122,8 @@ static int run(const struct command *self, int argc, char **argv)
          "go on with an interrupted suite there; it starts anew if a scenario, an adapter or a "
          "file that a control read has changed",
          option_flag, .target = &settings.resume},
-        {"samples", "N", "the size of an epoch: to generate (256), or to expect of COMMAND",
+        {"samples", "N",
+         "the size of an epoch: to generate (256, and at least 128), or to expect of COMMAND",
          option_integer, &settings.samples, .min = 1, .max = INT64_MAX},
         {"python", "PATH", "the interpreter for subjects that need one", option_program,
          .target = &settings.python},
