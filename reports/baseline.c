@@ -32,6 +32,7 @@ struct standing standing_of(const struct record *record)
         .checked = record->checked,
         .fidelity = (int)record->fidelity,
         .per_epoch = record->samples.per_epoch,
+        .least_per_epoch = record->samples.per_epoch ?: record->samples.least_per_epoch,
     };
 }
 

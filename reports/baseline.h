@@ -17,6 +17,7 @@ struct standing {
     enum checked checked;
     int fidelity; /* an enum fidelity; FIDELITY_UNKNOWN from version 1, which has no such column */
     int64_t per_epoch; /* the control's samples; 0 if that is not known, as before version 3 */
+    int64_t least_per_epoch; /* of a record: the same, even if its epochs differ */
 };
 
 struct baseline_entry {

@@ -23,9 +23,11 @@ static bool is_within_race(struct standing was, struct standing now)
             (now.verdict == VERDICT_INCONCLUSIVE && was.verdict == now.verdict));
 }
 
-static bool has_smaller_epoch(struct standing one, struct standing other)
+/* Negative if any epoch is smaller than all were; positive if all are larger. */
+static int64_t epoch_growth(struct standing was, struct standing now)
 {
-    return one.per_epoch > 0 && one.per_epoch < other.per_epoch;
+    int64_t growth = was.per_epoch && now.least_per_epoch ? now.least_per_epoch - was.per_epoch : 0;
+    return growth < 0 || now.per_epoch ? growth : 0;
 }
 
 /* NULL if it is no worse. A trial that tells less than it did is worse too: else a failure could be
@@ -36,7 +38,7 @@ static const char *why_worse(struct standing was, struct standing now)
         return was.verdict == VERDICT_SKIP ? NULL : "it no longer runs";
     if (was.verdict == VERDICT_SKIP)
         return verdict_passes(now.verdict) ? NULL : "it now runs, and does not pass";
-    if (has_smaller_epoch(now, was))
+    if (epoch_growth(was, now) < 0)
         return "an epoch has fewer samples, even with no fault";
     if (is_within_race(was, now)) {
         was.verdict = now.verdict;
@@ -67,7 +69,7 @@ static bool is_better(struct standing was, struct standing now)
 {
     bool differs = was.verdict != now.verdict || was.outcome != now.outcome;
     return (differs && !is_within_race(was, now)) || now.fired > was.fired ||
-           has_smaller_epoch(was, now);
+           epoch_growth(was, now) > 0;
 }
 
 static void add_standing(struct text *out, struct standing standing)
@@ -116,10 +118,9 @@ static void compare_record(struct changes *changes, const struct baseline_entry 
         add_standing(&was, entry->standing);
     if (worse)
         text_addf(&words, "%s: ", worse);
-    if (entry &&
-        (has_smaller_epoch(now, entry->standing) || has_smaller_epoch(entry->standing, now)))
+    if (entry && epoch_growth(entry->standing, now))
         text_addf(&words, "%" PRId64 " -> %" PRId64 " samples, ", entry->standing.per_epoch,
-                  now.per_epoch);
+                  now.least_per_epoch);
     if (entry && (worse || kind == CHANGE_BETTER))
         text_addf(&words, "%s -> ", text_get(&was));
     add_standing(&words, now);

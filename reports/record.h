@@ -53,7 +53,8 @@ struct record_stack {
 
 struct record_samples {
     int64_t delivered, lost, duplicated, wrong, skipped, padded, unchecked, extra;
-    int64_t per_epoch; /* of the control; 0 if that is not known */
+    int64_t per_epoch;       /* of the control; 0 if that is not known */
+    int64_t least_per_epoch; /* in its place, if the control's epochs differ */
 };
 
 struct record_latency {

@@ -58,11 +58,17 @@ static const struct member stack_members[] = {
 };
 
 static const struct member samples_members[] = {
-    ROW(record_samples, delivered, COUNT, REQUIRED),  ROW(record_samples, lost, COUNT, REQUIRED),
-    ROW(record_samples, duplicated, COUNT, REQUIRED), ROW(record_samples, wrong, COUNT, REQUIRED),
-    ROW(record_samples, skipped, COUNT, REQUIRED),    ROW(record_samples, padded, COUNT, REQUIRED),
-    ROW(record_samples, unchecked, COUNT, REQUIRED),  ROW(record_samples, extra, COUNT, OPTIONAL),
-    ROW(record_samples, per_epoch, COUNT, OPTIONAL),  {0},
+    ROW(record_samples, delivered, COUNT, REQUIRED),
+    ROW(record_samples, lost, COUNT, REQUIRED),
+    ROW(record_samples, duplicated, COUNT, REQUIRED),
+    ROW(record_samples, wrong, COUNT, REQUIRED),
+    ROW(record_samples, skipped, COUNT, REQUIRED),
+    ROW(record_samples, padded, COUNT, REQUIRED),
+    ROW(record_samples, unchecked, COUNT, REQUIRED),
+    ROW(record_samples, extra, COUNT, OPTIONAL),
+    ROW(record_samples, per_epoch, COUNT, OPTIONAL),
+    ROW(record_samples, least_per_epoch, COUNT, OPTIONAL),
+    {0},
 };
 
 static const struct member latency_members[] = {

@@ -15,6 +15,7 @@ struct size {
 
 struct witnesses {
     struct size size;
+    int64_t least; /* that a control delivered */
     int count;
     bool disagree;
 };
@@ -51,18 +52,23 @@ static void hear(const struct execution *execution, bool is_control, struct witn
             continue;
         if (witnesses->count++ == 0)
             witnesses->size = size;
+        if (is_control && (witnesses->count == 1 || size.delivered < witnesses->least))
+            witnesses->least = size.delivered;
         /* A trial's faults may have made it skip some. */
         witnesses->disagree |= size.with_skipped != witnesses->size.with_skipped ||
                                (is_control && size.delivered != witnesses->size.delivered);
     }
 }
 
-int64_t epoch_size_find(const struct evidence *evidence, bool is_sound)
+void epoch_size_find(const struct evidence *evidence, bool is_sound, struct record_samples *samples)
 {
     struct witnesses witnesses = {0};
     for (int kind = 0; kind < CONTROL_KINDS; kind++)
         hear(&evidence->controls[kind], true, &witnesses);
     if (witnesses.count == 1 && is_sound && !evidence->trial.launch.history.restart_count)
         hear(&evidence->trial, false, &witnesses);
-    return witnesses.count > 1 && !witnesses.disagree ? witnesses.size.delivered : 0;
+    if (witnesses.count > 1 && witnesses.disagree)
+        samples->least_per_epoch = witnesses.least;
+    else if (witnesses.count > 1)
+        samples->per_epoch = witnesses.size.delivered;
 }

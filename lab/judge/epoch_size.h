@@ -3,8 +3,11 @@
 #pragma once
 
 #include "lab/evidence/evidence.h"
+#include "reports/record.h"
 
-/* The distinct samples of each rank in a whole epoch of the control's first training loader, added
- * up. It is 0 unless several whole epochs were seen and were all as large, since a size that is
- * drawn at random would be a false alarm. A trial that `is_sound` can bear the control out. */
-int64_t epoch_size_find(const struct evidence *evidence, bool is_sound);
+/* Counts the distinct samples of each rank in the whole epochs of the control's first training
+ * loader. It sets `per_epoch` if several agree, and `least_per_epoch` if they differ: a baseline
+ * holds only the former, since a size that is drawn at random would be a false alarm. A trial that
+ * `is_sound` can bear the control out. */
+void epoch_size_find(const struct evidence *evidence, bool is_sound,
+                     struct record_samples *samples);

@@ -227,7 +227,7 @@ int judge(const struct evidence *evidence, struct record **result, struct error 
         return WANTS_TWIN;
     verdict_decide(evidence, record);
     if (has_trial)
-        record->samples.per_epoch = epoch_size_find(evidence, outcome_is_finished(record->outcome));
+        epoch_size_find(evidence, outcome_is_finished(record->outcome), &record->samples);
     if (has_trial)
         views_add(evidence, &check, record);
     record_free(*result);

@@ -19,6 +19,7 @@ def trial(command, peer, tmp_path, monkeypatch):
         record = json.loads(result.stdout)
         counts = {name: count for name, count in record["samples"].items() if count}
         del counts["delivered"]
+        counts = {name: count for name, count in counts.items() if not name.endswith("per_epoch")}
         return record["verdict"], record["checked"], counts, record["summary"]
 
     return run

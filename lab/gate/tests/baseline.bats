@@ -30,15 +30,21 @@ trial() {
     run -1 loaderlab gate --baseline baseline out
     assert_line --partial 'an epoch has fewer samples, even with no fault: 4 -> 3 samples'
   done
+  trial epoch 'a b c d' 'a b c'
+  run -1 loaderlab gate --baseline baseline out
+  assert_line --partial '4 -> 3 samples'
 }
 
-@test "an epoch that is cut short, or whose size varies, is no loss" {
+@test "an epoch that is cut short, or whose size has always varied, is no loss" {
   trial epoch 'a b c d'
   loaderlab gate --baseline baseline --update out
   trial stop 'a b c'
   run -0 loaderlab gate --baseline baseline out
   trial stop 'a b c d' 'a b'
   run -0 loaderlab gate --baseline baseline out
+  trial epoch 'a b c d' 'a b c d e'
+  run -0 loaderlab gate --baseline baseline out
+  loaderlab gate --baseline baseline --update out
   trial epoch 'a b c' 'a b c d e'
   run -0 loaderlab gate --baseline baseline out
 }
