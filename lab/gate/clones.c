@@ -19,6 +19,9 @@ static const char *const inert_files[] = {
     "*.md",     "*.rst",       "*.adoc",  "README*",        "LICEN[CS]E*", "COPYING*",
     "NOTICE*",  "AUTHORS*",    "CHANGE*", "NEWS*",          "NOTES*",      "test_*",
     "*_test.*", "conftest.py", "*.bats",  ".gitlab-ci.yml", ".gitignore"};
+/* These reach a command only through a build, unless it compiles them itself. */
+static const char *const compiled_files[] = {"*.[ch]", "*.[ch]pp", "*.[ch]xx", "*.cc", "*.cu",
+                                             "*.cuh",  "*.pyx",    "*.rs",     "*.go"};
 
 /* Python opens DIR/__pycache__/NAME.TAG.pyc in place of DIR/NAME.py. */
 static char *source_of(const char *name)
@@ -155,7 +158,9 @@ static void note_inside(const struct clones *clones, const char *path, const cha
     /* What the command wrote itself is gone by now. */
     bool was_built = !strings_contain_sorted(&clones->tracked, name) &&
                      !starts_with(name, ".git/") && size_of(path) >= 0;
-    use->has_change |= was_built || strings_contain_sorted(&clones->changed, name);
+    use->has_built |= was_built;
+    if (strings_contain_sorted(&clones->changed, name) && !strings_contain(&use->changed, name))
+        strings_add(&use->changed, name);
     AUTO_FREE char *directory = xstrndup(name, strlen(name) - strlen(basename(name)));
     if (ends_with(name, PACKAGE_MARK) && !strings_contain(&use->packages, directory))
         strings_add(&use->packages, directory);
@@ -202,12 +207,22 @@ static bool is_unused_module(const char *name, const struct clone_use *use)
 
 const char *clones_find_untested(const struct clones *clones, const struct clone_use *use)
 {
-    for (size_t i = 0; i < clones->changed.count && !use->has_change; i++) {
+    for (size_t i = 0; i < clones->changed.count && !use->has_built; i++) {
         const char *name = clones->changed.items[i];
-        if (!is_inert(name) && !is_unused_module(name, use))
+        if (is_inert(name) || is_unused_module(name, use) || strings_contain(&use->changed, name))
+            continue;
+        /* A changed script or setting that was read says nothing of the program beside it. */
+        if (use->changed.count == 0 ||
+            matches_any(compiled_files, ARRAY_LENGTH(compiled_files), basename(name)))
             return name;
     }
     return NULL;
+}
+
+void clone_use_free(struct clone_use *use)
+{
+    strings_free(&use->changed);
+    strings_free(&use->packages);
 }
 
 void clones_free(struct clones *clones)

@@ -21,7 +21,8 @@ struct clones {
 /* What the command took from the clones. Starts as {0}. */
 struct clone_use {
     bool is_unseen;          /* its opens could not be trapped */
-    bool has_change;         /* a file that was changed, or that --build made */
+    bool has_built;          /* a file that --build made */
+    struct strings changed;  /* the changed files that it read */
     struct strings packages; /* the directories of the Python packages that it imported */
 };
 
@@ -29,6 +30,7 @@ struct clone_use {
  * file from somewhere else than its clone. */
 int clones_note_use(const struct clones *clones, enum side side, const struct evidence *evidence,
                     struct clone_use *use, struct error *err);
-/* Unless the command used the change: a changed file that might have mattered to it; else NULL. */
+/* A changed file that might have mattered to the command, and cannot have reached it; or NULL. */
 const char *clones_find_untested(const struct clones *clones, const struct clone_use *use);
+void clone_use_free(struct clone_use *use);
 void clones_free(struct clones *clones);

@@ -23,7 +23,7 @@ struct session {
 static void session_free(struct session *session)
 {
     costs_free(&session->costs);
-    strings_free(&session->use.packages);
+    clone_use_free(&session->use);
     record_free(session->records[SIDE_OLD]);
     record_free(session->records[SIDE_NEW]);
 }
@@ -147,12 +147,16 @@ static int conclude_broken(const struct session *session, struct text *out)
 static int conclude_untested(const struct session *session, struct text *out)
 {
     add_line(out, "changed", session->untested);
-    text_add(out, session->use.is_unseen
-                      ? "Inconclusive: the files that the command opens cannot be seen here, so "
-                        "nothing shows that it runs the change. Give --old and --new instead.\n"
-                      : "Inconclusive: the command used nothing that was changed or built in the "
-                        "clones, so both sides ran the same code. If it runs an installed "
-                        "program, make that with --build, and name it by a relative path.\n");
+    if (session->use.is_unseen)
+        text_add(out, "Inconclusive: the files that the command opens cannot be seen here, so "
+                      "nothing shows that it runs the change. Give --old and --new instead.\n");
+    else
+        text_addf(out,
+                  "Inconclusive: the command used nothing that was %s. If it runs an installed "
+                  "program, make that with --build, and name it by a relative path.\n",
+                  session->use.changed.count
+                      ? "built in the clones, so that file's change was not tested"
+                      : "changed or built in the clones, so both sides ran the same code");
     return ERROR_SYSTEM;
 }
 
@@ -171,7 +175,8 @@ static int conclude(const struct session *session, struct text *out)
     else if (costs->rounds > 0)
         text_addf(out, "Checked: the new samples match the old by their %s.\n",
                   checked_names[session->checked]);
-    if (session->comparison->clones.changed.count && !session->use.has_change)
+    if (session->comparison->clones.changed.count && !session->use.has_built &&
+        session->use.changed.count == 0)
         text_add(out, "Only documents, tests or modules that the command does not use have "
                       "changed, so both sides ran the same code.\n");
     if (verdict == COST_UNSURE) {

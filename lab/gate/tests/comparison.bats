@@ -277,6 +277,15 @@ commit() {
   assert_line --partial "used nothing that was changed or built"
   assert_json "$BATS_TEST_TMPDIR/out.json" .verdict inconclusive
   run -0 "${compare[@]}" --build 'cp /bin/true loader' -- ./loader
+
+  # The job changes too, and is read, but it still runs the installed program.
+  commit job '/bin/true --fast'
+  compare=(loaderlab gate --old-rev HEAD~2 --ignore "$SPEED,memory")
+  run -3 "${compare[@]}" -- sh job
+  assert_line 'changed: sub/loader.c'
+  assert_line --partial "used nothing that was built"
+  run -0 "${compare[@]}" -- sh -c 'cat loader.c >/dev/null; sh job'
+  run -0 "${compare[@]}" --build 'cp /bin/true loader' -- sh -c 'sh job; ./loader'
 }
 
 @test "a change to documents and tests alone passes" {
