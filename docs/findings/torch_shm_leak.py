@@ -1,10 +1,11 @@
 """An object stays in /dev/shm when a batch's shared memory is refused.
 
 The worker reports the error, but does not remove the object that it has just made.
+Where some batches fit, the run may hang instead, so the trial has room for none.
 
 loaderlab finds it, with the outcome `leak`:
 
-    loaderlab suite --subject torch --shm 64m --filter 'batches meet the limit'
+    loaderlab suite --subject torch --shm 1m --filter 'batches meet the limit'
 
 This script shows it without loaderlab:
 
