@@ -17,7 +17,7 @@ struct session {
     bool skips_more;               /* the new command, with no fault to excuse it */
     int broken;                    /* the side whose run did not pass, or -1 */
     struct clone_use use;
-    const char *untested; /* a changed file, if the command used none; else NULL */
+    const char *untested; /* a changed file that cannot have reached the command, or NULL */
 };
 
 static void session_free(struct session *session)
