@@ -15,6 +15,7 @@ static const size_t lists[] = {
     offsetof(struct plan, writable),   offsetof(struct plan, directory),
     offsetof(struct plan, mirror),     offsetof(struct plan, kept),
     offsetof(struct plan, late),       offsetof(struct plan, thumbnails),
+    offsetof(struct plan, roots),
 };
 
 static struct strings *list_of(const struct plan *plan, size_t number)

@@ -62,6 +62,7 @@ struct plan {
     struct strings faults;     /* specs */
     struct strings late;       /* for a warm start: the settings of its request */
     struct strings thumbnails; /* of which samples they are wanted: see faults/thumbnails.h */
+    struct strings roots; /* folders that lie elsewhere on another machine: see agent/trigger.h */
 
     /* These are the sandbox's to fill. */
     struct strings own_data;  /* the trial's copy of the data, which faults may destroy */

@@ -27,8 +27,8 @@ int injector_start(struct injector *injector, struct error *err)
         const char *spec = plan->faults.items[i];
         uint64_t seed =
             random_derive((uint64_t)plan->numbers.seed, XXH3_64bits(spec, strlen(spec)));
-        injector->triggers[i] =
-            (struct trigger){.fault = &injector->faults.items[i], .index = i, .seed = seed};
+        injector->triggers[i] = (struct trigger){
+            .fault = &injector->faults.items[i], .index = i, .seed = seed, .roots = &plan->roots};
         if (injector->faults.items[i].action == ACTION_REPLACE)
             injector->triggers[i].objects = json_object();
     }

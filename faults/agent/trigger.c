@@ -1,8 +1,10 @@
 #include "faults/agent/trigger.h"
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/random.h"
 #include "faults/agent/event_log.h"
+#include "faults/agent/shm.h"
 #include "observe/proc.h"
 
 #include <search.h>
@@ -41,6 +43,32 @@ bool trigger_is_open(const struct trigger *trigger, int64_t batches)
            (!fault->after_time || trial_time() >= fault->after_time);
 }
 
+/* How much of the path is the same in every run: not the number in "pipe:[1234]", nor names that
+ * are made of process IDs or at random. */
+static size_t steady_length(const char *path)
+{
+    if (*path != '/')
+        return strcspn(path, "[");
+    if (path_is_within(path, SHM_DIR))
+        return strlen(SHM_DIR);
+    return path_is_within(path, "/proc") ? strlen("/proc") : strlen(path);
+}
+
+/* Of the nearest root that holds the path, or 0. */
+static size_t root_length(const struct strings *roots, const char *path)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < roots->count; i++) {
+        size_t length = strlen(roots->items[i]);
+        while (length && roots->items[i][length - 1] == '/')
+            length--;
+        if (length > longest && !strncmp(path, roots->items[i], length) &&
+            (path[length] == '/' || !path[length]))
+            longest = length;
+    }
+    return longest;
+}
+
 bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
 {
     const struct fault *fault = trigger->fault;
@@ -55,10 +83,9 @@ bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw)
     *draw = random_derive(trigger->seed, (uint64_t)trigger->calls);
     if (fault->probability >= 1)
         return selected;
-    /* The number in "pipe:[1234]" is another in every run. */
-    size_t length = *path == '/' ? strlen(path) : strcspn(path, "[");
-    uint64_t hash = XXH3_64bits_withSeed(path, length, trigger->seed);
-    *draw = random_derive(hash, count_occurrence(trigger, hash));
+    size_t from = root_length(trigger->roots, path), to = from ? strlen(path) : steady_length(path);
+    *draw = random_derive(XXH3_64bits_withSeed(path + from, to - from, trigger->seed),
+                          count_occurrence(trigger, XXH3_64bits(path, to)));
     return selected && random_unit(draw) < fault->probability;
 }
 

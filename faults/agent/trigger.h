@@ -21,13 +21,15 @@ struct trigger {
     int64_t ends_at; /* for=: 0 until it has begun */
     json_t *objects; /* replace: by path, those of which a range was read; true if one is due */
 
-    void *occurrences; /* a tsearch tree: of each path, by its hash, for prob= */
+    const struct strings *roots; /* the plan's */
+    void *occurrences;           /* a tsearch tree: of each path, by its hash, for prob= */
 };
 
 /* Whether after= has passed. */
 bool trigger_is_open(const struct trigger *trigger, int64_t batches);
 /* Counts one matching call, and says whether when= and prob= choose it. `path` matters only with
- * prob=. `draw` gets a number for the action's own choices. */
+ * prob=, and then only its part below the nearest root, so that a replay line holds in another
+ * checkout. `draw` gets a number for the action's own choices. */
 bool trigger_count(struct trigger *trigger, const char *path, uint64_t *draw);
 void trigger_note_fired(struct trigger *trigger);
 /* Sets and returns `is_recent`: whether what the fault struck may still lie ahead of the consumer,

@@ -81,18 +81,22 @@ struct run {
     const struct harm *harm;
 };
 
-/* By their real paths and by those given. Below another of them, whatever happens is real. */
+/* A subject may name a place by its real path or by the one given, which may be NULL. */
+static void add_spellings(struct strings *paths, const char *given)
+{
+    AUTO_FREE char *real = given ? realpath(given, NULL) : NULL, *here = getcwd(NULL, 0);
+    if (real && here) {
+        strings_add(paths, real);
+        strings_adopt(paths, *given == '/' ? xstrdup(given) : path_below(here, given));
+    }
+}
+
+/* Below another of them, whatever happens is real. */
 static void list_kept(const struct launch *launch, struct plan *own)
 {
     AUTO_STRINGS struct strings all = {0};
-    for (size_t i = 0; launch_keeps_writes(launch) && i < launch->settings->writable.count; i++) {
-        const char *given = launch->settings->writable.items[i];
-        AUTO_FREE char *real = realpath(given, NULL), *here = getcwd(NULL, 0);
-        if (real && here) {
-            strings_add(&all, real);
-            strings_adopt(&all, *given == '/' ? xstrdup(given) : path_below(here, given));
-        }
-    }
+    for (size_t i = 0; launch_keeps_writes(launch) && i < launch->settings->writable.count; i++)
+        add_spellings(&all, launch->settings->writable.items[i]);
     strings_sort(&all);
     for (size_t i = 0; i < all.count; i++) {
         if (!path_is_within_any(all.items[i], &(struct strings){all.items, i}))
@@ -119,6 +123,10 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->late, &launch->plan->late);
     strings_extend(&own->thumbnails, &launch->plan->thumbnails);
     list_kept(launch, own);
+    add_spellings(&own->roots, getenv("HOME"));
+    add_spellings(&own->roots, launch->data);
+    add_spellings(&own->roots, ".");
+    add_spellings(&own->roots, getenv("PWD"));
     own->numbers.serve_port = data_server_port(launch->settings);
     own->numbers.isolated = backend != BACKEND_NONE;
     own->numbers.owns_scratch = launch->settings->docker_args.count == 0;

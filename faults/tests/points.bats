@@ -207,6 +207,39 @@ every_point_fails() {
   [[ $(pattern_of_f 2 'probe bytes data/f.bin') != "$alone" ]]
 }
 
+@test "prob chooses the same calls after the project, its data or the home has moved" {
+  # chosen FOLDER FILE [OPTION...]: which reads of that file fail, in a project below that folder.
+  chosen() (
+    mkdir -p "$1"/{project,data,home} && ln -sfn data "$1/link"
+    printf '%040d' 0 | tee "$1"/{project,data,home}/f.bin >/dev/null
+    cd "$1/project" || exit
+    HOME=$(realpath ../home) loaderlab run --fault "$POINT:error=EIO:path=*.bin:prob=0.5" "${@:3}" -- \
+      bash -c 'for _ in {1..40}; do read -rn1 <"$0" && printf o || printf x; done 2>&-; echo' "$2" 2>&1 |
+      grep -E '^[ox]{40}$' | grep o | grep x
+  )
+  local POINT first one=$PWD/one two=$PWD/another/place
+  for POINT in open read; do
+    first=$(chosen "$one" f.bin)
+    assert_equal "$(chosen "$two" f.bin)" "$first"
+    assert_equal "$(chosen "$two" f.bin --backend none)" "$first"
+    first=$(chosen "$one" "$one/link/f.bin" --data "$one/link")
+    assert_equal "$(chosen "$two" "$two/link/f.bin" --data "$two/link")" "$first"
+    first=$(chosen "$one" "$one/home/f.bin")
+    assert_equal "$(chosen "$two" "$two/home/f.bin")" "$first"
+  done
+}
+
+@test "prob chooses the same calls on shared memory, whose names are new in every run" {
+  failures() {
+    loaderlab run --fault shm_open:error=ENOSPC:prob=0.5 -- bash -c '
+      for _ in {1..40}; do true >"/dev/shm/$SRANDOM" && printf o || printf x; done 2>&-; echo' 2>&1 |
+      grep -E '^[ox]{40}$' | grep o | grep x
+  }
+  local first
+  first=$(failures)
+  assert_equal "$(failures)" "$first"
+}
+
 @test "who tells the main process from its workers" {
   # shellcheck disable=SC2016 # for the subject's shell
   local script='cat data/f.bin; echo; read -r line <data/f.bin; echo "main $line"'
