@@ -118,7 +118,7 @@ struct history {
     int64_t ended_at;
     int status;                    /* the command's, or -1 */
     bool was_told_to_end;          /* by Ctrl-C or a like signal */
-    int64_t paused_at;             /* when a rank was last seen stopped, as by Ctrl-Z */
+    int64_t paused_at;             /* when the job was last found suspended, as by Ctrl-Z */
     int64_t stalls, longest_stall; /* after which it went on */
 
     struct member *members[MOST_RUNNING + MOST_ENDED]; /* by birth */

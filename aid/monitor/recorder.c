@@ -13,6 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define LEAST_SUSPENSION (2 * SECOND)
+
 enum {
     PAUSE_PER_NEWS = 200,
     MOST_STALLS_PRINTED = 5,
@@ -190,6 +192,7 @@ static void wait_for_news(struct recorder *recorder)
         waits[count++] = (struct pollfd){history->members[i]->pidfd, POLLIN, 0};
     }
     int64_t until = lesser(recorder->quick.due_at, recorder->writing.due_at);
+    int64_t due_back = greater(until, history->now);
     do {
         struct timespec pause = to_timespec(greater(until - clock_now(), 0));
         ppoll(waits, count, &pause, NULL);
@@ -203,6 +206,10 @@ static void wait_for_news(struct recorder *recorder)
             until = lesser(until, recorder->news_at);
         }
     } while (history->now < until && !waits[NOTICES].revents && !waits[INTERRUPT].revents);
+    /* A scheduler or an engine that suspends the job freezes this process too, so no sample shows
+     * it. A shorter absence may come of thrashing, which must not hide a stall. */
+    if (history->now - due_back >= greater(recorder->silence.limit / 2, LEAST_SUSPENSION))
+        history->paused_at = history->now;
 }
 
 static bool has_job_ended(const struct recorder *recorder)

@@ -35,5 +35,6 @@ struct agent {
     bool all_ended;
     enum ending end;
     int64_t command_ended_at,
-        resumed_at; /* NEVER until then; the latter is a batch after a fault */
+        resumed_at;         /* NEVER until then; the latter is a batch after a fault */
+    int64_t grace_began_at; /* the former, put off by time that does not count */
 };

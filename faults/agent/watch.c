@@ -118,7 +118,7 @@ static void reap(struct agent *agent)
     bool command_ends =
         agent->command_ended_at == NEVER && process_table_command_ended(&agent->processes);
     if (command_ends)
-        agent->command_ended_at = trial_time();
+        agent->command_ended_at = agent->grace_began_at = trial_time();
     if (command_ends || agent->all_ended)
         read_ledger(agent, INT64_MAX);
     if (!agent->end && has_left_nothing(agent))
@@ -133,8 +133,8 @@ static enum ending reason_to_end(struct agent *agent, int64_t now)
     if (runs_serve_notice(agent))
         return now < plan->timeout ? END_NONE : END_TIMEOUT;
     if (agent->command_ended_at != NEVER)
-        return now - agent->command_ended_at >= plan->grace || has_left_nothing(agent) ? END_EXIT
-                                                                                       : END_NONE;
+        return now - agent->grace_began_at >= plan->grace || has_left_nothing(agent) ? END_EXIT
+                                                                                     : END_NONE;
     if (disks_look(&agent->disks))
         return END_DISK_FULL;
     /* The control tells nothing of what comes after its stop. */
@@ -200,19 +200,32 @@ static bool serve(struct agent *agent, const struct pollfd *slots, size_t count,
     return ledger_is_behind;
 }
 
+/* While the agent is kept from watching, the subject mostly cannot go on either: it waits for the
+ * agent to carry out a fault, or both are frozen, as in a paused container or virtual machine. */
+static void forgive_absence(struct agent *agent, int64_t duration, int64_t now)
+{
+    if (duration <= TICK)
+        return;
+    liveness_forgive(&agent->liveness, duration);
+    agent->grace_began_at = lesser(agent->grace_began_at + duration, now);
+}
+
 static void watch_run(struct agent *agent)
 {
     AUTO_FREE struct pollfd *slots = NULL;
     const struct plan_numbers *plan = &agent->plan.numbers;
     liveness_start(&agent->liveness, &agent->ledger, &agent->processes, plan->stall);
     agent->serving.patience = (struct patience){0};
-    for (int64_t next_tick = trial_time() + TICK, next_release = NEVER; !agent->end;) {
+    for (int64_t now = agent->liveness.at, next_tick = now + TICK, next_release = NEVER;
+         !agent->end;) {
         size_t count = fill_slots(agent, &slots);
         int64_t wait = lesser(next_tick, next_release) - trial_time();
         wait = plan->seeks_peaks ? lesser(wait, CLOSE_LOOK) : wait;
-        struct timespec timeout = to_timespec(wait > 0 ? wait : 0);
+        struct timespec timeout = to_timespec(greater(wait, 0));
+        int64_t due_back = now + greater(wait, 0);
         ppoll(slots, count, &timeout, NULL);
-        int64_t now = trial_time();
+        now = trial_time();
+        forgive_absence(agent, now - due_back, now);
         /* A planned delay or pause is no stall. */
         if (next_release != NEVER)
             liveness_forgive(&agent->liveness, now);
@@ -221,10 +234,6 @@ static void watch_run(struct agent *agent)
             next_tick = now + TICK;
         if (serve(agent, slots, count, ticked))
             next_tick = now;
-        /* Nor is the time that the agent takes over a fault, while the subject waits for it. */
-        int64_t served_at = trial_time();
-        if (served_at - now > TICK)
-            liveness_forgive(&agent->liveness, served_at - now);
         next_release = lesser(holds_release(&agent->injector.holds, agent->injector.listener),
                               barrier_release(&agent->barrier));
         /* What is left after the command has all of its grace to end in, or a pause would leak. */

@@ -56,3 +56,19 @@ load()"
     printf "sample\ts\ta\tb\nepoch\ts\n" >>"$LOADERLAB_LEDGER"; while sleep 0.3; do echo waiting; done'
   assert_failure
 }
+
+# shellcheck disable=SC2016 # for the subject's shell
+@test "time for which the whole trial was frozen makes no hang and no leak, and hides neither" {
+  # Its timers stand still as well, and it needs a moment more once it is thawed.
+  local freeze='kill -STOP $PPID; sleep 2.2; kill -CONT $PPID; sleep 0.1'
+  local when_ended='while [ -e /proc/$$ ]; do :; done; sleep 0.1'
+  local options=(--backend none --stall 2s --grace 2s)
+  trial "${options[@]}" -- sh -c "$freeze"
+  assert_outcome ok
+  trial "${options[@]}" -- sh -c "($when_ended; $freeze) &"
+  assert_outcome ok
+  trial "${options[@]}" -- sh -c "$freeze; exec sleep 600"
+  assert_outcome hang
+  trial "${options[@]}" -- sh -c "($when_ended; $freeze; exec sleep 600) &"
+  assert_outcome leak
+}

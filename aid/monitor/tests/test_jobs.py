@@ -184,6 +184,24 @@ def test_a_loaders_own_timeout_is_not_blamed_on_the_stall_limit(torch_job):
     assert "give the loader a longer timeout" in report["ask"][0]["text"]
 
 
+def test_a_job_that_is_suspended_with_its_monitor_has_not_stalled(monitor):
+    # It works until it is told whom to stop, and needs a moment more once that is over.
+    source = (
+        "import os, select, signal, time\n"
+        "while not select.select([0], [], [], 0)[0]: pass\n"
+        "recorder = int(input())\n"
+        "os.kill(recorder, signal.SIGSTOP)\n"
+        "time.sleep(5)\n"
+        "os.kill(recorder, signal.SIGCONT)\n"
+        "time.sleep(0.5)\n"
+    )
+    job = monitor("--stall", "4s", "--", sys.executable, "-c", source)
+    eventually(job.report)
+    job.finish(f"{job.child('monitor-record')}\n")
+    assert job.status == 0
+    assert "stalled" not in job.stderr
+
+
 def test_a_logger_does_not_hide_a_stuck_step(torch_job):
     job = torch_job("heartbeat", "--stall", "1s")
     job.report_with(
