@@ -78,6 +78,10 @@ static struct arguments parse(const struct command *self, int argc, char **argv,
          "run once in each clone, outside the sandbox; fetch any submodules here. If it fails, "
          "the status is 3",
          option_string, .target = &request->revisions.build},
+        {"unrelated", "GLOB",
+         "changed files that have nothing to do with COMMAND, and so need not reach it, by their "
+         "paths from the top of the repository; * crosses /. It may be repeated",
+         option_repeated, .target = &comparison->clones.unrelated},
         {"min-effect", "PERCENT",
          "a smaller growth of a cost does not fail, and one of twice as much does not pass "
          "(4%)",
@@ -116,7 +120,8 @@ static void check_comparison_usage(const struct request *request, const struct a
     const char *old = request->lines[SIDE_OLD], *new = request->lines[SIDE_NEW];
     bool has_command = arguments->command.count > 0;
     bool by_lines = old && new && !revisions->names[SIDE_OLD] && !revisions->names[SIDE_NEW] &&
-                    !revisions->build && !has_command;
+                    !revisions->build && !request->comparison.clones.unrelated.count &&
+                    !has_command;
     bool by_revisions = revisions->names[SIDE_OLD] && has_command && !old && !new;
     if ((!by_lines && !by_revisions) || request->verdicts.update || request->verdicts.partial)
         command_usage_error("give one of: --baseline FILE DIR; --old 'CMD' --new 'CMD'; "

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "faults/accesses.h"
+#include "lab/gate/modules.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -20,8 +21,9 @@ static const char *const inert_files[] = {
     "NOTICE*",  "AUTHORS*",    "CHANGE*", "NEWS*",          "NOTES*",      "test_*",
     "*_test.*", "conftest.py", "*.bats",  ".gitlab-ci.yml", ".gitignore"};
 /* These reach a command only through a build, unless it compiles them itself. */
-static const char *const compiled_files[] = {"*.[ch]", "*.[ch]pp", "*.[ch]xx", "*.cc", "*.cu",
-                                             "*.cuh",  "*.pyx",    "*.rs",     "*.go"};
+static const char *const compiled_files[] = {"*.[ch]", "*.[ch]pp", "*.[ch]xx", "*.cc",  "*.cu",
+                                             "*.cuh",  "*.hh",     "*.in[cl]", "*.ipp", "*.tcc",
+                                             "*.[sS]", "*.pyx",    "*.px[di]", "*.rs",  "*.go"};
 
 /* Python opens DIR/__pycache__/NAME.TAG.pyc in place of DIR/NAME.py. */
 static char *source_of(const char *name)
@@ -109,12 +111,10 @@ static bool is_inert(const char *name)
            matches_any(inert_files, ARRAY_LENGTH(inert_files), basename(path));
 }
 
-/* Whether Python would import both by one name. So a copy of any age is recognised. */
+/* Whether Python would import both by one name. */
 static bool is_installed_as(const char *path, const char *name)
 {
-    const char *site = strstr(path, "/site-packages/");
-    site = site ? site : strstr(path, "/dist-packages/");
-    const char *module = site ? strchr(site + 1, '/') : NULL;
+    const char *module = module_below_site(path);
     if (!module || !ends_with(name, module))
         return module && strcmp(name, module + 1) == 0;
     /* A test's stand-in for a library is not what was installed. */
@@ -166,6 +166,14 @@ static void note_inside(const struct clones *clones, const char *path, const cha
         strings_add(&use->packages, directory);
 }
 
+static void note_outside(const char *path, struct clone_use *use)
+{
+    AUTO_FREE char *top = module_top_name(path);
+    if (top && !strings_contain(&use->foreign, top))
+        strings_add(&use->foreign, top);
+    use->has_foreign_archive |= module_is_archive(path);
+}
+
 int clones_note_use(const struct clones *clones, enum side side, const struct evidence *evidence,
                     struct clone_use *use, struct error *err)
 {
@@ -185,6 +193,8 @@ int clones_note_use(const struct clones *clones, enum side side, const struct ev
         const char *name = name_within(path, clones->trees.items[side]);
         if (name)
             note_inside(clones, path, name, use);
+        else
+            note_outside(path, use);
         strings_add(name ? &inside : &outside, name ? name : path);
     }
     strings_sort(&inside);
@@ -205,24 +215,50 @@ static bool is_unused_module(const char *name, const struct clone_use *use)
     return false;
 }
 
-const char *clones_find_untested(const struct clones *clones, const struct clone_use *use)
+/* Its package, or an archive that may hold it, was imported from outside the clones. */
+static bool is_foreign_module(const struct clones *clones, const char *name,
+                              const struct clone_use *use)
 {
-    for (size_t i = 0; i < clones->changed.count && !use->has_built; i++) {
-        const char *name = clones->changed.items[i];
-        if (is_inert(name) || is_unused_module(name, use) || strings_contain(&use->changed, name))
-            continue;
-        /* A changed script or setting that was read says nothing of the program beside it. */
-        if (use->changed.count == 0 ||
-            matches_any(compiled_files, ARRAY_LENGTH(compiled_files), basename(name)))
-            return name;
+    for (enum side side = SIDE_OLD; side < SIDES; side++) {
+        AUTO_FREE char *path = path_below(clones->trees.items[side], name);
+        AUTO_FREE char *top = path_exists(path) ? module_top_name(path) : NULL;
+        if (top &&
+            (strings_contain(&use->foreign, top) || (use->has_foreign_archive && !use->has_built)))
+            return true;
     }
-    return NULL;
+    return false;
+}
+
+/* A changed script or setting that was read says nothing of the program beside it. With --build,
+ * any file may go into that; a directory among the changed files is a submodule. */
+static bool may_need_build(const struct clones *clones, const char *name)
+{
+    AUTO_FREE char *path = path_below(clones->trees.items[SIDE_NEW], name);
+    return clones->has_build || is_directory(path) ||
+           matches_any(compiled_files, ARRAY_LENGTH(compiled_files), basename(name));
+}
+
+struct untested clones_find_untested(const struct clones *clones, const struct clone_use *use)
+{
+    for (size_t i = 0; i < clones->changed.count; i++) {
+        const char *name = clones->changed.items[i];
+        if (is_inert(name) || is_unused_module(name, use) || strings_contain(&use->changed, name) ||
+            matches_any((const char *const *)clones->unrelated.items, clones->unrelated.count,
+                        name))
+            continue;
+        if (is_foreign_module(clones, name, use))
+            return (struct untested){name, true};
+        if (!use->has_built && (use->changed.count == 0 || may_need_build(clones, name)))
+            return (struct untested){name, false};
+    }
+    return (struct untested){0};
 }
 
 void clone_use_free(struct clone_use *use)
 {
     strings_free(&use->changed);
     strings_free(&use->packages);
+    strings_free(&use->foreign);
 }
 
 void clones_free(struct clones *clones)
@@ -231,4 +267,5 @@ void clones_free(struct clones *clones)
     strings_free(&clones->trees);
     strings_free(&clones->tracked);
     strings_free(&clones->changed);
+    strings_free(&clones->unrelated);
 }

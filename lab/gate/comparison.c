@@ -17,7 +17,7 @@ struct session {
     bool skips_more;               /* the new command, with no fault to excuse it */
     int broken;                    /* the side whose run did not pass, or -1 */
     struct clone_use use;
-    const char *untested; /* a changed file that cannot have reached the command, or NULL */
+    struct untested untested;
 };
 
 static void session_free(struct session *session)
@@ -101,7 +101,7 @@ static int run_rounds(struct session *session, struct error *err)
     uint64_t coin = (uint64_t)start;
     struct progress progress = progress_start("rounds", comparison->max_rounds);
     int result = run_first_pair(session, err);
-    while (result == 0 && session->broken < 0 && !session->untested &&
+    while (result == 0 && session->broken < 0 && !session->untested.name &&
            costs_verdict(costs) == COST_UNSURE && (int64_t)costs->rounds < comparison->max_rounds &&
            clock_now() - start < comparison->max_time) {
         progress_update(&progress, (int64_t)costs->rounds, "until it is sure");
@@ -146,10 +146,15 @@ static int conclude_broken(const struct session *session, struct text *out)
 
 static int conclude_untested(const struct session *session, struct text *out)
 {
-    add_line(out, "changed", session->untested);
+    add_line(out, "changed", session->untested.name);
     if (session->use.is_unseen)
         text_add(out, "Inconclusive: the files that the command opens cannot be seen here, so "
                       "nothing shows that it runs the change. Give --old and --new instead.\n");
+    else if (session->untested.is_foreign)
+        text_add(out,
+                 "Inconclusive: the command imports a package of that name, or an archive, from "
+                 "outside the clones, so that file's change was not tested. Give --env "
+                 "PYTHONPATH=src, or wherever the package is.\n");
     else
         text_addf(out,
                   "Inconclusive: the command used nothing that was %s. If it runs an installed "
@@ -157,6 +162,7 @@ static int conclude_untested(const struct session *session, struct text *out)
                   session->use.changed.count
                       ? "built in the clones, so that file's change was not tested"
                       : "changed or built in the clones, so both sides ran the same code");
+    text_add(out, "If that file has nothing to do with the command, name it with --unrelated.\n");
     return ERROR_SYSTEM;
 }
 
@@ -217,9 +223,9 @@ int comparison_run(const struct comparison *comparison, struct gate_result *resu
     char **labels = comparison->labels.items;
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         add_line(&result->text, side_names[side], labels[side]);
-    result->status = session.broken >= 0 ? conclude_broken(&session, &result->text)
-                     : session.untested  ? conclude_untested(&session, &result->text)
-                                         : conclude(&session, &result->text);
+    result->status = session.broken >= 0     ? conclude_broken(&session, &result->text)
+                     : session.untested.name ? conclude_untested(&session, &result->text)
+                                             : conclude(&session, &result->text);
     enum verdict verdict = result->status == 0   ? VERDICT_PASS
                            : result->status == 1 ? VERDICT_FAIL
                                                  : VERDICT_INCONCLUSIVE;

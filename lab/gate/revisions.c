@@ -152,6 +152,7 @@ int revisions_prepare(const struct revisions *revisions, const char *directory,
         return -1;
     forget_git_variables();
     comparison->clones.checkout = xstrdup(top);
+    comparison->clones.has_build = revisions->build;
     for (enum side side = SIDE_OLD; side < commits.count; side++) {
         AUTO_FREE char *tree = xformat("%s/%s", directory, side_names[side]);
         AUTO_FREE char *place = xformat("%s/%s", tree, prefix);

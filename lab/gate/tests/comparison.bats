@@ -258,7 +258,55 @@ commit() {
   run -3 "${compare[@]}" --env PYTHONPATH=src -- python3 train.py
   assert_line --partial "modules that the command does not use have changed"
   run -3 "${compare[@]}" --env "PYTHONPATH=$site" -- python3 train.py
-  assert_line --partial "used nothing that was changed or built"
+  assert_line --partial "imports a package of that name"
+}
+
+@test "nor because they import a copy of another age, or an archive, while the script has changed too" {
+  make_repository
+  local copy=$BATS_TEST_TMPDIR/copy compare=(loaderlab gate --max-rounds 1 --old-rev) place file
+  commit train.py 'import random, single, mine.deep.data'
+  for file in single.py mine/{__init__,deep/{__init__,data}}.py; do commit "src/$file" 'COUNT = 1'; done
+  cp -r src "$copy"
+  (cd "$copy" && python3 -m zipfile -c ../mine.egg mine single.py)
+  for file in single.py mine/deep/{data,new}.py; do
+    commit "src/$file" 'COUNT = 64'
+    commit "src/$file" 'COUNT = 63'
+    commit train.py "import random, single, mine.deep.data # $file"
+    for place in "$copy" "$BATS_TEST_TMPDIR/mine.egg"; do
+      run -3 "${compare[@]}" HEAD~2 --env "PYTHONPATH=$place" -- python3 train.py
+      assert_line "changed: sub/src/$file"
+      assert_line --partial "from outside the clones"
+    done
+    run -3 "${compare[@]}" HEAD~2 --env "PYTHONPATH=src:$copy" -- python3 train.py
+    assert_line --partial "Inconclusive after 1 round"
+  done
+
+  # Neither the standard library nor a module deep in a package is a copy of a script with its name.
+  commit tools/random.py ''
+  commit tools/data.py ''
+  commit train.py 'import random, mine.deep.data'
+  run -3 "${compare[@]}" HEAD~3 --env "PYTHONPATH=$copy" -- python3 train.py
+  assert_line --partial "Inconclusive after 1 round"
+}
+
+@test "a build that goes unused, or a submodule, tests no change, unless that is called unrelated" {
+  make_repository
+  local compare=(loaderlab gate --old-rev HEAD~2 --ignore "$SPEED,memory")
+  commit job /bin/true
+  commit Makefile 'CFLAGS = -O0'
+  commit job '/bin/true --fast'
+  run -0 "${compare[@]}" -- sh job
+  run -3 "${compare[@]}" --build 'cp /bin/true loader' -- sh job
+  assert_line 'changed: sub/Makefile'
+  assert_line --partial "name it with --unrelated"
+  run -0 "${compare[@]}" --build 'cp /bin/true loader' --unrelated '*/Makefile' -- sh job
+
+  git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub/vendor"
+  commit notes.md words
+  commit job '/bin/true --faster'
+  run -3 "${compare[@]}" --unrelated 'vendor' -- sh job
+  assert_line 'changed: sub/vendor'
+  run -0 "${compare[@]}" --unrelated 'vendor' --unrelated 'sub/vendor' -- sh job
 }
 
 @test "a change is not passed because both revisions run an installed program" {
