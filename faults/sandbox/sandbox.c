@@ -105,6 +105,17 @@ static void list_kept(const struct launch *launch, struct plan *own)
     }
 }
 
+static void list_roots(const struct launch *launch, struct strings *roots)
+{
+    /* As the shell names it, which may be through a link. */
+    AUTO_FREE char *here = get_current_dir_name();
+    add_spellings(roots, getenv("HOME"));
+    add_spellings(roots, here);
+    add_spellings(roots, launch->data);
+    if (here && launch->data && *launch->data != '/')
+        strings_adopt(roots, path_below(here, launch->data));
+}
+
 /* `own` holds what the backend adds to the launch's plan. */
 static int write_plan(const struct run *run, struct plan *own, struct error *err)
 {
@@ -123,10 +134,7 @@ static int write_plan(const struct run *run, struct plan *own, struct error *err
     strings_extend(&own->late, &launch->plan->late);
     strings_extend(&own->thumbnails, &launch->plan->thumbnails);
     list_kept(launch, own);
-    add_spellings(&own->roots, getenv("HOME"));
-    add_spellings(&own->roots, launch->data);
-    add_spellings(&own->roots, ".");
-    add_spellings(&own->roots, getenv("PWD"));
+    list_roots(launch, &own->roots);
     own->numbers.serve_port = data_server_port(launch->settings);
     own->numbers.isolated = backend != BACKEND_NONE;
     own->numbers.owns_scratch = launch->settings->docker_args.count == 0;

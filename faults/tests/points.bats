@@ -210,8 +210,8 @@ every_point_fails() {
 @test "prob chooses the same calls after the project, its data or the home has moved" {
   # chosen FOLDER FILE [OPTION...]: which reads of that file fail, in a project below that folder.
   chosen() (
-    mkdir -p "$1"/{project,data,home} && ln -sfn data "$1/link"
-    printf '%040d' 0 | tee "$1"/{project,data,home}/f.bin >/dev/null
+    mkdir -p "$1"/{project/inner,data,home} && ln -sfn data "$1/link"
+    printf '%040d' 0 | tee "$1"/{project,project/inner,data,home}/f.bin >/dev/null
     cd "$1/project" || exit
     HOME=$(realpath ../home) loaderlab run --fault "$POINT:error=EIO:path=*.bin:prob=0.5" "${@:3}" -- \
       bash -c 'for _ in {1..40}; do read -rn1 <"$0" && printf o || printf x; done 2>&-; echo' "$2" 2>&1 |
@@ -224,6 +224,9 @@ every_point_fails() {
     assert_equal "$(chosen "$two" f.bin --backend none)" "$first"
     first=$(chosen "$one" "$one/link/f.bin" --data "$one/link")
     assert_equal "$(chosen "$two" "$two/link/f.bin" --data "$two/link")" "$first"
+    ln -sfn "$two" linked
+    first=$(chosen "$one" "$one/project/inner/f.bin" --data inner)
+    assert_equal "$(chosen "$PWD/linked" "$PWD/linked/project/inner/f.bin" --data inner)" "$first"
     first=$(chosen "$one" "$one/home/f.bin")
     assert_equal "$(chosen "$two" "$two/home/f.bin")" "$first"
   done
