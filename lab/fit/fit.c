@@ -158,6 +158,17 @@ static int try_size(void *context, size_t index, struct error *err)
     return passed ? 0 : POOL_ENOUGH;
 }
 
+/* What a command leaves behind as it dies is graver than its death, but says less of the size. */
+static const char *describe_failure(const struct record *failure)
+{
+    for (size_t i = 0; failure->outcome == OUTCOME_LEAK && i < failure->findings.count; i++) {
+        const struct record_finding *finding = &failure->findings.items[i];
+        if (finding->outcome == OUTCOME_ERROR || finding->outcome == OUTCOME_KILLED)
+            return finding->text;
+    }
+    return failure->summary;
+}
+
 static int probe(void *context, int64_t bytes)
 {
     struct fitting *fitting = context;
@@ -176,10 +187,7 @@ static int probe(void *context, int64_t bytes)
         return -1;
     if (size->failure)
         fprintf(fitting->options->log, "%8s  failed in run %" PRId64 ": %s\n", label.text,
-                size->passed + 1,
-                outcome_is_finished(size->failure->outcome)
-                    ? size->failure->summary
-                    : outcome_names[size->failure->outcome]);
+                size->passed + 1, describe_failure(size->failure));
     else
         fprintf(fitting->options->log, "%8s  passed %" PRId64 " of %" PRId64 "\n", label.text,
                 size->passed, size->passed);

@@ -8,6 +8,7 @@ setup() {
 
 @test "it names the size that is needed, with the settings to paste" {
   run -0 loaderlab fit --repeat 2 --json "$RESULT" -- sh -c 'fallocate -l 10500k /dev/shm/x && rm /dev/shm/x'
+  assert_line --regexp '^ +[0-9]+m  failed in run 1: the command exited with status 1$'
   assert_line "docker run --shm-size=11m ..."
   assert_line "      sizeLimit: 11Mi"
   assert_json "$RESULT" '[.shm_bytes, .fails_at_bytes > 0, .pause_s]' "[$((11 << 20)),true,0]"
