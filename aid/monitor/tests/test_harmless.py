@@ -85,7 +85,8 @@ def test_each_signal_reaches_the_job_once(monitor, send):
 
 
 def test_on_a_terminal_it_reads_and_takes_ctrl_c(tmp_path):
-    source = "print('ready'); print(input().upper(), flush=True); input()"
+    # Python sleeps through a signal that comes just before it blocks, so this wakes now and then.
+    source = "import time; print('ready'); print(input().upper())\nwhile True: time.sleep(0.05)"
     pid, terminal = pty.fork()
     if pid == 0:
         os.execv(LOADERLAB, [LOADERLAB, "monitor", "--out", tmp_path, *python(source)])
