@@ -82,13 +82,14 @@ def test_datasets_reads_the_shards_and_they_have_several_parts(rows):
     make("parquet", "--format=parquet")
     make("arrow", "--format=arrow")
     script = """
-import datasets, json, pyarrow as pa, pyarrow.parquet as pq
+import datasets, json, os, pyarrow as pa, pyarrow.parquet as pq
 print(json.dumps([
     datasets.Dataset.from_file("arrow/shard-000001.arrow").to_list(),
     datasets.Dataset.from_parquet("parquet/shard-000001.parquet", cache_dir="cache").to_list(),
     len(list(pa.ipc.open_stream("arrow/shard-000001.arrow"))),
     pq.read_metadata("parquet/shard-000001.parquet").num_row_groups,
-]))"""
+]), flush=True)
+os._exit(0)  # Arrow's threads abort Python if they still hold its file as it shuts down."""
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": "cache"}
     output = subprocess.check_output([python, "-c", script], env=offline)
     assert json.loads(output) == [rows[1], rows[1], 4, 4]

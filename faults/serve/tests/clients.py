@@ -98,4 +98,6 @@ if sys.argv[1] == "make":
     {"litdata": make_litdata, "streaming": make_streaming}[sys.argv[2]]()
 else:
     ids = [row["id"] for row in READERS[sys.argv[1]]()]
-    print("read", sum(ids), len(ids))
+    print("read", sum(ids), len(ids), flush=True)
+    if sys.argv[1].startswith("datasets"):
+        os._exit(0)  # Arrow's threads abort Python if they still hold its file as it shuts down.
