@@ -62,7 +62,6 @@ struct plan {
     struct strings faults;     /* specs */
     struct strings late;       /* for a warm start: the settings of its request */
     struct strings thumbnails; /* of which samples they are wanted: see faults/thumbnails.h */
-    struct strings roots; /* folders that lie elsewhere on another machine: see agent/trigger.h */
 
     /* These are the sandbox's to fill. */
     struct strings own_data;  /* the trial's copy of the data, which faults may destroy */
@@ -71,6 +70,7 @@ struct plan {
     struct strings kept;      /* those of --writable, where the subject finds them */
     struct strings directory; /* if it has an item, the command starts there */
     struct strings mirror;    /* if it has an item, paths below it stand for those below / */
+    struct strings roots;     /* for prob=, with no slash at the end: see agent/trigger.h */
 
     struct plan_numbers {
         struct limits limits;

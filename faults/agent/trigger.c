@@ -60,10 +60,7 @@ static size_t root_length(const struct strings *roots, const char *path)
     size_t longest = 0;
     for (size_t i = 0; i < roots->count; i++) {
         size_t length = strlen(roots->items[i]);
-        while (length && roots->items[i][length - 1] == '/')
-            length--;
-        if (length > longest && !strncmp(path, roots->items[i], length) &&
-            (path[length] == '/' || !path[length]))
+        if (length > longest && path_is_within(path, roots->items[i]))
             longest = length;
     }
     return longest;

@@ -114,6 +114,10 @@ static void list_roots(const struct launch *launch, struct strings *roots)
     add_spellings(roots, launch->data);
     if (here && launch->data && *launch->data != '/')
         strings_adopt(roots, path_below(here, launch->data));
+    for (size_t i = 0; i < roots->count; i++) {
+        for (char *root = roots->items[i]; ends_with(root, "/");)
+            root[strlen(root) - 1] = '\0';
+    }
 }
 
 /* `own` holds what the backend adds to the launch's plan. */

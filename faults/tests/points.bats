@@ -224,6 +224,7 @@ every_point_fails() {
     assert_equal "$(chosen "$two" f.bin --backend none)" "$first"
     first=$(chosen "$one" "$one/link/f.bin" --data "$one/link")
     assert_equal "$(chosen "$two" "$two/link/f.bin" --data "$two/link")" "$first"
+    assert_equal "$(chosen "$two" "$two/link/f.bin" --data "$two/link/")" "$first"
     ln -sfn "$two" linked
     first=$(chosen "$one" "$one/project/inner/f.bin" --data inner)
     assert_equal "$(chosen "$PWD/linked" "$PWD/linked/project/inner/f.bin" --data inner)" "$first"

@@ -199,6 +199,7 @@ def test_a_job_that_is_suspended_with_its_monitor_has_not_stalled(monitor):
     eventually(job.report)
     job.finish(f"{job.child('monitor-record')}\n")
     assert job.status == 0
+    assert "Cause: none" in job.stderr
     assert "stalled" not in job.stderr
 
 
