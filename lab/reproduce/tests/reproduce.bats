@@ -224,3 +224,14 @@ END
   LOADERLAB_ENVS='' XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache run -77 loaderlab reproduce shm-exhausted --with torch
   assert_output --partial "from the cache"
 }
+
+@test "worker-oom has shown itself if the kernel kills the main process too, but not before a batch" {
+  needs_docker
+  local case
+  for case in 'pass|echo "trained on (8,)"' 'fail|:'; do
+    printf '#!/bin/sh\n%s; exec tail /dev/zero\n' "${case#*|}" >python
+    chmod +x python
+    run loaderlab reproduce worker-oom --python ./python --memory 32m --json result.json
+    assert_json result.json '.results[0].broken | "\(.outcome) \(.verdict)"' "killed ${case%|*}"
+  done
+}
