@@ -210,6 +210,8 @@ void injector_on_syscall(struct injector *injector)
         if (!trap_is_waiting(injector->listener, call.id))
             return;
         note_victim(injector, trigger, call.thread);
+        if (points[call.point].has_path && path_is_within(call_path(&call), SHM_DIR))
+            strings_add(&injector->struck_shm, call_path(&call));
         if (trigger->fired == 0)
             trigger->hit_linker = call_is_from_linker(&call);
         if (fault->action == ACTION_SHORT || fault->action == ACTION_FLIP) {

@@ -19,6 +19,7 @@ struct injector {
     struct holds holds;
     struct pauses pauses;
     int64_t batches;
+    struct strings struck_shm; /* the paths in /dev/shm whose calls a fault chose */
 };
 
 /* The first five members are the caller's to set. */

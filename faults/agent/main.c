@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "faults/agent/access_log.h"
 #include "faults/agent/checkpoints.h"
+#include "faults/agent/cut_off.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/fetch_log.h"
@@ -123,16 +124,18 @@ static json_t *first_few(const struct strings *list)
 static void report_leaks(struct agent *agent, bool obeyed)
 {
     AUTO_PROCESSES struct processes left = processes_of_tree(getpid());
-    AUTO_STRINGS struct strings processes = {0}, shm = {0}, ignored = {0};
+    AUTO_STRINGS struct strings processes = {0}, shm = {0}, of_openmp = {0}, ignored = {0};
     for (size_t i = 0; i < left.count; i++) {
         char line[160];
         process_command_line(left.items[i].pid, line, sizeof line);
         strings_add(&processes, *line ? line : left.items[i].name);
     }
-    shm_list_leftovers(&agent->shm, &shm, &ignored);
+    shm_list_leftovers(&agent->shm, &shm, &of_openmp);
     /* What was on its way between processes when the request to end came is no leak. */
     stop_keeps_shm(&agent->stop, &agent->shm);
-    const struct strings *leaked = agent->end == END_STOP_AFTER ? &agent->stop.shm : &shm;
+    struct strings *leaked = agent->end == END_STOP_AFTER ? &agent->stop.shm : &shm;
+    cut_off_set_aside(agent, leaked, &ignored);
+    strings_extend(&ignored, &of_openmp);
     if (processes.count || leaked->count || ignored.count)
         event_log_add("leak", json_pack("{so so so sb}", "processes", first_few(&processes), "shm",
                                         first_few(leaked), "ignored", first_few(&ignored), "forced",
@@ -210,9 +213,10 @@ static void finish(struct agent *agent)
     if (agent->plan.numbers.limits.memory && limits_saw_oom_kill())
         event_log_add("oom", NULL);
     json_t *end = totals(agent);
-    /* What it prints once we disturb it would mislead. */
-    bool is_disturbed = agent->end == END_STALL || agent->end == END_STOP_AFTER;
-    if (is_disturbed)
+    /* What it prints once we disturb it would mislead, and report_leaks reads the rest. */
+    bool has_said_all =
+        agent->end == END_STALL || agent->end == END_STOP_AFTER || agent->end == END_EXIT;
+    if (has_said_all)
         output_finish(&agent->output);
     if (agent->end == END_STALL) {
         waits_report(&agent->processes, &agent->ledger);
@@ -227,7 +231,7 @@ static void finish(struct agent *agent)
             json_integer(mirror_correct_ledger(agent->plan.mirror.items[0], agent->ledger.path,
                                                agent->ledger.reader.offset)));
     add_usage(agent, end);
-    if (!is_disturbed)
+    if (!has_said_all)
         output_finish(&agent->output);
     event_log_add("end", end);
 }

@@ -8,8 +8,6 @@ import pytest
 HERE = Path(__file__).parent
 LOADER = HERE / "cuda_loader_script.py"
 BAD_FORK = "Cannot re-initialize CUDA in forked subprocess"
-# As Python exits it ends its workers, and one may be between creating and unlinking a batch's name.
-DIES = ("--expect", "error,leak")
 
 
 def line_of(comment):
@@ -114,7 +112,7 @@ def test_starting_cuda_first_poisons_the_fork(trial):
 
 
 def test_pinning_fails_in_the_pin_thread(trial):
-    output = trial("--fault", "cudaHostAlloc:error=2:when=2", *DIES)
+    output = trial("--fault", "cudaHostAlloc:error=2:when=2", "--expect", "error")
     assert "in pin memory thread" in output and "CUDA error: out of memory" in output
     assert output.count("got cpu pinned") == 1
 
@@ -138,7 +136,7 @@ for batch in torch.utils.data.DataLoader(torch.ones(4, 1).cuda(), 2): pass"""
 
 
 def test_setting_the_device_fails_as_the_pin_thread_starts(trial):
-    output = trial("--fault", "cudaSetDevice:error=46", *DIES)
+    output = trial("--fault", "cudaSetDevice:error=46", "--expect", "error")
     assert "busy or unavailable" in output and "Pin memory thread exited unexpectedly" in output
 
 

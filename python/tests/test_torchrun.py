@@ -33,9 +33,7 @@ def test_it_is_ok_though_nothing_is_seeded(trial, tmp_path):
 
 
 def test_a_killed_worker_of_rank_1_is_an_error_there(trial):
-    # A worker that is killed between creating and unlinking a batch's name leaves it behind.
-    kill = "batch:signal=KILL:who=worker:rank=1:when=3"
-    record = trial("--fault", kill, "--expect", "error,leak")
+    record = trial("--fault", "batch:signal=KILL:who=worker:rank=1:when=3", "--expect", "error")
     assert record["faults"][0]["count"] == 1
     assert re.findall(r"\[rank(\d)\]: Traceback", record["output"])[0] == "1"
 
