@@ -2,6 +2,7 @@
 #pragma once
 
 #include "faults/agent/barrier.h"
+#include "faults/agent/cut_off.h"
 #include "faults/agent/disks.h"
 #include "faults/agent/liveness.h"
 #include "faults/agent/load.h"
@@ -22,6 +23,7 @@ struct agent {
     struct barrier barrier;
     struct output output;
     struct shm shm;
+    struct cut_off cut_off;
     struct memory_sampler memory;
     struct peak_tracker peaks;
     struct series private_memory, shared_memory;

@@ -4,8 +4,18 @@
  * a verdict must not turn on it. */
 #pragma once
 
-#include "faults/agent/agent.h"
+#include "faults/agent/injector.h"
 
+/* Starts as {0}. */
+struct cut_off {
+    pid_t newest;           /* process or thread, at the last look */
+    char *orphan;           /* the path of the first object that was seen to outlive its maker */
+    pid_t newest_by_orphan; /* at the look that saw it */
+};
+
+/* Call it often, so that objects which pile up can be told from those of one ending. */
+void cut_off_look(struct cut_off *cut_off, const struct shm *shm);
 /* Moves those from `leaked` to `ignored`, once the output is complete. An object stays a leak if
- * its allocation may have failed, a fault struck it, or the job went on long after it was made. */
-void cut_off_set_aside(const struct agent *agent, struct strings *leaked, struct strings *ignored);
+ * its allocation may have failed or a fault struck it, and all do if they have piled up. */
+void cut_off_set_aside(const struct cut_off *cut_off, const struct injector *injector,
+                       struct strings *leaked, struct strings *ignored);

@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "faults/agent/access_log.h"
 #include "faults/agent/checkpoints.h"
-#include "faults/agent/cut_off.h"
 #include "faults/agent/destroy.h"
 #include "faults/agent/event_log.h"
 #include "faults/agent/fetch_log.h"
@@ -134,7 +133,7 @@ static void report_leaks(struct agent *agent, bool obeyed)
     /* What was on its way between processes when the request to end came is no leak. */
     stop_keeps_shm(&agent->stop, &agent->shm);
     struct strings *leaked = agent->end == END_STOP_AFTER ? &agent->stop.shm : &shm;
-    cut_off_set_aside(agent, leaked, &ignored);
+    cut_off_set_aside(&agent->cut_off, &agent->injector, leaked, &ignored);
     strings_extend(&ignored, &of_openmp);
     if (processes.count || leaked->count || ignored.count)
         event_log_add("leak", json_pack("{so so so sb}", "processes", first_few(&processes), "shm",

@@ -68,6 +68,7 @@ static void look_for_peaks(struct agent *agent)
 static void sample(struct agent *agent)
 {
     look_for_peaks(agent);
+    cut_off_look(&agent->cut_off, &agent->shm);
     if (!can_see_memory(agent) || !memory_sample_sparingly(&agent->memory, getpid()))
         return;
     series_add(&agent->private_memory, trial_time(), agent->memory.last.anonymous);

@@ -9,10 +9,10 @@ setup() {
   cd "$BATS_TEST_TMPDIR" || return
 }
 
-# left SCRIPT [OPTION...]: a job that runs SCRIPT in a /dev/shm of its own, and then has a batch.
+# left SCRIPT [OPTION...]: a job that runs SCRIPT in a /dev/shm of its own, after its workers up to
+# process 20 have ended.
 left() {
-  trial --shm 8m --grace 100ms "${@:2}" -- bash -c \
-    "cd /dev/shm; $1"'; printf "batch\ts\n" >>"$LOADERLAB_LEDGER"'
+  trial --shm 8m --grace 100ms "${@:2}" -- bash -c "for _ in {1..20}; do (:); done; cd /dev/shm; $1"
 }
 
 # assert_left OUTCOME LEAKED IGNORED: the last two are counts.
@@ -43,9 +43,9 @@ assert_left() {
   assert_left leak 1 0
   # The planned signal explains why it has no memory, unless it cannot have fitted.
   local kill=(--fault 'open:signal=KILL:path=*/victim')
-  left 'truncate -s 5m torch_1_7_0; cat victim' "${kill[@]}"
+  left 'truncate -s 5m torch_1_7_0; cat victim; :' "${kill[@]}"
   assert_left ok 0 1
-  left 'truncate -s 9m torch_1_7_0; cat victim' "${kill[@]}"
+  left 'truncate -s 9m torch_1_7_0; cat victim; :' "${kill[@]}"
   assert_left leak 1 0
 }
 
@@ -55,9 +55,14 @@ assert_left() {
   assert_json "$RECORD" '.leaks.shm[0]' torch_1_7_0
 }
 
-@test "so is one that the job outlasted" {
-  left 'touch -d "1 minute ago" torch_1_7_0'
-  assert_left leak 1 0
+@test "so are all, if a worker that began after one was left leaves another" {
+  # The agent answers the delays itself, so it has looked at /dev/shm by the time that they are over.
+  local goes_on='cat gate gate gate' worker='(: >torch_${BASHPID}_7_0)'
+  local gate=(--fault 'open:delay=30ms:path=*/gate:when=1+')
+  left "$worker; $goes_on; $worker" "${gate[@]}"
+  assert_left leak 2 0
+  left "$worker; $goes_on; (:)" "${gate[@]}"
+  assert_left ok 0 1
 }
 
 @test "in PyTorch, a worker that dies as it allocates is an error, and a refusal is a leak" {
