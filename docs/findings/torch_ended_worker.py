@@ -1,8 +1,8 @@
 """An object stays in /dev/shm when a worker is ended as it makes a batch.
 
 A batch has a name until its memory is allocated, and Python ends a loader's workers when it exits.
-So any job may leave one, and the larger its batches, the likelier that is. A trial counts it only
-if a fault strikes at that moment.
+So any job may leave one, and the larger its batches, the likelier that is. A trial sets aside one
+that came by chance (docs/trials.md, "Races"), so the fault below strikes at that moment.
 
 loaderlab finds it, with the outcome `leak`:
 
